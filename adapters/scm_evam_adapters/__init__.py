@@ -1,0 +1,1 @@
+"""Models in networkx, pgmpy and DoWhy."""

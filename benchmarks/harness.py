@@ -1,0 +1,72 @@
+"""What every benchmark shares: CPU timing, the peers' recorded times, and the table of targets."""
+
+import json
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+ROOT = Path(__file__).resolve().parents[1]
+SHARED = ROOT.parent / "shared"
+
+
+def cpu_time(work: Callable[[], object], repeats: int = 3) -> float:
+    """The least CPU time of several runs. The first run may compile, so use two or more."""
+    times = []
+    for _ in range(repeats):
+        began = time.process_time()
+        work()
+        times.append(time.process_time() - began)
+    return min(times)
+
+
+def shared(relative: str) -> Path:
+    """A file of the reference data. The benchmark ends, with the reason, where that is absent."""
+    if not SHARED.is_dir():
+        print("skipped: the reference data in ../shared is absent")
+        sys.exit()
+    return SHARED / relative
+
+
+@cache
+def baselines() -> dict[str, Any]:
+    return json.loads(shared("data/baselines.json").read_text())
+
+
+@cache
+def calibration() -> float:
+    """What a recorded time is multiplied by, to stand for the same work on this machine."""
+    results = baselines()["calibration"]["results"]
+    recorded = next(result for result in results if result["numpy"].startswith("2"))
+    here = cpu_time(lambda: np.sort(np.random.default_rng(0).random(10_000_000)), 4)
+    return here / recorded["cpu_seconds"]
+
+
+def with_mhn_package(script: str) -> Any:
+    """Run a script beside the mhn package, and read the JSON on its last line of output.
+
+    That package needs NumPy 1, so it gets an environment of its own on first use.
+    """
+    environment = ROOT / "build" / "mhn-environment"
+    python = environment / "bin" / "python"
+    if not (environment / "ready").exists():
+        subprocess.run([sys.executable, "-m", "venv", environment], check=True)
+        subprocess.run([python, "-m", "pip", "install", "-q", "mhn==1.2.3"], check=True)
+        (environment / "ready").touch()
+    run = subprocess.run([python, "-c", script], check=True, stdout=subprocess.PIPE, text=True)
+    return json.loads(run.stdout.splitlines()[-1])
+
+
+def report(
+    what: str, figure: float, unit: str, least: float | None = None, most: float | None = None
+) -> None:
+    """One line: a figure beside its target."""
+    met = (least is None or figure >= least) and (most is None or figure <= most)
+    target = f">= {least:g}" if least is not None else "" if most is None else f"<= {most:g}"
+    verdict = target and ("met" if met else "MISSED")
+    print(f"{what:<72}{figure:>10.4g} {unit:<7}{target:<9}{verdict}", flush=True)

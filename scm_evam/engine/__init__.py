@@ -1,0 +1,1 @@
+"""From a model to numbers: exact chains, and simulation of the structural equations."""

@@ -1,0 +1,39 @@
+"""What this machine can hold, and how long work is shared out and shown."""
+
+import sys
+from collections.abc import Iterable
+from typing import TypeVar
+
+from scm_evam.model.errors import TooLargeError
+
+Item = TypeVar("Item")
+
+_ALWAYS_FITS = 1 << 27
+
+
+def size_text(size: float) -> str:
+    """A number of bytes, for people."""
+    return f"{size / 2**30:,.3g} GiB" if size >= 2**30 else f"{size / 2**20:,.0f} MiB"
+
+
+def free_memory() -> int:
+    import psutil
+
+    return int(psutil.virtual_memory().available)
+
+
+def require_memory(size: float, what: str, advice: str) -> None:
+    """Refuse a job of `size` bytes before it starts, if it cannot fit."""
+    if size > _ALWAYS_FITS and size > (free := free_memory()):
+        raise TooLargeError(
+            f"{what} needs {size_text(size)} of memory, and {size_text(free)} is free; {advice}"
+        )
+
+
+def progress(items: Iterable[Item], what: str, total: int | None = None) -> Iterable[Item]:
+    """The items, with a bar on a terminal or in a notebook once they take over a second."""
+    if not (sys.stderr.isatty() or "ipykernel" in sys.modules):
+        return items
+    from tqdm import tqdm
+
+    return tqdm(items, what, total, delay=1, leave=False)

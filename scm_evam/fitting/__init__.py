@@ -1,0 +1,1 @@
+"""Fitting each family to a cohort."""

@@ -1,0 +1,1 @@
+"""The structural causal model: mechanisms, clocks, families, interventions and graphs."""

@@ -1,0 +1,47 @@
+"""Clocks: what a propensity is, and when a tumour is sampled."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from scm_evam.model.errors import InputError, checked_number
+from scm_evam.model.mechanisms import Mechanism
+
+
+@dataclass(frozen=True)
+class Timed:
+    """Propensities are rates. Sampling has the rate 1, or that of an `observation` mechanism."""
+
+    observation: Mechanism | None = None
+
+
+@dataclass(frozen=True, init=False)
+class Stepped:
+    """Propensities are the chances of being attempted in a step.
+
+    `step_weights` is P(V=0), P(V=1), ... for the number of steps before sampling. Without them a
+    model has hitting probabilities, and frequencies only after a stated number of steps.
+    """
+
+    step_weights: tuple[float, ...] | None
+
+    def __init__(self, step_weights: Iterable[float] | None = None) -> None:
+        weights = None
+        if step_weights is not None:
+            if isinstance(step_weights, str | dict) or not isinstance(step_weights, Iterable):
+                raise InputError("step weights must be a list: P(V=0), P(V=1), ...")
+            weights = tuple(checked_number(weight, "a step weight") for weight in step_weights)
+            total = math.fsum(weights)
+            if abs(total - 1) > 0.01:
+                raise InputError(f"step weights must sum to 1, not {total:g}")
+            if abs(total - 1) > 1e-14:  # Typed with a few digits.
+                weights = tuple(weight / total for weight in weights)
+        object.__setattr__(self, "step_weights", weights)
+
+
+@dataclass(frozen=True)
+class Untimed:
+    """Propensities are the probabilities of being present in a sample."""
+
+
+Clock = Timed | Stepped | Untimed

@@ -1,0 +1,251 @@
+"""A constructor for each family. Each returns an SCM, and nothing later asks which it was."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from scm_evam.model.clocks import Stepped, Timed, Untimed
+from scm_evam.model.errors import InputError, checked_choice, checked_number
+from scm_evam.model.genotypes import (
+    Bools,
+    Floats,
+    Genotype,
+    as_labels,
+    as_rows,
+    checked_names,
+    distinct,
+    names_in,
+    require_known,
+)
+from scm_evam.model.mechanisms import RELATIONS, Hazards, Restriction, Table
+from scm_evam.model.refusals import causal_order
+from scm_evam.model.scm import SCM
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Parents = Mapping[str, Iterable[str]]
+Transitions = Iterable[tuple[Genotype, Genotype, float]]
+
+# exp of more than this leaves no room to add rates and divide by them.
+LARGEST_LOG_RATE = 600.0
+
+
+def ot(parents: Parents, probabilities: Mapping[str, float]) -> SCM:
+    """An oncogenetic tree: each gene has at most one parent, and a probability given it.
+
+    >>> ot({"A": [], "B": ["A"]}, {"A": 0.5, "B": 0.7})
+    <OT of 2 genes: A, B>
+    """
+    mechanisms = _restrictions(parents, probabilities, "probability", None, ("AND",))
+    for gene, mechanism in mechanisms.items():
+        if len(mechanism.needs) > 1:
+            raise InputError(f"gene {gene!r} has several parents, but an OT is a tree; use oncobn")
+    return SCM(mechanisms, Untimed(), "ot")
+
+
+def oncobn(
+    parents: Parents,
+    probabilities: Mapping[str, float],
+    relations: Mapping[str, str] | None = None,
+) -> SCM:
+    """An OncoBN. A gene with several parents needs all ("AND", the default) or any ("OR")."""
+    mechanisms = _restrictions(parents, probabilities, "probability", relations, ("AND", "OR"))
+    return SCM(mechanisms, Untimed(), "oncobn")
+
+
+def cbn(parents: Parents, rates: Mapping[str, float]) -> SCM:
+    """A conjunctive Bayesian network: a gene is gained at its rate once all its parents are."""
+    return SCM(_restrictions(parents, rates, "rate", None, ("AND",)), Timed(), "cbn")
+
+
+def hesbcn(
+    parents: Parents, rates: Mapping[str, float], relations: Mapping[str, str] | None = None
+) -> SCM:
+    """An H-ESBCN: a CBN whose relations may be "AND" (the default), "OR" or "XOR"."""
+    return SCM(_restrictions(parents, rates, "rate", relations, RELATIONS), Timed(), "hesbcn")
+
+
+def _restrictions(
+    parents: Parents,
+    values: Mapping[str, float],
+    kind: str,
+    relations: Mapping[str, str] | None,
+    allowed: tuple[str, ...],
+) -> dict[str, Restriction]:
+    relations = {} if relations is None else relations
+    for given, what in ((parents, "parents"), (values, kind), (relations, "relation")):
+        if not hasattr(given, "keys"):
+            raise InputError(f"give each gene's {what} in a mapping, not {type(given).__name__}")
+    needs = {gene: names_in(parents[gene]) for gene in checked_names(parents.keys())}
+    require_known(values.keys(), needs, f"the {kind} of each gene")
+    require_known(relations.keys(), needs, "the relations")
+    relation, value = {}, {}
+    for gene, needed in needs.items():
+        require_known(needed, needs, f"the parents of {gene!r}")
+        if gene not in values:
+            raise InputError(f"gene {gene!r} has no {kind}")
+        most = 1 if kind == "probability" else math.exp(LARGEST_LOG_RATE)
+        value[gene] = checked_number(values[gene], f"the {kind} of {gene!r}")
+        checked_number(value[gene], f"the {kind} of {gene!r}", most)
+        given_relation = relations.get(gene, "AND")
+        chosen = checked_choice(given_relation, f"the relation of {gene!r}", allowed)
+        relation[gene] = chosen if len(needed) > 1 else "AND"
+    causal_order(needs)
+    vetoes: dict[str, list[tuple[str, tuple[str, ...]]]] = {gene: [] for gene in needs}
+    for child in (gene for gene in needs if relation[gene] == "XOR"):
+        for parent in needs[child]:
+            vetoes[parent].append((child, tuple(g for g in needs[child] if g != parent)))
+    return {
+        gene: Restriction(value[gene], needs[gene], relation[gene], tuple(vetoes[gene]))
+        for gene in needs
+    }
+
+
+def mhn(
+    log_theta: "pd.DataFrame", observation: "pd.Series | Mapping[str, float] | None" = None
+) -> SCM:
+    """A mutual hazard network, from logarithms.
+
+    In `log_theta` the row is the affected gene, the column the acting gene, and the diagonal the
+    base rate. `observation` holds each gene's log effect on the rate of being sampled (oMHN).
+    """
+    if not hasattr(log_theta, "columns"):
+        raise InputError("log_theta must be a DataFrame with gene names on both axes")
+    genes = checked_names(map(str, log_theta.columns))
+    rows = checked_names(map(str, log_theta.index))
+    if len(rows) != len(genes):
+        raise InputError(f"log_theta must be square, not {len(rows)} rows by {len(genes)} columns")
+    require_known(rows, genes, "the rows of log_theta")
+    row_of = dict(zip(rows, log_theta.to_numpy(), strict=True))
+    mechanisms = {gene: _hazards(gene, row_of[gene], genes, own) for own, gene in enumerate(genes)}
+    if observation is None:
+        return SCM(mechanisms, Timed(), "mhn")
+    if not hasattr(observation, "items"):
+        raise InputError("observation must be a Series or a mapping from genes to log effects")
+    effects = {str(gene): effect for gene, effect in observation.items()}
+    require_known(effects, genes, "the observation effects")
+    sampler = _hazards("observation", [effects.get(gene, 0.0) for gene in genes], genes, None)
+    if -math.inf in sampler.log_effects:
+        raise InputError("an observation effect of -inf means that a tumour is never sampled")
+    return SCM(mechanisms, Timed(sampler), "omhn")
+
+
+def _hazards(variable: str, row: Any, genes: Sequence[str], own: int | None) -> Hazards:
+    try:
+        effects = np.array(row, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"row {variable!r} holds something other than numbers: {error}") from None
+    for column in np.flatnonzero(~(effects < math.inf)).tolist():
+        raise InputError(
+            f"row {variable!r}, column {genes[column]!r} is {effects[column]:g}, not a logarithm"
+        )
+    log_rate = 0.0
+    if own is not None:
+        log_rate, effects[own] = float(effects[own]), 0.0
+    if max(log_rate, 0) + effects[effects > 0].sum() > LARGEST_LOG_RATE:
+        raise InputError(
+            f"the rate of {variable!r} can pass exp({LARGEST_LOG_RATE:g}); give logarithms"
+        )
+    acting = np.flatnonzero(effects).tolist()
+    return Hazards(log_rate, tuple(genes[j] for j in acting), tuple(effects[acting].tolist()))
+
+
+def hyperhmm(
+    transitions: Transitions,
+    step_weights: Iterable[float] | None,
+    genes: Sequence[str] | None = None,
+) -> SCM:
+    """A HyperHMM, from (from, to, probability) triples and P(V=0), ..., P(V=L).
+
+    Without `genes`, they are those that the transitions name, in order of appearance.
+    """
+    return _from_triples("hyperhmm", transitions, step_weights, genes)
+
+
+def hypertraps(
+    transitions: Transitions,
+    step_weights: Iterable[float] | None,
+    genes: Sequence[str] | None = None,
+) -> SCM:
+    """A HyperTraPS model, given as for `hyperhmm`."""
+    return _from_triples("hypertraps", transitions, step_weights, genes)
+
+
+def _from_triples(
+    family: str,
+    transitions: Transitions,
+    step_weights: Iterable[float] | None,
+    genes: Sequence[str] | None,
+) -> SCM:
+    try:
+        triples = [(names_in(source), names_in(target), p) for source, target, p in transitions]
+    except (TypeError, ValueError):
+        raise InputError("each transition must be (from, to, probability)") from None
+    if genes is None:
+        genes = list(dict.fromkeys(g for source, target, _ in triples for g in (*source, *target)))
+    genes = checked_names(genes)
+    sources = as_rows((source for source, _, _ in triples), genes)
+    targets = as_rows((target for _, target, _ in triples), genes)
+
+    def named(row: int) -> str:
+        source, target = as_labels(np.array([sources[row], targets[row]]), genes)
+        return f"the transition from {source!r} to {target!r}"
+
+    probabilities = np.zeros(len(triples))
+    for row, (_, _, p) in enumerate(triples):
+        valid = isinstance(p, float) and 0 <= p <= 1
+        probabilities[row] = p if valid else checked_number(p, named(row), 1 + 1e-4)
+    gained = targets & ~sources
+    for row in np.flatnonzero((gained.sum(axis=1) > 1) | (sources & ~targets).any(axis=1)).tolist():
+        raise InputError(f"{named(row)} must gain one gene and lose none")
+    genotypes, source_row = distinct(sources)
+    steps, gene = np.nonzero(gained)  # A self-transition is the weight that is left over.
+    cells = source_row[steps] * len(genes) + gene
+    for step in np.flatnonzero(np.bincount(cells)[cells] > 1).tolist():
+        raise InputError(f"{named(steps[step])} is listed more than once")
+    weights = np.zeros(genotypes.shape)
+    weights.flat[cells] = probabilities[steps]
+    return stepped_table(family, genes, genotypes, weights, step_weights)
+
+
+def stepped_table(
+    family: str,
+    genes: Sequence[str],
+    genotypes: Bools,
+    weights: Floats,
+    step_weights: Iterable[float] | None,
+) -> SCM:
+    """A stepped model from arrays: `weights[x, g]` is the chance that row x attempts gene g."""
+    genes = checked_names(genes)
+    clock = Stepped(step_weights)
+    if clock.step_weights is not None and len(clock.step_weights) != len(genes) + 1:
+        raise InputError(
+            f"{len(genes)} genes need {len(genes) + 1} step weights, P(V=0) to P(V={len(genes)}), "
+            f"not {len(clock.step_weights)}"
+        )
+    weights = np.where(genotypes, 0.0, weights)
+    totals = weights.sum(axis=1, keepdims=True)
+    for row in np.flatnonzero(totals > 1 + 1e-4).tolist():
+        raise InputError(
+            f"the transitions from {as_labels(genotypes[[row]], genes)[0]!r} sum to "
+            f"{totals[row, 0]:g}, which is past 1"
+        )
+    weights = weights / np.where(totals > 1 + 1e-14, totals, 1)  # Files keep few digits.
+    mechanisms = {}
+    for column, gene in enumerate(genes):
+        rows = weights[:, column] > 0
+        others = genes[:column] + genes[column + 1 :]
+        listed = np.delete(genotypes[rows], column, axis=1)
+        mechanisms[gene] = Table(others, listed, weights[rows, column])
+    return SCM(mechanisms, clock, family)
+
+
+def example() -> SCM:
+    """The oncogenetic tree of the paper's Fig. 1."""
+    return ot(
+        parents={"A": [], "B": [], "C": ["A"], "D": ["A"]},
+        probabilities={"A": 0.5, "B": 0.3, "C": 0.7, "D": 0.2},
+    )

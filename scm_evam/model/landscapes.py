@@ -1,0 +1,84 @@
+"""Fitness landscapes under strong selection and weak mutation (App. A)."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from scm_evam.model.clocks import Timed
+from scm_evam.model.errors import InputError, TooLargeError, checked_number
+from scm_evam.model.genotypes import FITNESS, Bools, Floats, as_rows, checked_names, names_in
+from scm_evam.model.mechanisms import Mechanism, Restriction, Selection, Table, columns_of
+from scm_evam.model.refusals import causal_order
+from scm_evam.model.scm import SCM
+
+MOST_GENOTYPES = 1 << 22
+
+
+def landscape(
+    fitness: Mapping[Any, float], scale: float = 1.0, genes: Sequence[str] | None = None
+) -> SCM:
+    """A landscape from the fitness of each genotype. One that is not listed has fitness 0.
+
+    >>> landscape({"WT": 1.0, "A": 1.02, "A, B": 1.05})
+    <fitness landscape of 2 genes: A, B>
+    """
+    if not hasattr(fitness, "items"):
+        raise InputError("fitness must map genotypes to numbers, as in {'WT': 1.0, 'A': 1.02}")
+    genotypes = [names_in(genotype) for genotype, _ in fitness.items()]
+    values = [checked_number(w, f"the fitness of {genotype!r}") for genotype, w in fitness.items()]
+    if genes is None:
+        genes = list(dict.fromkeys(gene for genotype in genotypes for gene in genotype))
+    genes = checked_names(genes)
+    return landscape_table(genes, as_rows(genotypes, genes), np.array(values), scale)
+
+
+def landscape_table(genes: Sequence[str], genotypes: Bools, values: Floats, scale: float) -> SCM:
+    """A landscape from arrays: a fitness of 0 or more for each row of `genotypes`."""
+    fitness = Table(checked_names(genes), genotypes, values)
+    scale = checked_number(scale, "the scale of a landscape")
+    mechanisms: dict[str, Mechanism] = {gene: Selection(gene, fitness, scale) for gene in genes}
+    return SCM(mechanisms | {FITNESS: fitness}, Timed(), "landscape")
+
+
+def to_landscape(model: SCM, a: float = 0.006) -> SCM:
+    """The landscape with the same rates as a CBN or H-ESBCN (App. A.3).
+
+    A gene's selection coefficient is `a` times its rate. The model's interventions are kept.
+    """
+    if not checked_number(a, "a"):
+        raise InputError("a must be above 0")
+    restrictions = fitness_mapping(model)
+    genes = model.genes
+    genotypes, values = np.zeros((1, len(genes)), dtype=bool), np.ones(1)
+    for gene in causal_order({gene: rule.needs for gene, rule in restrictions.items()}):
+        rule = restrictions[gene]
+        met = rule.is_met(columns_of(genotypes, genes, rule.needs)) & (rule.value > 0)
+        if len(values) + met.sum() > MOST_GENOTYPES:
+            raise TooLargeError(f"the landscape would list over {MOST_GENOTYPES:,} genotypes")
+        gained = genotypes[met]
+        gained[:, genes.index(gene)] = True
+        genotypes = np.vstack([genotypes, gained])
+        values = np.append(values, values[met] * (1 + a * rule.value))
+    mapped = landscape_table(genes, genotypes, values, 1 / a)
+    for entry in model.interventions:
+        mapped = mapped.intervene(entry.intervention, at=entry.at, until=entry.until)
+    return mapped
+
+
+def fitness_mapping(model: SCM) -> dict[str, Restriction]:
+    """The restrictions that imply a landscape. Raises InputError for a model that implies none."""
+    if FITNESS in model.natural:
+        raise InputError("this model already has a fitness variable")
+    found = {g: rule for g, rule in model.natural.items() if isinstance(rule, Restriction)}
+    if len(found) < len(model.genes):
+        raise InputError(
+            f"this {model.title} has no fitness landscape: its dependencies are stochastic, and "
+            "only the fixed restrictions of a CBN or H-ESBCN map to one (App. A.3)"
+        )
+    if model.clock != Timed():
+        raise InputError(
+            f"this {model.title} has no fitness landscape: it is untimed or has its own sampling, "
+            "so its parameters are not the rates of a CBN or H-ESBCN (App. A.3)"
+        )
+    return found

@@ -1,0 +1,131 @@
+"""The one form of all interventions: weighted branches, each a list of phases."""
+
+import itertools
+import math
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from scm_evam.model.genotypes import FITNESS
+from scm_evam.model.interventions import OBSERVATION, Change, Kill, Replace, Scheduled
+from scm_evam.model.mechanisms import (
+    Constant,
+    Factor,
+    Mechanism,
+    Scaled,
+    Selection,
+    Survival,
+    Table,
+)
+
+
+@dataclass(frozen=True)
+class Phase:
+    """A span of time with one set of mechanisms.
+
+    As it begins, the genes in `moves` are set. Then a population for which any mechanism in
+    `viability` is 0 goes extinct.
+    """
+
+    begins: float
+    ends: float
+    mechanisms: Mapping[str, Mechanism]
+    observation: Mechanism | None
+    moves: Mapping[str, int]
+    viability: tuple[Mechanism, ...]
+
+
+@dataclass(frozen=True)
+class Branch:
+    """The share `weight` of the populations, which the interventions flagged in `applied` reach."""
+
+    weight: float
+    applied: tuple[bool, ...]
+    phases: tuple[Phase, ...]
+
+
+def branches_of(
+    natural: Mapping[str, Mechanism], observation: Mechanism | None, schedule: Sequence[Scheduled]
+) -> tuple[Branch, ...]:
+    """A branch for each fall of the coins. The last is the one that they all reach."""
+    changes = [entry.operator.change(FITNESS in natural) for entry in schedule]
+    falls = [
+        [(side, p) for side, p in ((False, 1 - entry.chance), (True, entry.chance)) if p]
+        for entry in schedule
+    ]
+    branches = []
+    for fall in itertools.product(*falls):
+        applied = tuple(side for side, _ in fall)
+        entries = list(itertools.compress(zip(schedule, changes, strict=True), applied))
+        phases = _phases(natural, observation, sorted(entries, key=_precedence))
+        branches.append(Branch(math.prod(p for _, p in fall), applied, phases))
+    return tuple(branches)
+
+
+def _precedence(pair: tuple[Scheduled, Change]) -> tuple[bool, float, bool]:
+    """Of two that replace one mechanism, a kill wins, then the later, then a constant."""
+    operator = pair[0].operator
+    return isinstance(operator, Kill), pair[0].at, not isinstance(operator, Replace)
+
+
+def _phases(
+    natural: Mapping[str, Mechanism],
+    observation: Mechanism | None,
+    entries: Sequence[tuple[Scheduled, Change]],
+) -> tuple[Phase, ...]:
+    moments = {moment for entry, _ in entries for moment in (entry.at, entry.ends)}
+    phases = []
+    held_before: dict[str, int] = {}
+    threats_before: tuple[Mechanism, ...] = ()
+    for begins, ends in itertools.pairwise(sorted({0.0, math.inf, *moments})):
+        changes = [change for entry, change in entries if entry.at <= begins < entry.ends]
+        mechanisms = _rewritten(natural, changes)
+        sampler = (
+            observation if OBSERVATION in natural else mechanisms.pop(OBSERVATION, observation)
+        )
+        held = _held(natural, changes)
+        moves = {gene: state for gene, state in held.items() if held_before.get(gene) != state}
+        threats: tuple[Mechanism, ...] = (
+            (mechanisms[FITNESS],)
+            if FITNESS in mechanisms
+            else tuple(Factor(0.0, change.lethal) for change in changes if change.lethal)
+        )
+        # An old threat has closed every way in, so only a move can bring it new victims.
+        viability = tuple(
+            threat
+            for threat in threats
+            if threat not in threats_before or not moves.keys().isdisjoint(threat.parents)
+        )
+        phases.append(Phase(begins, ends, mechanisms, sampler, moves, viability))
+        held_before, threats_before = held, threats
+    return tuple(phases)
+
+
+def _held(natural: Mapping[str, Mechanism], changes: Sequence[Change]) -> dict[str, int]:
+    """The genes that are held at a state. A kill removes carriers, and moves nobody."""
+    mechanisms = dict(natural)
+    for change in changes:
+        if not change.lethal:
+            mechanisms |= change.replaced
+    return {gene: kept.state for gene, kept in mechanisms.items() if type(kept) is Constant}
+
+
+def _rewritten(natural: Mapping[str, Mechanism], changes: Sequence[Change]) -> dict[str, Mechanism]:
+    mechanisms = dict(natural)
+    factors: dict[str, list[Factor | Table | Survival]] = defaultdict(list)
+    for change in changes:
+        mechanisms |= change.replaced
+        for variable, factor in change.factors.items():
+            factors[variable].append(factor)
+    if FITNESS in mechanisms:
+        if FITNESS in factors:
+            mechanisms[FITNESS] = Scaled(mechanisms[FITNESS], tuple(factors.pop(FITNESS)))
+        for gene, mechanism in mechanisms.items():
+            if isinstance(mechanism, Selection):
+                mechanisms[gene] = replace(mechanism, fitness=mechanisms[FITNESS])
+            elif gene != FITNESS and gene in natural:
+                factors[gene].append(Survival(gene, mechanisms[FITNESS]))
+    for gene, its_factors in factors.items():
+        if not isinstance(mechanisms[gene], Constant):
+            mechanisms[gene] = Scaled(mechanisms[gene], tuple(its_factors))
+    return mechanisms

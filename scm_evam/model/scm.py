@@ -1,0 +1,189 @@
+"""The structural causal model: the only representation of a model."""
+
+import copy
+from collections.abc import Mapping
+from functools import cached_property
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any
+
+from scm_evam.model import modularity, refusals
+from scm_evam.model.clocks import Clock, Timed, Untimed
+from scm_evam.model.equations import Equations, equations_of
+from scm_evam.model.errors import InputError, checked_number
+from scm_evam.model.genotypes import FITNESS, as_condition, checked_names, require_known
+from scm_evam.model.interventions import (
+    OBSERVATION,
+    Activate,
+    Inactivate,
+    Intervention,
+    Scheduled,
+    require_intervention,
+    require_mechanism,
+)
+from scm_evam.model.mechanisms import Mechanism, Scaled
+from scm_evam.model.schedule import Branch, branches_of
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+
+class SCM:
+    """An immutable value: genes, a mechanism for each variable, and a clock.
+
+    The key "fitness" gives the model a fitness variable. `info` is plain data about where the
+    model came from, such as the record of a fit.
+
+    >>> import scm_evam as se
+    >>> model = se.SCM({"A": se.Restriction(2.0), "B": se.Restriction(1.0, ("A",))})
+    >>> model.do({"A": 0})
+    <custom model of 2 genes: A, B; inactivate A>
+    """
+
+    genes: tuple[str, ...]
+    clock: Clock
+    family: str
+    interventions: tuple[Scheduled, ...]
+    _natural: dict[str, Mechanism]
+    _info: dict[str, Any]
+
+    def __init__(
+        self,
+        mechanisms: Mapping[str, Mechanism],
+        clock: Clock = Timed(),  # noqa: B008 (a clock is immutable)
+        family: str = "custom",
+        info: Mapping[str, Any] | None = None,
+    ) -> None:
+        if not isinstance(clock, Clock):
+            raise InputError(f"the clock must be Timed(), Stepped(...) or Untimed(), not {clock!r}")
+        genes = checked_names(variable for variable in mechanisms if variable != FITNESS)
+        variables = list(mechanisms.items())
+        if isinstance(clock, Timed) and clock.observation is not None:
+            variables.append((f"the {OBSERVATION}", clock.observation))
+        known = dict.fromkeys(genes)
+        for variable, mechanism in variables:
+            require_mechanism(variable, mechanism)
+            require_known(mechanism.parents, known, f"the parents of {variable!r}")
+        if FITNESS in mechanisms:
+            refusals.require_time(clock, "a fitness variable")
+        if isinstance(clock, Untimed):
+            refusals.check_untimed(mechanisms, genes)
+        vars(self).update(
+            genes=genes,
+            clock=clock,
+            family=family,
+            interventions=(),
+            _natural=dict(mechanisms),
+            _info=copy.deepcopy(dict(info or {})),
+        )
+
+    @property
+    def natural(self) -> Mapping[str, Mechanism]:
+        """The mechanisms before any intervention."""
+        return MappingProxyType(self._natural)
+
+    @property
+    def mechanisms(self) -> Mapping[str, Mechanism]:
+        """The mechanisms in force at time 0, where every Chance has been applied."""
+        return MappingProxyType(self.branches[-1].phases[0].mechanisms)
+
+    @cached_property
+    def branches(self) -> tuple[Branch, ...]:
+        """The mechanisms in force at each time, for each fall of the coins."""
+        observation = self.clock.observation if isinstance(self.clock, Timed) else None
+        return branches_of(self._natural, observation, self.interventions)
+
+    @property
+    def untreated(self) -> "SCM":
+        return self._with(interventions=()) if self.interventions else self
+
+    @property
+    def info(self) -> Mapping[str, Any]:
+        return MappingProxyType(self._info)
+
+    @property
+    def title(self) -> str:
+        """The family's name as the field writes it."""
+        return modularity.TITLES.get(self.family, self.family)
+
+    @property
+    def modularity(self) -> str:
+        """The paper's verdict on how far interventions on this family can be trusted."""
+        return modularity.VERDICTS.get(self.family, modularity.UNKNOWN)
+
+    def with_info(self, **info: Any) -> "SCM":
+        return self._with(_info=self._info | copy.deepcopy(info))
+
+    def do(self, states: Mapping[str, int], at: float = 0, until: float | None = None) -> "SCM":
+        """Hold genes at 0 (Inactivate) or 1 (Activate)."""
+        held = (
+            Activate(gene) if state else Inactivate(gene)
+            for gene, state in as_condition(states, "do")
+        )
+        return self.intervene(*held, at=at, until=until)
+
+    def intervene(
+        self, *interventions: Intervention, at: float = 0, until: float | None = None
+    ) -> "SCM":
+        """The model with the interventions in force from `at` up to `until`.
+
+        Several calls make a schedule. Raises InputError for what has no meaning.
+        """
+        at = checked_number(at, "at")
+        until = None if until is None else checked_number(until, "until")
+        for intervention in interventions:
+            require_intervention(intervention)
+        added = [Scheduled(one, at, until) for one in sorted(interventions, key=str)]
+        for entry in added:
+            refusals.check_entry(entry, self._natural, self.clock)
+        schedule = (*self.interventions, *added)
+        refusals.check_schedule(schedule)
+        treated = self._with(interventions=schedule)
+        for branch in treated.branches:
+            if isinstance(self.clock, Untimed):
+                treated._check_untimed(branch.phases[0].mechanisms)
+        return treated
+
+    def equations(self) -> Equations:
+        """The structural equations: text, which a notebook shows as LaTeX."""
+        return equations_of(self)
+
+    def graph(self, view: str = "genes") -> "nx.DiGraph":
+        """The causal graph: "genes", "structural" or "individual"."""
+        from scm_evam.model.graphs import graph_of  # networkx is slow to import.
+
+        return graph_of(self, view)
+
+    def _check_untimed(self, mechanisms: Mapping[str, Mechanism]) -> None:
+        changed = [
+            gene
+            for gene, mechanism in mechanisms.items()
+            if mechanism is not self._natural[gene]
+            and (mechanism.parents or isinstance(mechanism, Scaled))
+        ]
+        if changed:
+            refusals.check_untimed(mechanisms, changed)
+
+    def _with(self, **fields: Any) -> "SCM":
+        changed = object.__new__(SCM)
+        vars(changed).update(vars(self) | fields)
+        vars(changed).pop("branches", None)
+        return changed
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError("a model is immutable; do and intervene return a new one")
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, SCM) and all(
+            getattr(self, name) == getattr(other, name)
+            for name in ("genes", "clock", "family", "interventions", "_natural")
+        )
+
+    def __hash__(self) -> int:
+        return hash((self.genes, self.family, len(self.interventions)))
+
+    def __repr__(self) -> str:
+        count = len(self.genes)
+        genes = ", ".join(self.genes[:8]) + (", ..." if count > 8 else "")
+        treatment = "".join(f"; {entry}" for entry in self.interventions[:4])
+        more = "; ..." if len(self.interventions) > 4 else ""
+        return f"<{self.title} of {count} gene{'s' * (count > 1)}: {genes}{treatment}{more}>"

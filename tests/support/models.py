@@ -1,0 +1,66 @@
+"""Random models of every family."""
+
+import itertools
+
+import numpy as np
+import pandas as pd
+
+import scm_evam as se
+
+TIMED = ["cbn", "hesbcn", "mhn", "omhn", "landscape"]
+STEPPED = ["hyperhmm", "hypertraps"]
+UNTIMED = ["ot", "oncobn"]
+FAMILIES = TIMED + STEPPED + UNTIMED
+
+
+def names(count):
+    return list("ABCDEFGHIJKL"[:count]) if count <= 12 else [f"G{i}" for i in range(count)]
+
+
+def subsets(genes):
+    return [
+        subset for size in range(len(genes) + 1) for subset in itertools.combinations(genes, size)
+    ]
+
+
+def random_dag(genes, rng, most_parents):
+    """Parents for each gene. The order of the genes is not a causal order."""
+    order = [genes[i] for i in rng.permutation(len(genes))]
+    parents = {}
+    for position, gene in enumerate(order):
+        count = rng.integers(min(position, most_parents) + 1)
+        parents[gene] = [order[i] for i in rng.choice(position, count, replace=False)]
+    return {gene: parents[gene] for gene in genes}
+
+
+def random_mhn(genes, rng, observed=False, density=1.0):
+    size = len(genes)
+    kept = (rng.random((size, size)) < density) | np.eye(size, dtype=bool)
+    log_theta = pd.DataFrame(rng.normal(size=(size, size)) * kept, index=genes, columns=genes)
+    effects = rng.normal(size=size) * 0.5 * (rng.random(size) < density)
+    return se.mhn(log_theta, pd.Series(effects, index=genes) if observed else None)
+
+
+def random_model(family, count, seed):
+    rng = np.random.default_rng(seed)
+    genes = names(count)
+    if family in ("mhn", "omhn"):
+        return random_mhn(genes, rng, observed=family == "omhn")
+    if family == "landscape":
+        fitness = {x: 1 + 0.1 * len(x) + rng.uniform(0, 0.2) for x in subsets(genes)}
+        return se.landscape(fitness, scale=10.0, genes=genes)
+    if family in STEPPED:
+        transitions = []
+        for x in subsets(genes)[:-1]:
+            absent = [gene for gene in genes if gene not in x]
+            weights = rng.dirichlet(np.ones(len(absent)))
+            transitions += [(x, (*x, g), w) for g, w in zip(absent, weights, strict=True)]
+        return getattr(se, family)(transitions, rng.dirichlet(np.ones(count + 1)), genes)
+    parents = random_dag(genes, rng, 1 if family == "ot" else 3)
+    low, high = (0.1, 0.9) if family in UNTIMED else (1 / 3, 3)
+    values = {gene: rng.uniform(low, high) for gene in genes}
+    if family in ("ot", "cbn"):
+        return getattr(se, family)(parents, values)
+    choices = ["AND", "OR"] if family == "oncobn" else ["AND", "OR", "XOR"]
+    relations = {gene: str(rng.choice(choices)) for gene in genes if len(parents[gene]) > 1}
+    return getattr(se, family)(parents, values, relations)
