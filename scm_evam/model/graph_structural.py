@@ -1,0 +1,148 @@
+"""The acyclic graph of the structural equations, on which d-separation is right.
+
+clock                        nodes
+untimed                      noise(A) -> A
+timed, acyclic, one phase    threshold(A) -> time(A) -> observed(A) <- sampling time
+timed, any other             the thresholds of A's ancestors -> observed(A) <- sampling time
+stepped                      noise(step 1) -> genotype(step 1) -> ... -> observed(A) <- sampling time
+
+A sampling time with a mechanism of its own has a `sampling threshold`. A Chance adds `coin(1)`,
+numbered by its place in `model.interventions`. Where populations can die, `extinct` is a parent of
+all that is observed. A node's `kind` is "noise", "coin", "time", "sampling", "genotype", "extinct"
+or "observed", and those of one gene have `gene`. An edge's `kind` is that of its source.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import networkx as nx
+import numpy as np
+
+from scm_evam.model.clocks import Stepped, Timed
+from scm_evam.model.errors import InputError
+from scm_evam.model.genotypes import FITNESS
+from scm_evam.model.graph_treatment import changed_by, in_force, is_held, phases_of
+from scm_evam.model.interventions import OBSERVATION
+from scm_evam.model.mechanisms import Mechanism, evaluate
+from scm_evam.model.schedule import Phase
+from scm_evam.model.scm import SCM
+
+SAMPLING = "sampling time"
+EXTINCT = "extinct"
+
+
+def structural_graph(model: SCM) -> nx.DiGraph:
+    builder = _Builder(model)
+    if isinstance(model.clock, Timed):
+        builder.timed()
+    elif isinstance(model.clock, Stepped):
+        builder.stepped(len(model.clock.step_weights or (0, *model.genes)) - 1)
+    else:
+        builder.untimed()
+    return builder.graph
+
+
+class _Builder:
+    def __init__(self, model: SCM) -> None:
+        self.model = model
+        self.graph = nx.DiGraph()
+        self.phases = phases_of(model)
+        self.changes = changed_by(model, FITNESS in model.natural)
+        self.threats = [threat for phase in self.phases for threat in _threats(phase)]
+        mechanisms = in_force(model)
+        self.held = {gene for gene in model.genes if is_held(mechanisms[gene])}
+        self.genes = nx.DiGraph()
+        self.genes.add_nodes_from(model.genes)
+        for gene in model.genes:
+            self.genes.add_edges_from((parent, gene) for parent in _parents(mechanisms[gene]))
+        self.coins = {
+            self.add(f"coin({place})", "coin", label=str(entry)): entry
+            for place, entry in enumerate(model.interventions, 1)
+            if 0 < entry.chance < 1
+        }
+
+    def add(self, node: str, kind: str, parents: Iterable[str] = (), **attributes: Any) -> str:
+        if node in self.graph:
+            raise InputError(f"gene {node!r} has the name of another node of this graph; rename it")
+        self.graph.add_node(node, **{"kind": kind, "label": node, "replaced": False} | attributes)
+        for parent in parents:
+            self.graph.add_edge(parent, node, kind=self.graph.nodes[parent]["kind"])
+        return node
+
+    def of_gene(self, gene: str, kind: str, parents: Iterable[str], node: str = "") -> None:
+        self.add(node or f"{kind}({gene})", kind, parents, gene=gene, replaced=gene in self.changes)
+
+    def coins_on(self, *variables: str) -> list[str]:
+        entries = [entry for variable in variables for entry in self.changes.get(variable, ())]
+        return [coin for coin, entry in self.coins.items() if entry in entries]
+
+    def own_noise(self, gene: str, symbol: str) -> list[str]:
+        """The roots that enter the gene's own equation."""
+        return self.coins_on(gene, FITNESS) + [f"{symbol}({gene})"] * (gene not in self.held)
+
+    def extinction(self, parents: Iterable[str]) -> list[str]:
+        return [self.add(EXTINCT, "extinct", parents)] if self.threats else []
+
+    def untimed(self) -> None:
+        for gene in self.model.genes:
+            self.add(f"noise({gene})", "noise", gene=gene)
+        extinct = self.extinction(self.coins)
+        for gene in nx.topological_sort(self.genes):
+            parents = [*self.genes.pred[gene], *self.own_noise(gene, "noise"), *extinct]
+            self.of_gene(gene, "observed", parents, node=gene)
+
+    def stepped(self, steps: int) -> None:
+        genotypes = [self.add("genotype(step 0)", "genotype", self.coins)]
+        for step in range(1, steps + 1):
+            parents = [genotypes[-1], self.add(f"noise(step {step})", "noise"), *self.coins]
+            genotypes.append(self.add(f"genotype(step {step})", "genotype", parents))
+        seen = [*genotypes, self.add(SAMPLING, "sampling")]
+        extinct = self.extinction(seen)
+        for gene in self.model.genes:
+            self.of_gene(gene, "observed", seen + extinct)
+
+    def timed(self) -> None:
+        for gene in self.model.genes:
+            self.add(f"threshold({gene})", "noise", gene=gene)
+        # One time for each gene tells its history only where no later phase can undo it.
+        has_times = nx.is_directed_acyclic_graph(self.genes) and not any(
+            phase.begins for phase in self.phases
+        )
+        if has_times:
+            for gene in nx.topological_sort(self.genes):
+                times = [f"time({parent})" for parent in self.genes.pred[gene]]
+                self.of_gene(gene, "time", times + self.own_noise(gene, "threshold"))
+
+        def history(genes: Iterable[str]) -> list[str]:
+            """The nodes that settle when the genes are present."""
+            if has_times:
+                return [f"time({gene})" for gene in genes]
+            acting = {a for gene in genes for a in (gene, *nx.ancestors(self.genes, gene))}
+            return [
+                root for g in self.genes if g in acting for root in self.own_noise(g, "threshold")
+            ]
+
+        samplers = [phase.observation for phase in self.phases if phase.observation is not None]
+        causes = history(_parents(samplers)) + self.coins_on(OBSERVATION) * bool(samplers)
+        if samplers:
+            causes.append(self.add("sampling threshold", "noise"))
+        replaced = OBSERVATION in self.changes and OBSERVATION not in self.genes
+        self.add(SAMPLING, "sampling", causes, replaced=replaced)
+        deadly = [*history(_parents(self.threats)), *self.coins_on(FITNESS), SAMPLING]
+        extinct = self.extinction(deadly)
+        for gene in self.model.genes:
+            self.of_gene(gene, "observed", [*history([gene]), SAMPLING, *extinct])
+
+
+def _parents(mechanisms: Iterable[Mechanism]) -> list[str]:
+    return list(dict.fromkeys(parent for mechanism in mechanisms for parent in mechanism.parents))
+
+
+def _threats(phase: Phase) -> list[Mechanism]:
+    """What can end a population as the phase begins. At time 0 its genotype is known."""
+
+    def spares_the_start(threat: Mechanism) -> bool:
+        start = np.array([[phase.moves.get(gene, 0) for gene in threat.parents]], dtype=bool)
+        return bool(evaluate(threat, start, FITNESS)[0])
+
+    return [threat for threat in phase.viability if phase.begins or not spares_the_start(threat)]

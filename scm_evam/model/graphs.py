@@ -1,0 +1,147 @@
+"""The three graphs of a model. Attributes are text, numbers or booleans, so any writer takes them.
+
+Every graph has `view`, `family`, `clock`, `modularity` and `interventions` (joined by "; ").
+Every node has `kind`, `label` and `replaced`: whether an intervention changes its mechanism.
+Every edge has `kind`. A graph holds each edge that acts at some time in some population.
+
+"genes": who acts on whom (Fig. 3d-g). It may have cycles, so d-separation on it is wrong.
+    node   `equation`, the one in force at time 0 where every Chance has been applied;
+           `interventions`; `cut_parents`, the parents whose edges are cut for good, joined by ", ";
+           `held`, 0 or 1, if the gene is always held there.
+           Before any intervention: `rate` or `probability`, `relation` and `needs` (restrictions);
+           `log_rate` (hazards); `log_observation_effect` (oMHN).
+    edge   `kind`: "restriction", "veto", "hazard" (with `log_effect`), "fitness", "dependence"
+           (a table, or a user's mechanism) or "condition" (added by an intervention);
+           `sometimes_cut`, under a schedule or a Chance.
+"individual" (Fig. 3a-c) and "structural": see `individual_graph` and `graph_structural`.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import networkx as nx
+
+from scm_evam.model.clocks import Timed, Untimed
+from scm_evam.model.equations import equation_of
+from scm_evam.model.errors import checked_choice
+from scm_evam.model.genotypes import FITNESS
+from scm_evam.model.graph_structural import structural_graph
+from scm_evam.model.graph_treatment import changed_by, in_force, is_held
+from scm_evam.model.landscapes import fitness_mapping
+from scm_evam.model.mechanisms import (
+    Constant,
+    Hazards,
+    Mechanism,
+    Restriction,
+    Selection,
+    Survival,
+    terms_of,
+)
+from scm_evam.model.scm import SCM
+
+VIEWS = ("genes", "structural", "individual")
+
+
+def graph_of(model: SCM, view: str = "genes") -> nx.DiGraph:
+    """A new graph of the model, which the caller may change."""
+    view = checked_choice(view, "the view", VIEWS)
+    build = {"genes": gene_graph, "structural": structural_graph, "individual": individual_graph}
+    graph = build[view](model)
+    graph.graph.update(
+        view=view,
+        family=model.family,
+        clock=type(model.clock).__name__.lower(),
+        modularity=model.modularity,
+        interventions="; ".join(map(str, model.interventions)),
+    )
+    return graph
+
+
+def gene_graph(model: SCM) -> nx.DiGraph:
+    graph = nx.DiGraph()
+    graph.add_nodes_from(model.genes)
+    changes = changed_by(model, FITNESS in model.natural)
+    for gene, mechanisms in in_force(model).items():
+        acting = [set(mechanism.parents) for mechanism in mechanisms]
+        ever, always = set.union(*acting), set.intersection(*acting)
+        natural = model.natural[gene]
+        for mechanism in mechanisms:
+            for parent, attributes in _edges_into(mechanism):
+                if not graph.has_edge(parent, gene):
+                    cut = parent in natural.parents and parent not in always
+                    graph.add_edge(parent, gene, **attributes, sometimes_cut=cut)
+        graph.nodes[gene].update(
+            kind="gene",
+            label=gene,
+            equation=equation_of(gene, model.mechanisms[gene], model.clock),
+            replaced=gene in changes,
+            interventions="; ".join(map(str, changes.get(gene, ()))),
+            cut_parents=", ".join(parent for parent in natural.parents if parent not in ever),
+            **_parameters(natural, model),
+        )
+        if isinstance(mechanisms[0], Constant) and len(set(map(repr, mechanisms))) == 1:
+            graph.nodes[gene]["held"] = mechanisms[0].state
+    if isinstance(model.clock, Timed) and isinstance(sampler := model.clock.observation, Hazards):
+        effects = dict(zip(sampler.parents, sampler.log_effects, strict=True))
+        for gene in model.genes:
+            graph.nodes[gene]["log_observation_effect"] = effects.get(gene, 0.0)
+    return graph
+
+
+def _parameters(mechanism: Mechanism, model: SCM) -> dict[str, Any]:
+    if isinstance(mechanism, Restriction):
+        return {
+            "probability" if isinstance(model.clock, Untimed) else "rate": mechanism.value,
+            "relation": mechanism.relation,
+            "needs": ", ".join(mechanism.needs),
+        }
+    return {"log_rate": mechanism.log_rate} if isinstance(mechanism, Hazards) else {}
+
+
+def _edges_into(mechanism: Mechanism) -> Iterator[tuple[str, dict[str, Any]]]:
+    own, *factors = terms_of(mechanism)
+    for position, parent in enumerate(own.parents):
+        if isinstance(own, Restriction):
+            yield parent, {"kind": "restriction" if parent in own.needs else "veto"}
+        elif isinstance(own, Hazards):
+            yield parent, {"kind": "hazard", "log_effect": own.log_effects[position]}
+        else:
+            yield parent, {"kind": "fitness" if isinstance(own, Selection) else "dependence"}
+    for factor in factors:
+        for parent in factor.parents:
+            yield parent, {"kind": "fitness" if isinstance(factor, Survival) else "condition"}
+
+
+def individual_graph(model: SCM) -> nx.DiGraph:
+    """One parent and its offspring (Fig. 3a-c), for a model with a fitness mapping.
+
+    Nodes, by `kind`: "gene", `parent(A)` and `offspring(A)`; "noise", `mutation(A)`; "fitness",
+    `parent fitness` and `offspring fitness`. Each has `generation` (0 or 1), `interventions` and
+    `cut_parents`, and those of one locus have `gene`. Edges: "inheritance", "noise", "fitness".
+    A kill replaces fitness and cuts nothing. A do cuts the edges into the offspring's gene.
+    """
+    if FITNESS not in model.natural:
+        fitness_mapping(model)
+    changes = changed_by(model, has_fitness=True)
+    graph = nx.DiGraph()
+
+    def add(node: str, variable: str | None = None, **attributes: Any) -> None:
+        entries = "; ".join(map(str, changes.get(variable or "", ())))
+        graph.add_node(node, **attributes, replaced=bool(entries), interventions=entries)
+        graph.nodes[node]["cut_parents"] = ""
+
+    add("parent fitness", FITNESS, kind="fitness", label="W", generation=0)
+    add("offspring fitness", FITNESS, kind="fitness", label="W′", generation=1)
+    for gene, mechanisms in in_force(model).items():
+        parent, offspring, noise = f"parent({gene})", f"offspring({gene})", f"mutation({gene})"
+        add(parent, kind="gene", label=gene, gene=gene, generation=0)
+        add(offspring, gene, kind="gene", label=f"{gene}′", gene=gene, generation=1)
+        add(noise, kind="noise", label=f"ε′({gene})", gene=gene, generation=1)
+        graph.add_edge(parent, "parent fitness", kind="fitness")
+        graph.add_edge(offspring, "offspring fitness", kind="fitness")
+        if gene in changes and is_held(mechanisms):
+            graph.nodes[offspring]["cut_parents"] = f"{parent}, {noise}"
+        else:
+            graph.add_edge(parent, offspring, kind="inheritance")
+            graph.add_edge(noise, offspring, kind="noise")
+    return graph
