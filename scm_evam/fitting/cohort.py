@@ -1,0 +1,61 @@
+"""A cohort as the fitters see it: distinct genotypes and how often each was seen."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from scm_evam.model.errors import InputError
+from scm_evam.model.genotypes import Bools, Floats, checked_names, distinct
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort:
+    """`genotypes` has a column for each gene and distinct rows, seen `counts` times."""
+
+    genes: tuple[str, ...]
+    genotypes: Bools
+    counts: Floats
+
+    @classmethod
+    def from_frame(cls, table: "pd.DataFrame") -> "Cohort":
+        """From a table of 0/1 with a row for each sample. The order of the rows has no effect."""
+        if not hasattr(table, "columns"):
+            raise InputError(
+                "a cohort is a DataFrame of 0 and 1 with a column for each gene, not "
+                f"{type(table).__name__}; read_cohort makes one from a file"
+            )
+        genes = checked_names(map(str, table.columns))
+        if not len(table):
+            raise InputError("the cohort has no samples")
+        cells = table.to_numpy()
+        if cells.dtype.kind not in "biuf":
+            cells = table.to_numpy(dtype=object, na_value=np.nan)
+        present = cells == 1
+        for row, column in np.argwhere(~present & (cells != 0))[:1].tolist():
+            cell = cells[row].tolist()[column]
+            raise InputError(
+                f"gene {genes[column]!r} is {'missing' if cell != cell else repr(cell)} in sample "
+                f"{str(table.index[row])!r}; every cell of a cohort must be the number 0 or 1"
+            )
+        genotypes, which = distinct(present)
+        return cls(genes, genotypes, np.bincount(which).astype(float))
+
+    @property
+    def size(self) -> int:
+        """The number of samples."""
+        return round(self.counts.sum())
+
+    @property
+    def step_weights(self) -> Floats:
+        """The share of the samples that have 0, 1, ... mutations."""
+        mutations = self.genotypes.sum(axis=1)
+        return np.bincount(mutations, self.counts, len(self.genes) + 1) / self.counts.sum()
+
+    def resampled(self, rng: np.random.Generator) -> "Cohort":
+        """As many samples again, drawn with replacement."""
+        counts = rng.multinomial(self.size, self.counts / self.counts.sum())
+        return Cohort(self.genes, self.genotypes[counts > 0], counts[counts > 0].astype(float))
