@@ -1,0 +1,210 @@
+"""Stepped models from what their fits give: HyperTraPS parameters, HyperHMM weight tables."""
+
+import itertools
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from scm_evam.model.errors import InputError
+from scm_evam.model.families import stepped_table
+from scm_evam.model.genotypes import (
+    Bools,
+    Floats,
+    all_genotypes,
+    as_keys,
+    checked_names,
+    find,
+)
+from scm_evam.model.mechanisms import Formula
+from scm_evam.model.notation import Notation
+from scm_evam.model.scm import SCM
+
+# The model structures of §3.6. HyperTraPS calls the one with a rate for every edge -1.
+EVERY_EDGE = -1
+ORDERS = (0, 1, 2, 3, 4, EVERY_EDGE)
+# HyperHMM's files keep six digits, so a smaller weight cannot be told from 0.
+RESIDUE = 1e-6
+
+
+def parameter_count(genes: int, order: int) -> int:
+    """How many parameters a HyperTraPS model has.
+
+    They fill a matrix, row by row, with a column for each affected gene. Order 1 has one row, of
+    log base rates. Order 2 has a row for each acting gene, and the base rates on the diagonal.
+    Order 3 adds a row for each pair of genes, and order 4 one for each triple. Order -1 has a row
+    for each genotype, the first gene being the highest bit.
+    """
+    if isinstance(order, bool) or order not in ORDERS:
+        raise InputError(f"order must be 0, 1, 2, 3, 4 or -1 (every edge), not {order!r}")
+    if order == EVERY_EDGE:
+        return genes * 2**genes
+    return genes * (order if order < 2 else sum(math.comb(genes, k) for k in range(1, order)))
+
+
+def acting_sets(present: Bools, order: int) -> Bools:
+    """For each genotype, whether it holds each gene, pair and triple that acts at this order."""
+    genes = range(present.shape[1])
+    columns = [present if order > 1 else present[:, :0]]
+    for size in range(2, order):
+        members = np.array(list(itertools.combinations(genes, size)), dtype=int).reshape(-1, size)
+        columns.append(present[:, members].all(axis=2))
+    return np.hstack(columns)
+
+
+@dataclass(frozen=True)
+class Share(Formula):
+    """A gene's share of the HyperTraPS rates of all the absent genes: its attempt weight."""
+
+    gene: str
+    genes: tuple[str, ...]
+    order: int
+    parameters: tuple[float, ...]
+
+    @cached_property
+    def parents(self) -> tuple[str, ...]:
+        return tuple(gene for gene in self.genes if gene != self.gene)
+
+    @cached_property
+    def _log_rates_and_effects(self) -> tuple[Floats, Floats]:
+        matrix = np.reshape(self.parameters, (-1, len(self.genes)))
+        if self.order < 2:
+            return matrix.sum(axis=0), matrix[:0]
+        return matrix.diagonal(), matrix
+
+    def propensity(self, present: Bools) -> Floats:
+        own = self.genes.index(self.gene)
+        base, effects = self._log_rates_and_effects
+        shares = np.empty(len(present))
+        block = max(1, 2**16 // (len(effects) + 1))  # Small enough to stay in the cache.
+        for begin in range(0, len(present), block):
+            rows = np.insert(present[begin : begin + block], own, False, axis=1)
+            logs = acting_sets(rows, self.order).astype(float) @ effects + base
+            # Relative to the gene's own rate, and capped so that no sum overflows.
+            ratios = np.exp(np.minimum(logs - logs[:, [own]], 700))
+            shares[begin : begin + block] = 1 / np.einsum("xg,xg->x", ratios, ~rows)
+        return shares
+
+    def formula(self, notation: Notation) -> str:
+        base, effects = self._log_rates_and_effects
+        own = self.genes.index(self.gene)
+        factors = [notation.number(math.exp(base[own]))] + [
+            notation.power.format(notation.number(math.exp(effect)), notation.of("x", gene))
+            for gene, effect in zip(self.genes, effects[:, own], strict=False)
+            if effect and gene != self.gene
+        ]
+        if self.order > 2:
+            factors.append(notation.words("(joint effects)"))
+        total = notation.words("(the sum of such rates over the absent genes)")
+        return f"{notation.times.join(factors)} / {total}"
+
+
+def hypertraps_from_parameters(
+    genes: Sequence[str],
+    parameters: ArrayLike,
+    order: int,
+    step_weights: Iterable[float] | None,
+    posterior: ArrayLike | None = None,
+) -> SCM:
+    """A HyperTraPS model from log rates, laid out as `parameter_count` says.
+
+    `posterior` has a row of such parameters for each draw. It is kept as plain data, in
+    `info["posterior"]`, for `rank_posterior`.
+
+    >>> hypertraps_from_parameters(["A", "B"], [1.0, 0.5, 0.0, -1.0], 2, [0.2, 0.5, 0.3])
+    <HyperTraPS of 2 genes: A, B>
+    """
+    genes = checked_names(genes)
+    (values,) = _checked_rows([parameters], len(genes), order)
+    if order == EVERY_EDGE:
+        genotypes = all_genotypes(len(genes))[:-1]
+        logs = np.where(genotypes, -np.inf, values.reshape(-1, len(genes))[:-1])
+        rates = np.exp(logs - logs.max(axis=1, keepdims=True))
+        weights = rates / rates.sum(axis=1, keepdims=True)
+        model = stepped_table("hypertraps", genes, genotypes, weights, step_weights)
+    else:
+        # A table with no rows checks the step weights against the genes.
+        empty = np.zeros((0, len(genes)))
+        clock = stepped_table("hypertraps", genes, empty > 0, empty, step_weights).clock
+        shared = tuple(values.tolist())
+        mechanisms = {gene: Share(gene, genes, int(order), shared) for gene in genes}
+        model = SCM(mechanisms, clock, "hypertraps")
+    if posterior is None:
+        return model
+    draws = _checked_rows(posterior, len(genes), order)
+    return model.with_info(posterior={"order": int(order), "draws": draws.tolist()})
+
+
+def _checked_rows(rows: ArrayLike | list[ArrayLike], genes: int, order: int) -> Floats:
+    count = parameter_count(genes, order)
+    wanted = f"a HyperTraPS model of {genes} genes and order {order} has {count:,} parameters"
+    try:
+        values = np.array(rows, dtype=float)
+        values = values.reshape(len(values), math.prod(values.shape[1:]))
+    except (TypeError, ValueError):
+        raise InputError(f"{wanted}, all numbers") from None
+    if values.shape[1] != count or not len(values):
+        raise InputError(f"{wanted}, not {values.shape[1] * bool(len(values)):,}")
+    if not (np.abs(values) <= 600).all():
+        raise InputError("HyperTraPS parameters are logarithms, and must lie from -600 to 600")
+    return values
+
+
+def without_residue(
+    genotypes: Bools, weights: Floats, samples: Bools | None = None
+) -> tuple[Bools, Floats]:
+    """A HyperHMM table without what no sample supports, which a kill would make certain.
+
+    Weights under `RESIDUE` become 0, and the rest of their row makes up for them. Rows that the
+    walk then never reaches are dropped, and so are placeholders: uniform rows of genotypes that no
+    sample has gone past. A walk that reaches a genotype with no row stays there.
+
+    Without `samples`, uniform rows count as estimates only where the fit has learnt something
+    about its last steps, as it does from a sample with all the genes.
+    """
+    order = np.argsort(as_keys(genotypes))
+    genotypes, weights = genotypes[order], np.where(genotypes, 0.0, weights)[order]
+    absent = (~genotypes).sum(axis=1)
+    spread = weights.max(axis=1) - np.where(genotypes, 1.0, weights).min(axis=1)
+    placeholder = (spread < RESIDUE) & genotypes.any(axis=1)
+    if samples is not None:
+        placeholder[placeholder] = ~_passed(genotypes[placeholder], samples)
+    elif genotypes.shape[1] < 3 or not placeholder[absent == 2].all():
+        placeholder[:] = False
+    kept = np.where((weights < RESIDUE) | placeholder[:, None], 0.0, weights)
+    rows = _reached(genotypes, kept) & kept.any(axis=1)
+    scale = weights[rows].sum(axis=1) / kept[rows].sum(axis=1)
+    # A total that misses 1 by rounding alone would leave a residue of its own, at the genotype.
+    whole = np.abs(weights[rows].sum(axis=1) - 1) < 1e-4
+    scale[whole] = 1 / kept[rows][whole].sum(axis=1)
+    return genotypes[rows], kept[rows] * scale[:, None]
+
+
+def _passed(genotypes: Bools, samples: Bools) -> Bools:
+    """Whether some sample has all the genes of each genotype, and more."""
+    passed = np.zeros(len(genotypes), dtype=bool)
+    waiting = np.arange(len(genotypes))
+    for sample in samples[np.argsort(-samples.sum(axis=1))]:
+        rows = genotypes[waiting]
+        below = ~rows[:, ~sample].any(axis=1) & ~rows[:, sample].all(axis=1)
+        passed[waiting[below]] = True
+        waiting = waiting[~below]
+    return passed
+
+
+def _reached(genotypes: Bools, weights: Floats) -> Bools:
+    """Which of the genotypes, in order of key, a walk from the wild type can visit."""
+    keys = as_keys(genotypes)
+    reached = np.zeros(len(genotypes), dtype=bool)
+    frontier = np.flatnonzero(~genotypes.any(axis=1))
+    while len(frontier):
+        reached[frontier] = True
+        rows, gained = np.nonzero(weights[frontier])
+        targets = genotypes[frontier[rows]]
+        targets[np.arange(len(rows)), gained] = True
+        found = find(keys, targets)
+        frontier = np.unique(found[found >= 0])
+    return reached
