@@ -32,3 +32,10 @@ def sweep_back(first: Array, target: Array, rate: Array, divisor: Array, v: Arra
         for step in range(first[x], first[x + 1]):
             total += rate[step] * v[target[step]]
         v[x] = total / divisor[x]
+
+
+@kernel
+def add_real_part(total: Array, weight: complex, values: Array) -> None:
+    """total += Re(weight · values), with no temporary arrays."""
+    for x in range(len(total)):
+        total[x] += weight.real * values[x].real - weight.imag * values[x].imag

@@ -1,12 +1,14 @@
 """What this machine can hold, and how long work is shared out and shown."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from scm_evam.model.errors import TooLargeError
 
 Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 _ALWAYS_FITS = 1 << 27
 
@@ -37,3 +39,19 @@ def progress(items: Iterable[Item], what: str, total: int | None = None) -> Iter
     from tqdm import tqdm
 
     return tqdm(items, what, total, delay=1, leave=False)
+
+
+def cores() -> int:
+    """The cores that this process may use; NUMBA_NUM_THREADS sets fewer."""
+    import numba
+
+    return int(vars(numba.config)["NUMBA_NUM_THREADS"])
+
+
+def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    """The results in order, from all cores. Ctrl-C waits only for the items that have begun."""
+    if cores() == 1 or len(items) < 2:
+        yield from map(work, items)
+    else:
+        with ThreadPoolExecutor(cores()) as pool:
+            yield from pool.map(work, items)

@@ -82,7 +82,7 @@ def equation_of(
             draw = notation.indicator.format(f"{noise} < {value}")
             product = notation.times.join([*mechanism.indicators(notation, "X"), draw])
             return f"{notation.of('X', variable)} = {product}"
-        if isinstance(clock, Timed) and mechanism.relation != "XOR" and not mechanism.vetoes:
+        if isinstance(clock, Timed) and mechanism.is_monotone:
             times = [notation.of("T", parent) for parent in mechanism.needs]
             if len(times) > 1:
                 times = [notation.call("max" if mechanism.relation == "AND" else "min", times)]

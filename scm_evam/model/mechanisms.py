@@ -22,6 +22,8 @@ from scm_evam.model.genotypes import (
 from scm_evam.model.notation import TEXT, Notation
 
 RELATIONS = ("AND", "OR", "XOR")
+# Stands for an effect of -inf, which must not meet an absent parent as 0 · inf.
+LOG_ZERO = -1e300
 
 
 @runtime_checkable
@@ -111,6 +113,11 @@ class Restriction(Formula):
         vetoing = (gene for child, rivals in self.vetoes for gene in (child, *rivals))
         return tuple(dict.fromkeys((*self.needs, *vetoing)))
 
+    @property
+    def is_monotone(self) -> bool:
+        """Whether the gene, once it can be gained, stays so."""
+        return self.relation != "XOR" and not self.vetoes
+
     def is_met(self, needed: Bools) -> Bools:
         """Whether the relation holds, from a column for each gene that this one needs."""
         count = needed.sum(axis=1)
@@ -155,17 +162,23 @@ class Hazards(Formula):
     log_effects: tuple[float, ...] = ()
 
     @cached_property
-    def effects(self) -> Floats:
-        return np.exp(np.array(self.log_effects, dtype=float))
+    def _spreads(self) -> dict[tuple[str, ...], Floats]:
+        return {}
+
+    def spread(self, genes: tuple[str, ...]) -> Floats:
+        """The log effect of each of `genes`. Kept, since every treated model asks again."""
+        if genes not in self._spreads:
+            effects = dict(zip(self.parents, self.log_effects, strict=True))
+            self._spreads[genes] = np.maximum([effects.get(g, 0.0) for g in genes], LOG_ZERO)
+        return self._spreads[genes]
 
     def propensity(self, present: Bools) -> Floats:
-        # An effect of -inf is a factor of 0, and must not meet an absent parent as 0 · inf.
-        return np.exp(self.log_rate + present @ np.maximum(self.log_effects, -1e300))
+        return np.exp(self.log_rate + present @ self.spread(self.parents))
 
     def formula(self, notation: Notation) -> str:
         factors = (
-            notation.power.format(notation.number(effect), notation.of("x", parent))
-            for parent, effect in zip(self.parents, self.effects, strict=True)
+            notation.power.format(notation.number(math.exp(effect)), notation.of("x", parent))
+            for parent, effect in zip(self.parents, self.log_effects, strict=True)
         )
         return notation.times.join([notation.number(math.exp(self.log_rate)), *factors])
 

@@ -1,0 +1,182 @@
+"""Adaptive treatment: the best gene to block in each genotype."""
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from scm_evam.analysis.objectives import Objective
+from scm_evam.analysis.ranking import rank
+from scm_evam.engine import policy_kernels
+from scm_evam.engine.chain import Chain, require_model
+from scm_evam.engine.cube import Cube
+from scm_evam.engine.moves import first_genotype, start_row
+from scm_evam.engine.rates import Rates
+from scm_evam.engine.scope import Scope
+from scm_evam.engine.storage import NO_BUDGET, Job, space_for
+from scm_evam.model.clocks import Timed
+from scm_evam.model.errors import InputError, checked_count
+from scm_evam.model.genotypes import NO_TARGET, Floats, Genotype, as_labels
+from scm_evam.model.interventions import OBSERVATION, Policy
+from scm_evam.model.mechanisms import Constant, Table
+from scm_evam.model.scm import SCM
+
+
+def best_policy(
+    model: SCM,
+    objective: str = "mutations",
+    *,
+    focal: Genotype | None = None,
+    targets: Genotype | None = None,
+    direction: str | None = None,
+    start: Genotype | None = None,
+) -> "BestPolicy":
+    """The treatment that blocks one gene at a time, chosen anew whenever the genotype changes.
+
+    It is found by one backward sweep, for a timed model under its default sampling. The objectives
+    are those of `rank`.
+
+    >>> import scm_evam as se
+    >>> model = se.cbn({"A": [], "B": [], "C": ["B"]}, {"A": 2.0, "B": 1.0, "C": 9.0})
+    >>> best_policy(model).intervention.to_dict()["B"]
+    'C'
+    """
+    require_model(model)
+    if not isinstance(model.clock, Timed):
+        raise InputError(
+            "a best policy needs a timed model, in which no step is used up by a block"
+        )
+    if len(model.branches) > 1 or len(model.branches[0].phases) > 1:
+        raise InputError(
+            "a best policy depends on the genotype alone, so the model cannot have a schedule or "
+            "a Chance, under which it would also depend on the time or the coin"
+        )
+    return BestPolicy(model, Objective.of(model, objective, focal, direction), targets, start)
+
+
+class BestPolicy:
+    """`value` is the objective under the policy, and `intervention` the policy itself."""
+
+    def __init__(
+        self, model: SCM, goal: Objective, targets: Genotype | None, start: Genotype | None
+    ) -> None:
+        self.model, self._goal, self._start = model, goal, start
+        self._row, phases = start_row(model, start), model.branches[0].phases
+        origin = first_genotype(model, phases[0], self._row)
+        if origin is None:
+            raise InputError(
+                "the start does not survive the model's treatment: nothing is left to block"
+            )
+        counting = goal.name == "mutations"
+        genes = model.genes
+        scope = (
+            Scope.of(genes, origin, phases)
+            if counting
+            else Scope.below(genes, origin, phases, goal.focal)
+        )
+        space = self._space = space_for(scope, phases, Job(sweeps=10, vectors=4), NO_BUDGET)
+        self._terms = (*scope.free, *scope.leaks)
+        self._targets = [gene for gene in goal.targets(targets) if gene in self._terms]
+        blockable = np.array([gene in self._targets for gene in self._terms], dtype=bool)
+        sampled = np.full(space.size, float(goal.name != "genotype"))
+        if phases[0].observation:
+            space.weigh(sampled, phases[0].observation, OBSERVATION)
+        cost, end = self._costs()
+        self._blocked, self._saving = np.full(space.size, -1, np.int16), np.zeros(space.size)
+        state = blockable, sampled, end, cost, self._blocked, self._saving
+        rates = Rates.of(scope, phases[0])
+        if isinstance(space, Cube):
+            tables = space.generator(rates)
+            policy_kernels.choose_in_cube(tables.high, tables.row, tables.low, *state)
+        elif self._terms:
+            values = rates.at(space.present)
+            steps, following = space.generator(rates), np.full(values.shape, -1)
+            following[steps.source, steps.gene] = steps.target
+            policy_kernels.choose_in_list(values, following, *state)
+        self.value = abs(float(cost[space.find(scope.first)[0]]))
+
+    def _costs(self) -> tuple[Floats, int]:
+        """The cost of ending in each genotype, and the one to be hit or -1."""
+        space, goal = self._space, self._goal
+        scope = space.scope
+        if goal.name == "mutations":
+            return goal.sign * (space.sizes() + float(scope.held.sum())), -1
+        cost = np.zeros(space.size)
+        position = int(space.find(goal.focal[:, scope.is_free])[0])
+        if position < 0 or not scope.covers(goal.focal)[0]:
+            return cost, -1
+        cost[position] = goal.sign
+        return cost, position if goal.name == "genotype" else -1
+
+    @cached_property
+    def intervention(self) -> Policy:
+        """To be applied like any other, as in `model.intervene(best.intervention)`."""
+        positions = np.flatnonzero(self._blocked >= 0)
+        genotypes = self._space.scope.widened(self._space.rows(positions))
+        columns = np.array([self.model.genes.index(gene) for gene in self._terms], dtype=float)
+        return Policy(Table(self.model.genes, genotypes, columns[self._blocked[positions]], -1.0))
+
+    @cached_property
+    def fixed(self) -> pd.DataFrame:
+        """The ranking of the policies that block one and the same gene throughout."""
+        goal = self._goal
+        return rank(
+            self.model,
+            goal.name,
+            focal=goal.focal_label,
+            targets=self._targets,
+            direction=goal.direction,
+            start=self._start,
+            method="exact",
+        )
+
+    @property
+    def fixed_target(self) -> str:
+        return str(self.fixed.index[0])
+
+    @property
+    def fixed_value(self) -> float:
+        return float(self.fixed["value"].iloc[0])
+
+    def table(self, top: int = 10) -> pd.DataFrame:
+        """The genotypes that matter most, with the gene to `block` in each.
+
+        `reached` is the chance of getting there under the policy, `gain` what the block then does
+        for the objective, and `importance` their product: what one lapse there would cost.
+        """
+        top = checked_count(top, "top")
+        space, treated = self._space, self.model.intervene(self.intervention)
+        scope, phase = space.scope, treated.branches[0].phases[0]
+        positions = np.flatnonzero(self._blocked >= 0)
+        present = space.rows(positions)
+        chain = Chain(treated, self._row)
+        chain = chain if self._goal.name == "mutations" else chain.below(self._goal.focal)
+        if self._goal.name == "genotype":
+            reached = chain.hitting().at(scope.widened(present))
+        else:
+            reached = chain.frequencies().at(scope.widened(present))
+            rates = Rates.of(scope, phase, phase.observation or Constant(1)).at(
+                present[reached > 0]
+            )
+            reached[reached > 0] *= rates.sum(axis=1) / rates[:, -1]
+        importance = reached * self._saving[positions]
+        rows = np.argsort(-importance, kind="stable")[: min(top, np.count_nonzero(importance))]
+        columns = {
+            "block": [self._terms[k] for k in self._blocked[positions[rows]]],
+            "reached": reached[rows],
+            "gain": self._saving[positions[rows]],
+            "importance": importance[rows],
+        }
+        labels = as_labels(scope.widened(present[rows]), self.model.genes)
+        return pd.DataFrame(columns, pd.Index(labels, name="genotype"))
+
+    def summary(self) -> str:
+        fixed = "no block" if self.fixed_target == NO_TARGET else f"blocking {self.fixed_target}"
+        return (
+            f"{self._goal.description}: {self.value:.4g} under the best policy, "
+            f"{self.fixed_value:.4g} at best with a fixed target ({fixed}), "
+            f"{self.fixed.loc[NO_TARGET, 'value']:.4g} untreated"
+        )
+
+    def __repr__(self) -> str:
+        return f"{self.summary()}\n{self.table()}"

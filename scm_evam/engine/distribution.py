@@ -1,0 +1,209 @@
+"""A number for each genotype: frequencies or hitting probabilities."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+import pandas as pd
+
+from scm_evam.engine.listed import Listed
+from scm_evam.engine.machine import require_memory
+from scm_evam.engine.scope import Scope
+from scm_evam.engine.storage import Space
+from scm_evam.model.errors import checked_count
+from scm_evam.model.genotypes import (
+    EXTINCT,
+    Bools,
+    Floats,
+    Genotype,
+    as_condition,
+    as_labels,
+    as_rows,
+    distinct,
+    reading_order,
+    require_known,
+)
+from scm_evam.model.mechanisms import Factor
+
+_SHOWN = 10
+_BYTES_OF_A_ROW = 300
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Distribution(Mapping[str, float]):
+    """Look a genotype up by its label or its genes; one that cannot occur has 0.
+
+    `extinct` is the share that goes extinct before sampling. `draws` is the number of simulated
+    tumours, or None where the values are exact. Labels are made only on demand.
+    """
+
+    genes: tuple[str, ...]
+    pieces: Sequence[tuple[Space, Floats]]
+    name: str = "frequency"
+    extinct: float = 0.0
+    can_go_extinct: bool = False
+    heuristic: bool = False
+    draws: int | None = None
+
+    @classmethod
+    def counted(
+        cls, genes: tuple[str, ...], present: Bools, extinct: Bools, can_go_extinct: bool
+    ) -> "Distribution":
+        """The frequencies in a sample."""
+        rows, which = distinct(present[~extinct])
+        piece = Listed(Scope.whole(genes), rows), np.bincount(which) / len(present)
+        share = float(extinct.mean())
+        return cls(genes, [piece], "frequency", share, can_go_extinct, draws=len(present))
+
+    @property
+    def exact(self) -> bool:
+        return self.draws is None
+
+    @property
+    def occupied(self) -> int:
+        """How many genotypes can occur, at most."""
+        return sum(int(np.count_nonzero(values)) for _, values in self.pieces)
+
+    def __getitem__(self, genotype: Genotype) -> float:
+        if isinstance(genotype, str) and genotype == EXTINCT:
+            return self.extinct
+        return float(self.at(as_rows([genotype], self.genes))[0])
+
+    def standard_error(self, genotype: Genotype) -> float:
+        """Of one value; 0 where it is exact."""
+        return float(self.errors_of(np.array(self[genotype])))
+
+    def errors_of(self, values: Floats) -> Floats:
+        return np.sqrt((values * (1 - values)).clip(0) / (self.draws or math.inf))
+
+    def at(self, present: Bools) -> Floats:
+        """The value of each row of a boolean array with a column for each gene."""
+        total = np.zeros(len(present))
+        for space, values in self.pieces:
+            positions = space.find(present[:, space.scope.is_free])
+            found = space.scope.covers(present) & (positions >= 0)
+            total[found] += values[positions[found]]
+        return np.minimum(total, 1)
+
+    def probability(self, event: Mapping[str, int]) -> float:
+        """The total over the genotypes that match, as in {"A": 1, "B": 0}."""
+        states = dict(as_condition(event, "the event"))
+        require_known(states, self.genes)
+        total = 0.0
+        for space, values in self.pieces:
+            scope = space.scope
+            free = {gene: state for gene, state in states.items() if gene in scope.column}
+            if all(states[g] == (g in scope.held_genes) for g in states.keys() - free.keys()):
+                total += space.total(values, free)
+        return min(total, 1.0)
+
+    def given(self, condition: Mapping[str, int]) -> "Distribution":
+        """The frequencies among the tumours that meet a condition of probability above 0."""
+        share = self.probability(condition)
+        pieces = [(space, values / share) for space, values in self.pieces]
+        for (space, values), (gene, state) in product(pieces, condition.items()):
+            space.weigh(values, Factor(0.0, ((gene, 1 - state),)), gene)
+        draws = self.draws and round(self.draws * share)
+        return Distribution(self.genes, pieces, self.name, draws=draws)
+
+    def carriers(self) -> Floats:
+        """The total over the carriers of each gene."""
+        carriers = np.zeros(len(self.genes))
+        for space, values in self.pieces:
+            total, of_free = space.margins(values)
+            carriers[space.scope.held] += total
+            carriers[space.scope.is_free] += of_free
+        return carriers
+
+    def marginals(self) -> pd.Series:
+        """The frequency of each gene. Their sum is the mean number of mutations."""
+        return pd.Series(self.carriers(), pd.Index(self.genes, name="gene"), name=self.name)
+
+    def support(self, top: int | None = None) -> Bools:
+        """The genotypes that can occur, or the `top` with the highest values, highest first."""
+        if top is not None:
+            return self._highest(checked_count(top, "top"))
+        count = self.occupied
+        require_memory(count * _BYTES_OF_A_ROW, f"a table of {count:,} genotypes", "give top=")
+        present = self._rows([np.flatnonzero(values) for _, values in self.pieces])
+        return present[reading_order(present)]
+
+    def to_series(self, top: int | None = None) -> pd.Series:
+        """By label: all genotypes that can occur, fewest genes first, or the `top` highest."""
+        present = self.support(top)
+        labels, values = as_labels(present, self.genes), self.at(present)
+        if self.can_go_extinct:
+            labels, values = [*labels, EXTINCT], np.append(values, self.extinct)
+        series = pd.Series(values, pd.Index(labels, name="genotype"), name=self.name)
+        series.attrs.update(exact=self.exact, heuristic=self.heuristic)
+        return series
+
+    def to_frame(self, top: int | None = None) -> pd.DataFrame:
+        """The series beside its standard errors."""
+        series = self.to_series(top)
+        return series.to_frame().assign(standard_error=self.errors_of(series.to_numpy()))
+
+    def _rows(self, positions: Sequence[np.ndarray]) -> Bools:
+        rows = [
+            space.scope.widened(space.rows(some))
+            for (space, _), some in zip(self.pieces, positions, strict=True)
+        ]
+        if len(rows) == 1:
+            return rows[0]
+        return distinct(np.vstack([np.zeros((0, len(self.genes)), dtype=bool), *rows]))[0]
+
+    def _highest(self, top: int) -> Bools:
+        """Take each piece's highest, and more of them until the rest together cannot compete."""
+        taken = top
+        while True:
+            positions = [_highest_positions(values, taken) for _, values in self.pieces]
+            present = self._rows(positions)
+            present = present[reading_order(present)]
+            values = self.at(present)
+            order = np.argsort(-values, kind="stable")[:top]
+            unseen = sum(
+                piece[some].min()
+                for (_, piece), some in zip(self.pieces, positions, strict=True)
+                if len(some) == taken
+            )
+            if not unseen or values[order[-1]] >= min(unseen, 1):
+                return present[order]
+            taken *= 4
+
+    def __iter__(self) -> Iterator[str]:
+        yield from as_labels(self.support(), self.genes)
+        yield from [EXTINCT] * self.can_go_extinct
+
+    def __len__(self) -> int:
+        return len(self.support()) + self.can_go_extinct
+
+    def __contains__(self, genotype: object) -> bool:
+        return isinstance(genotype, str | tuple | list | set | frozenset) and self[genotype] > 0
+
+    def _summary(self) -> tuple[str, pd.DataFrame]:
+        frame = self.to_series(_SHOWN).to_frame() if self.exact else self.to_frame(_SHOWN)
+        how = "exact" if self.exact else f"from {self.draws:,} draws"
+        how = "a heuristic, as the model is untimed" if self.heuristic else how
+        some = f"the {_SHOWN} highest" if len(frame) - self.can_go_extinct == _SHOWN else "all"
+        return f"{self.name} of genotypes ({how}), {some}:", frame
+
+    def __repr__(self) -> str:
+        title, frame = self._summary()
+        return f"{title}\n{frame.to_string(index_names=False, header=not self.exact)}"
+
+    def _repr_html_(self) -> str:
+        title, frame = self._summary()
+        return f'<p>{title}</p><div class="tex2jax_ignore mathjax_ignore">{frame.to_html()}</div>'
+
+
+def _highest_positions(values: Floats, count: int, chunk: int = 1 << 22) -> np.ndarray:
+    """In chunks, since a large vector leaves no room for a second."""
+    best = np.zeros(0, dtype=np.intp)
+    for first in range(0, len(values), chunk):
+        floor = values[best].min() if len(best) == count else 0
+        best = np.append(best, first + np.flatnonzero(values[first : first + chunk] > floor))
+        if len(best) > count:
+            best = best[np.argpartition(values[best], -count)[-count:]]
+    return best

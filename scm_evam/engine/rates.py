@@ -1,0 +1,141 @@
+"""The propensities of many variables at once, with their product form laid bare."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from scm_evam.engine.scope import Scope
+from scm_evam.model.genotypes import Bools, Floats, Ints, all_genotypes
+from scm_evam.model.interventions import OBSERVATION
+from scm_evam.model.mechanisms import (
+    LOG_ZERO,
+    Constant,
+    Hazards,
+    Mechanism,
+    evaluate,
+    terms_of,
+)
+from scm_evam.model.schedule import Phase
+
+_MOST_TABULATED_PARENTS = 12
+_NO_GENOTYPE = np.zeros((1, 0), dtype=bool)
+
+
+class Rates:
+    """q_k(x) = base[k] · Π_g effects[g, k]^x_g · Π opaque[k](x), over a scope's free genes.
+
+    The engine sees into hazards and constant factors. Any other term is opaque, and is called.
+    """
+
+    def __init__(
+        self, scope: Scope, mechanisms: Sequence[tuple[str, Mechanism]], of_genes: bool = True
+    ) -> None:
+        """With `of_genes`, the first mechanisms are those of the free genes, in their order."""
+        self.scope, self.names = scope, [name for name, _ in mechanisms]
+        self.genes = len(scope.free) * of_genes
+        self.opaque: dict[int, list[Mechanism]] = {}
+        self.base = np.ones(len(mechanisms))
+        spread = np.zeros((len(mechanisms), len(scope.genes)))
+        for k, (name, mechanism) in enumerate(mechanisms):
+            for term in terms_of(mechanism):
+                if type(term) is Hazards:
+                    self.base[k] *= math.exp(term.log_rate)
+                    spread[k] = term.spread(scope.genes)
+                elif type(term) is Constant:
+                    self.base[k] *= term.state
+                elif term.parents:
+                    self.opaque.setdefault(k, []).append(term)
+                else:
+                    self.base[k] *= evaluate(term, _NO_GENOTYPE, name)[0]
+        if scope.held.any():
+            self.base *= np.exp(spread @ scope.held)
+        self.log_effects = np.ascontiguousarray(spread[:, scope.is_free].T)
+        self.interacting = np.count_nonzero(self.log_effects, axis=0) > 0
+        self._tables: dict[int, Floats] = {}
+
+    @classmethod
+    def of(cls, scope: Scope, phase: Phase, observation: Mechanism | None = None) -> "Rates":
+        """The free genes, then the leaks, then the observation if there is one."""
+        mechanisms = [(gene, phase.mechanisms[gene]) for gene in (*scope.free, *scope.leaks)]
+        if observation is not None:
+            mechanisms.append((OBSERVATION, observation))
+        return cls(scope, mechanisms)
+
+    @cached_property
+    def effects(self) -> Floats:
+        """What gaining each gene multiplies each rate by. Its own rate falls to 0."""
+        effects = np.exp(self.log_effects)
+        np.fill_diagonal(effects[:, : self.genes], 0)
+        return effects
+
+    @cached_property
+    def opaque_parents(self) -> dict[int, list[int]]:
+        """For each variable with opaque terms, the columns of the free genes that those read."""
+        column = self.scope.column
+        return {
+            k: sorted({column[g] for term in terms for g in term.parents if g in column})
+            for k, terms in self.opaque.items()
+        }
+
+    @cached_property
+    def watches(self) -> Bools:
+        """Whether gaining a gene (row) calls for a variable's opaque terms (column) again."""
+        watches = np.zeros(self.log_effects.shape, dtype=bool)
+        for k, columns in self.opaque_parents.items():
+            watches[columns, k] = True
+        return watches
+
+    def never_closes(self, k: int) -> bool:
+        """Whether a rate that is above 0 is known to stay so as other genes are gained."""
+        return self.log_effects[:, k].min(initial=0) > LOG_ZERO and all(
+            getattr(term, "is_monotone", False) for term in self.opaque.get(k, ())
+        )
+
+    def at(self, present: Bools) -> Floats:
+        """A row for each genotype and a column for each variable; 0 for a gene that is present."""
+        if self.interacting.any():
+            values = present.astype(float) @ self.log_effects
+            np.exp(values, out=values)
+            values *= self.base
+        else:
+            values = np.tile(self.base, (len(present), 1))
+        for k in self.opaque:
+            values[:, k] *= self._opaque_at(k, present[:, self.opaque_parents[k]])
+        values[:, : self.genes] *= ~present[:, : self.genes]
+        return values
+
+    def refresh(self, values: Floats, present: Bools, rows: Ints, gained: Ints) -> None:
+        """Bring `values` up to date where a gene that opaque terms read has just been gained."""
+        genes = np.flatnonzero(np.bincount(gained, minlength=1))
+        for k in np.flatnonzero(self.watches[genes].any(axis=0)).tolist():
+            stale = rows[self.watches[:, k][gained]]
+            if k < self.genes:
+                stale = stale[~present[stale, k]]
+            parents = present[stale[:, None], self.opaque_parents[k]]
+            fresh = self.base[k] * self._opaque_at(k, parents)
+            if self.interacting[k]:
+                fresh *= np.exp(present[stale] @ self.log_effects[:, k])
+            values[stale, k] = fresh
+
+    def table(self, k: int) -> Floats:
+        """The opaque terms for every state of their parents, the first parent the highest bit."""
+        if k not in self._tables:
+            self._tables[k] = self._called(k, all_genotypes(len(self.opaque_parents[k])))
+        return self._tables[k]
+
+    def _opaque_at(self, k: int, parents: Bools) -> Floats:
+        count = parents.shape[1]
+        if count > _MOST_TABULATED_PARENTS or (len(parents) < 1 << count and k not in self._tables):
+            return self._called(k, parents)
+        return self.table(k)[parents @ (1 << np.arange(count, dtype=np.uint16))[::-1]]
+
+    def _called(self, k: int, parents: Bools) -> Floats:
+        scope, columns = self.scope, self.opaque_parents[k]
+        present = np.zeros((len(parents), len(scope.free)), dtype=bool)
+        present[:, columns] = parents
+        product = np.ones(len(parents))
+        for term in self.opaque[k]:
+            product *= evaluate(term, scope.columns(present, term.parents), self.names[k])
+        return product
