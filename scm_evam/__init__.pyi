@@ -1,6 +1,7 @@
 from .analysis.comparison import compare as compare
 from .analysis.counterfactuals import counterfactual as counterfactual
 from .analysis.policy import best_policy as best_policy
+from .analysis.probabilities import predict as predict
 from .analysis.probabilities import probability as probability
 from .analysis.ranking import rank as rank
 from .engine.chain import Chain as Chain

@@ -1,4 +1,4 @@
-"""The probability of an event, under intervention and observation."""
+"""Frequencies, and the probability of an event under intervention and observation."""
 
 import math
 from collections.abc import Mapping
@@ -22,6 +22,25 @@ class Probability(float):
 
     exact: bool = True
     standard_error: float = 0.0
+
+
+def predict(
+    model: SCM,
+    *,
+    time: Time = None,
+    start: Genotype | None = None,
+    method: str = "auto",
+    n: int = DRAWS,
+    seed: Seed = 0,
+) -> Distribution:
+    """The frequencies of genotypes: exact, or from `n` simulated tumours for a model too large."""
+    require_model(model)
+    row = start_row(model, start)
+    return by_method(
+        method,
+        lambda budget: Chain(model, row).within(budget).frequencies(time),
+        lambda: simulated(model, n, seed, time, row),
+    )
 
 
 def probability(

@@ -27,8 +27,8 @@ _CLOCKS = {
         "X_g(t) = 1[T_g ≤ t], observed at t = S",
     ],
     (Timed, LATEX): [
-        r"T_g = \inf\{t : \int_0^t q_g(X_s)\,ds \ge E_g\},\quad E_g \sim \mathrm{Exp}(1)",
-        r"X_g(t) = \mathbf{1}[T_g \le t],\ \text{observed at}\ t = S",
+        r"T_g = \inf\{t : \int_0^t q_g(X_s)\,ds \geq E_g\},\quad E_g \sim \mathrm{Exp}(1)",
+        r"X_g(t) = \mathbf{1}[T_g \leq t],\ \text{observed at}\ t = S",
     ],
     (Stepped, TEXT): [
         "G_v = argmin_g E_(v,g) / q_g(X_v),  E_(v,g) ~ Exp(1)",
@@ -40,7 +40,7 @@ _CLOCKS = {
         r"\text{a failed attempt or weight left over stays at}\ X_v",
     ],
     (Untimed, TEXT): ["X_g = 1[U_g < q_g(X)],  U_g ~ Uniform(0, 1)"],
-    (Untimed, LATEX): [r"X_g = \mathbf{1}[U_g \lt q_g(X)],\quad U_g \sim \mathrm{Uniform}(0, 1)"],
+    (Untimed, LATEX): [r"X_g = \mathbf{1}[U_g < q_g(X)],\quad U_g \sim \mathrm{Uniform}(0, 1)"],
 }
 
 

@@ -220,12 +220,7 @@ def stepped_table(
 ) -> SCM:
     """A stepped model from arrays: `weights[x, g]` is the chance that row x attempts gene g."""
     genes = checked_names(genes)
-    clock = Stepped(step_weights)
-    if clock.step_weights is not None and len(clock.step_weights) != len(genes) + 1:
-        raise InputError(
-            f"{len(genes)} genes need {len(genes) + 1} step weights, P(V=0) to P(V={len(genes)}), "
-            f"not {len(clock.step_weights)}"
-        )
+    clock = stepped_clock(genes, step_weights)
     weights = np.where(genotypes, 0.0, weights)
     totals = weights.sum(axis=1, keepdims=True)
     for row in np.flatnonzero(totals > 1 + 1e-4).tolist():
@@ -241,6 +236,17 @@ def stepped_table(
         listed = np.delete(genotypes[rows], column, axis=1)
         mechanisms[gene] = Table(others, listed, weights[rows, column])
     return SCM(mechanisms, clock, family)
+
+
+def stepped_clock(genes: Sequence[str], step_weights: Iterable[float] | None) -> Stepped:
+    """A clock with one weight for each number of steps, from none to one for each gene."""
+    clock = Stepped(step_weights)
+    if clock.step_weights is not None and len(clock.step_weights) != len(genes) + 1:
+        raise InputError(
+            f"{len(genes)} genes need {len(genes) + 1} step weights, P(V=0) to P(V={len(genes)}), "
+            f"not {len(clock.step_weights)}"
+        )
+    return clock
 
 
 def example() -> SCM:

@@ -85,14 +85,19 @@ class Reference:
             self.model.interventions, key=lambda e: (e.at, not isinstance(e.operator, se.Replace))
         )
         for fall in itertools.product([0, 1], repeat=len(entries)):
-            weight = math.prod(e.chance if f else 1 - e.chance for e, f in zip(entries, fall, strict=True))
+            weight = math.prod(
+                e.chance if f else 1 - e.chance for e, f in zip(entries, fall, strict=True)
+            )
             applied = list(itertools.compress(entries, fall))
             moments = {0, extra_moment, math.inf, *(t for e in applied for t in (e.at, e.ends))}
             if weight:
-                yield weight, [
-                    (a, b, *self.matrices([e.operator for e in applied if e.at <= a < e.ends]))
-                    for a, b in itertools.pairwise(sorted(moments))
-                ]
+                yield (
+                    weight,
+                    [
+                        (a, b, *self.matrices([e.operator for e in applied if e.at <= a < e.ends]))
+                        for a, b in itertools.pairwise(sorted(moments))
+                    ],
+                )
 
     def matrices(self, operators):
         regime, size = Regime(self.model, operators), len(self.states)
@@ -137,7 +142,9 @@ class Reference:
 
     def at_observation(self):
         observation = self.model.clock.observation
-        s = np.array([value_of(observation, x) if observation else 1 for x in self.states[:-1]] + [1])
+        s = np.array(
+            [value_of(observation, x) if observation else 1 for x in self.states[:-1]] + [1]
+        )
         total = 0
         for weight, phases in self.branches():
             p = self.start
@@ -151,9 +158,13 @@ class Reference:
         total = np.zeros(len(self.states))
         entries = self.model.interventions
         for fall in itertools.product([0, 1], repeat=len(entries)):
-            weight = math.prod(e.chance if f else 1 - e.chance for e, f in zip(entries, fall, strict=True))
+            weight = math.prod(
+                e.chance if f else 1 - e.chance for e, f in zip(entries, fall, strict=True)
+            )
             applied = [e.operator for e in itertools.compress(entries, fall)]
-            regime = Regime(self.model, sorted(applied, key=lambda o: not isinstance(o, se.Replace)))
+            regime = Regime(
+                self.model, sorted(applied, key=lambda o: not isinstance(o, se.Replace))
+            )
             for i, x in enumerate(self.states[:-1]):
                 product = weight
                 for gene in self.model.genes:
@@ -175,7 +186,11 @@ class Reference:
                         move[focal] = np.eye(len(q))[focal]
                     if begins >= since:
                         q[focal] = 0
-                    p = p @ move @ (absorbed(q) if ends == math.inf else self.carry(q, ends - begins))
+                    p = (
+                        p
+                        @ move
+                        @ (absorbed(q) if ends == math.inf else self.carry(q, ends - begins))
+                    )
                 total[focal] += weight * p[focal]
         return self.labelled(total)
 

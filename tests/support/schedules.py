@@ -38,7 +38,9 @@ def treated_at_random(model, rng, count):
     for _ in range(count):
         at, lasts = random_moment(model, rng), random_moment(model, rng)
         try:
-            model = model.intervene(random_operator(model, rng), at=at, until=at + lasts if lasts else None)
+            model = model.intervene(
+                random_operator(model, rng), at=at, until=at + lasts if lasts else None
+            )
         except se.InputError as error:
             assert "cannot both" in str(error)
     return model
