@@ -52,5 +52,17 @@ from .model.mechanisms import Table as Table
 from .model.schedule import Branch as Branch
 from .model.schedule import Phase as Phase
 from .model.scm import SCM as SCM
+from .report.page import write_report as write_report
+from .report.plot_comparison import plot_comparison as plot_comparison
+from .report.plot_course import plot_course as plot_course
+from .report.plot_effects import plot_effects as plot_effects
+from .report.plot_graph import plot_graph as plot_graph
+from .report.plot_paths import plot_paths as plot_paths
+from .report.plot_ranking import plot_ranking as plot_ranking
+from .report.plot_study import plot_study as plot_study
+from .study.runner import evaluate as evaluate
+from .study.scoring import score as score
+from .study.summary import summarise as summarise
+from .study.truths import random_truth as random_truth
 
 __version__: str

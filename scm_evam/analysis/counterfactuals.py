@@ -8,7 +8,7 @@ from scm_evam.engine.moves import can_go_extinct, start_row
 from scm_evam.engine.noise import Seed, batches, generator_of
 from scm_evam.engine.posterior import Posterior
 from scm_evam.engine.simulation import Simulator, Tumours, require_room
-from scm_evam.model.errors import checked_count
+from scm_evam.model.errors import InputError, checked_count
 from scm_evam.model.genotypes import Genotype
 from scm_evam.model.interventions import Intervention
 from scm_evam.model.scm import SCM
@@ -20,6 +20,7 @@ def counterfactual(
     *interventions: Intervention,
     at: float = 0,
     until: float | None = None,
+    treated: SCM | None = None,
     start: Genotype | None = None,
     n: int = DRAWS,
     seed: Seed = 0,
@@ -27,7 +28,8 @@ def counterfactual(
     """The frequencies, with standard errors, for a tumour that was `observed` under the model.
 
     The noise is drawn from its posterior, and the equations run again with the interventions
-    added. Raises InputError for a genotype of probability 0.
+    added. For a schedule, pass as `treated` the same model with the schedule added. Raises
+    InputError for a genotype of probability 0.
 
     >>> import scm_evam as se
     >>> counterfactual(se.example(), "A, B, C", se.Kill("A"))["B"]
@@ -36,7 +38,10 @@ def counterfactual(
     require_model(model)
     n, rng, row = checked_count(n, "n"), generator_of(seed), start_row(model, start)
     require_room(model, n)
-    treated = model.intervene(*interventions, at=at, until=until)
+    treated = (treated or model).intervene(*interventions, at=at, until=until)
+    kept = treated.interventions[: len(model.interventions)]
+    if treated.untreated != model.untreated or kept != model.interventions:
+        raise InputError("`treated` must be the observed model with more interventions added")
     posterior, simulator = Posterior(model, observed, row), Simulator(treated, row)
     sizes = progress(batches(model, n, posterior.sampling), "drawing")
     tumours = Tumours.joined(

@@ -1,1 +1,4 @@
-"""The command line: parses, calls the library, prints."""
+"""The command line: parses, calls the library, prints.
+
+Its modules import the library only inside functions, so that `--help` is quick.
+"""

@@ -1,0 +1,66 @@
+"""The program: its commands, and how it ends."""
+
+import logging
+import re
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+import scm_evam as se
+from scm_evam.cli import compare, export, fit, predict, rank, show
+from scm_evam.cli.groups import with_groups
+from scm_evam.cli.terminal import note
+from scm_evam.model.errors import InputError
+
+app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
+for command in (rank.rank, predict.predict, compare.compare, show.show, export.export, fit.fit):
+    app.command()(with_groups(command))
+
+
+@app.callback(invoke_without_command=True)
+def overview(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """What happens to a tumour's evolution if we target a gene, and which should we target?
+
+    Try "scm-evam rank", which runs on a built-in example, and then give it a model or a cohort.
+    """
+    if version:
+        typer.echo(f"scm-evam {se.__version__}")
+    elif context.invoked_subcommand is None:
+        typer.echo(context.get_help())
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(record.getMessage())
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run, and give the exit status: 2, after one line, for bad input."""
+    library = logging.getLogger("scm_evam")
+    library.handlers, library.level = [_Notes()], logging.INFO
+    try:
+        return app(arguments, prog_name="scm-evam", standalone_mode=False) or 0
+    except InputError as error:
+        note(f"error: {_with_flags(str(error))}")
+    except typer.TyperException as error:
+        note(f"error: {error.format_message()}")
+    except MemoryError:
+        note("error: this needs more memory than the machine has free; use fewer genes")
+    return 2
+
+
+def _with_flags(message: str) -> str:
+    """The library asks for `step_weights=`, which is `--step-weights` here."""
+    commands = typer.main.get_group(app).commands.values()
+    flags = {flag for command in commands for option in command.params for flag in option.opts}
+
+    def flag(match: re.Match[str]) -> str:
+        candidate = "--" + match[1].replace("_", "-")
+        value = f" {match[2].strip(chr(34) + chr(39))}" if match[2] else ""
+        return candidate + value if candidate in flags else match[0]
+
+    return re.sub(r"""(?<![\w'"/-])([a-z_]+)=("\w+"|'\w+'|\w+)?""", flag, message)

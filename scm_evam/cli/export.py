@@ -1,0 +1,51 @@
+"""scm-evam export"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import scm_evam as se
+from scm_evam.cli.inputs import Source
+from scm_evam.cli.output import output_option
+from scm_evam.cli.terminal import note
+from scm_evam.cli.treatment import At, Treatment, Until
+from scm_evam.model.errors import InputError, checked_choice
+
+_FORMATS = ("graphml", "dot", "dagitty", "xmlbif", "json")
+_OTHER_SUFFIXES = {"gv": "dot"}
+
+
+def export(
+    source: Source,
+    treatment: Treatment,
+    at: At = 0,
+    until: Until = None,
+    to: Annotated[
+        str | None,
+        typer.Option(
+            help="A graph (graphml, dot, dagitty), a pgmpy network (xmlbif) or the model (json). "
+            "By default the suffix of -o, or dot.",
+            metavar="FORMAT",
+        ),
+    ] = None,
+    view: Annotated[
+        str | None, typer.Option(help="The graph: genes, structural or individual.", metavar="NAME")
+    ] = None,
+    output: Annotated[Path | None, output_option("Write a file instead of printing.")] = None,
+) -> None:
+    """Write the causal graph, the Bayesian network or the model for other tools."""
+    from scm_evam.files.atomic import write_atomically
+    from scm_evam_adapters import export as as_text
+
+    suffix = output.suffix[1:].lower() if output else "dot"
+    if to is None and _OTHER_SUFFIXES.get(suffix, suffix) not in _FORMATS:
+        raise InputError(f"{output}: its suffix names no format; add --to {'|'.join(_FORMATS)}")
+    chosen = checked_choice(to or _OTHER_SUFFIXES.get(suffix, suffix), "--to", _FORMATS)
+    model = treatment.applied(source.model(), at, until)
+    text = se.to_json(model) if chosen == "json" else as_text(model, chosen, view)
+    if output:
+        write_atomically(output, text)
+        note(f"Wrote {output}.")
+    else:
+        print(text)

@@ -1,0 +1,86 @@
+"""The file that a command works on."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import scm_evam as se
+from scm_evam.cli.parsing import numbers
+from scm_evam.cli.terminal import note
+from scm_evam.model.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def _option(help: str, metavar: str, **more: Any) -> Any:
+    return typer.Option(help=help, metavar=metavar, rich_help_panel="Reading the file", **more)
+
+
+@dataclass(frozen=True)
+class Source:
+    file: Annotated[
+        Path | None,
+        typer.Argument(
+            help="A model or a cohort. Without one, the built-in example.", show_default=False
+        ),
+    ] = None
+    format: Annotated[str | None, _option("Its format, where the file does not tell.", "NAME")] = (
+        None
+    )
+    genes: Annotated[
+        str | None,
+        _option("The genes to keep of a cohort, or the names that a model lacks.", "A,B,..."),
+    ] = None
+    top: Annotated[int | None, _option("Keep a cohort's N most frequent genes.", "N", min=1)] = None
+    missing: Annotated[
+        str | None, _option("What to do with cells that were not profiled.", "HOW")
+    ] = None
+    cohort: Annotated[
+        Path | None, _option("The cohort of a model that lacks names or step weights.", "FILE")
+    ] = None
+    step_weights: Annotated[
+        str | None, _option("P(V=0), P(V=1), ... of a stepped model.", "P,P,...")
+    ] = None
+
+    def read(self) -> "se.SCM | pd.DataFrame":
+        """The model or the cohort, after a line that says what was read."""
+        from scm_evam.files.models import read_model_or_cohort
+
+        if self.file is None:
+            note("No file given: this is the built-in example, the tree of the paper's Fig. 1.")
+            return se.example()
+        options: dict[str, Any] = vars(self) | {
+            "genes": self.genes and [gene.strip() for gene in self.genes.split(",")],
+            "step_weights": self.step_weights and numbers(self.step_weights, "--step-weights"),
+        }
+        path = options.pop("file")
+        found = read_model_or_cohort(path, **{k: v for k, v in options.items() if v is not None})
+        note(f"Read {(found.info if isinstance(found, se.SCM) else found.attrs)['source']}")
+        return found
+
+    def model(self) -> "se.SCM":
+        """A cohort is fitted by the default method."""
+        found = self.read()
+        return found if isinstance(found, se.SCM) else fitted(found, None, seed=0)
+
+    def table(self, purpose: str) -> "pd.DataFrame":
+        found = self.read()
+        if self.file is None:
+            note("The cohort is 1,000 tumours simulated from it.")
+            return se.sample(se.example(), 1000)
+        if isinstance(found, se.SCM):
+            raise InputError(f"{self.file}: this is a model, and {purpose} needs a cohort")
+        return found
+
+
+def fitted(cohort: "pd.DataFrame", method: str | None, seed: int, **options: Any) -> "se.SCM":
+    from scm_evam.fitting.methods import DEFAULT_METHOD
+
+    model = se.fit(cohort, method or DEFAULT_METHOD, seed=seed, **options)
+    record = model.info["fit"]
+    unfinished = "" if record["converged"] else "; it did NOT converge"
+    note(f"Fitted {model.title}: log-likelihood {record['log_likelihood']:,.1f}{unfinished}.")
+    return model

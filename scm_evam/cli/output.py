@@ -1,0 +1,89 @@
+"""Where a result goes: the terminal, JSON, a file, a picture."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from scm_evam.cli.terminal import note
+from scm_evam.model.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+PANEL = "Output"
+
+
+def _writable(path: Path | None) -> Path | None:
+    """Checked before the work, which may be long."""
+    if path and (path.is_dir() or not path.parent.is_dir()):
+        cause = "it is a folder" if path.is_dir() else f"there is no folder {path.parent}"
+        raise InputError(f"{path}: cannot write here: {cause}")
+    return path
+
+
+def output_option(help: str, *flags: str) -> Any:
+    flags = flags or ("--output", "-o")
+    return typer.Option(
+        *flags, help=help, callback=_writable, rich_help_panel=PANEL, metavar="FILE"
+    )
+
+
+Json = Annotated[
+    bool,
+    typer.Option("--json", help="Print a list of records and nothing else.", rich_help_panel=PANEL),
+]
+Plot = Annotated[Path | None, output_option("Also draw it: .png, .svg or .pdf.", "--plot")]
+Rows = Annotated[
+    int | None,
+    typer.Option(
+        min=1,
+        help="Keep the likeliest genotypes only. By default 20 on the terminal, and all in a file.",
+        rich_help_panel=PANEL,
+    ),
+]
+
+
+@dataclass(frozen=True)
+class Output:
+    json: Json = False
+    output: Annotated[
+        Path | None, output_option("Write the table: .csv, .tsv, .json or .xlsx.")
+    ] = None
+    plot: Plot = None
+
+    @property
+    def for_people(self) -> bool:
+        return not (self.json or self.output)
+
+    def rows(self, asked: int | None) -> int | None:
+        return asked or (20 if self.for_people else None)
+
+    def deliver(self, table: "pd.DataFrame", show: Callable[[], None]) -> None:
+        """`show` prints the result for people."""
+        if self.output:
+            from scm_evam.files.results import write_table
+
+            write_table(table, self.output)
+            note(f"Wrote {self.output}.")
+        if self.json:
+            print_records(table)
+        elif not self.output:
+            show()
+
+    def draw(self, plot: Callable[[], Any]) -> None:
+        """`plot` makes the axes, and is called only if a picture is wanted."""
+        if self.plot:
+            from scm_evam.report.saving import save_plot
+
+            save_plot(plot, self.plot)
+            note(f"Wrote {self.plot}.")
+
+
+def print_records(table: "pd.DataFrame") -> None:
+    flat = table.reset_index()
+    records = flat.astype(object).where(flat.notna(), None).to_dict("records")
+    print("[" + ",\n ".join(map(json.dumps, records)) + "]")

@@ -1,0 +1,72 @@
+"""scm-evam predict"""
+
+from typing import Annotated
+
+import typer
+
+import scm_evam as se
+from scm_evam.cli.inputs import Source
+from scm_evam.cli.output import Output, Rows
+from scm_evam.cli.question import Method, Question, exactness
+from scm_evam.cli.terminal import number, say, show_table
+from scm_evam.cli.treatment import At, Treatment, Until
+from scm_evam.model.errors import InputError
+
+
+def predict(
+    source: Source,
+    treatment: Treatment,
+    question: Question,
+    output: Output,
+    at: At = 0,
+    until: Until = None,
+    method: Method = "auto",
+    rows: Rows = None,
+    by_gene: Annotated[
+        bool, typer.Option("--by-gene", help="The frequency of each gene, not of each genotype.")
+    ] = False,
+    hitting: Annotated[
+        bool,
+        typer.Option("--hitting", help="The probability of ever passing through each genotype."),
+    ] = False,
+    since: Annotated[float, typer.Option(help="Count hits from then on.", metavar="TIME")] = 0,
+    observed: Annotated[
+        str | None,
+        typer.Option(
+            help="Counterfactual: what would have become of this tumour.", metavar="GENOTYPE"
+        ),
+    ] = None,
+) -> None:
+    """Predict the genotypes, with or without a treatment."""
+    model = source.model()
+    treated, options = treatment.applied(model, at, until), question.options()
+    if hitting or since:
+        if by_gene or observed is not None or question.time or method == "simulate":
+            raise InputError("--hitting takes no --by-gene, --observed, --time or simulation")
+        outcome = se.compile(treated, question.start).hitting(since)
+    elif observed is not None:
+        if question.time or method == "exact":
+            raise InputError("--observed is simulated, with the tumour's own time of sampling")
+        outcome = se.counterfactual(model, observed, treated=treated, **options)
+    else:
+        outcome = se.predict(treated, method=method, **options)
+    table = outcome.marginals().to_frame() if by_gene else outcome.to_frame(output.rows(rows))
+    if outcome.exact or by_gene:
+        table = table[[outcome.name]]
+
+    def show() -> None:
+        question.introduce(treated)
+        had = "" if observed is None else f", had the tumour observed as {observed} been so treated"
+        subject = "gene" if by_gene else "genotype"
+        how = exactness(outcome.draws, outcome.heuristic)
+        say(f"{outcome.name.capitalize()} of each {subject}{had} ({how})\n")
+        show_table(table)
+        if not by_gene and outcome.occupied > len(table):
+            say("\nThese are the highest; --rows N shows more, and -o FILE writes them all.")
+        if not (hitting or since):
+            extinct = f"; extinct: {number(outcome.extinct)}" * outcome.can_go_extinct
+            say(f"\nMean number of mutations: {number(outcome.carriers().sum())}{extinct}")
+
+    output.deliver(table, show)
+    after = treated if treated != model else None
+    output.draw(lambda: se.plot_paths(model, after, start=question.start))

@@ -1,0 +1,59 @@
+"""Options that say which tumours a question is about, and how it is computed."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import typer
+
+import scm_evam as se
+from scm_evam.cli.parsing import sampling_time
+from scm_evam.cli.terminal import say
+
+PANEL = "Sampling and simulation"
+
+
+def _option(help: str, metavar: str, *flags: str) -> Any:
+    return typer.Option(*flags, help=help, metavar=metavar, rich_help_panel=PANEL)
+
+
+Seed = Annotated[int, _option("For whatever is random.", "N")]
+Method = Annotated[str, _option("exact, simulate, or auto: exact where it is affordable.", "HOW")]
+
+
+@dataclass(frozen=True)
+class Question:
+    start: Annotated[
+        str | None, _option("One patient's tumour, such as 'TP53, KRAS'.", "GENOTYPE")
+    ] = None
+    time: Annotated[
+        str | None,
+        _option(
+            "When tumours are sampled: '2', '1, 2, 3', or as in scipy.stats, 'uniform(0, 5)'.",
+            "TIME",
+            "--time",
+        ),
+    ] = None
+    n: Annotated[int | None, _option("How many tumours to simulate, if any.", "N", "--n", "-n")] = (
+        None
+    )
+    seed: Seed = 0
+
+    def options(self) -> dict[str, Any]:
+        """As the library's keywords."""
+        given = vars(self) | {"time": sampling_time(self.time)}
+        return {name: value for name, value in given.items() if value is not None}
+
+    def introduce(self, model: "se.SCM") -> None:
+        """A line on what the numbers below are about."""
+        count = len(model.genes)
+        parts = [f"{model.title}, {count} gene{'s' * (count > 1)}"]
+        parts += [str(entry) for entry in model.interventions]
+        parts += [f"from {self.start}"] * bool(self.start) + [f"sampled at {self.time}"] * bool(
+            self.time
+        )
+        say("; ".join(parts))
+
+
+def exactness(draws: int | None, heuristic: bool = False) -> str:
+    how = "exact" if draws is None else f"from {draws:,} simulated tumours"
+    return f"a heuristic for untimed models, {how}" if heuristic else how

@@ -1,0 +1,82 @@
+"""Interventions as options."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import typer
+
+import scm_evam as se
+from scm_evam.cli.parsing import condition, one_number
+from scm_evam.model.errors import InputError
+
+PANEL = "Treatment (repeat at will; GENE may be followed by 'when B=1', 'at 1', 'until 2', 'chance 0.5')"
+_CLAUSES = r"\s+(?:with\s+)?(by|when|at|until|chance)\s+"
+
+
+def _option(help: str, metavar: str = "GENE") -> Any:
+    return typer.Option(help=help, metavar=metavar, rich_help_panel=PANEL, show_default=False)
+
+
+At = Annotated[float, _option("When the treatment begins.", "TIME")]
+Until = Annotated[float | None, _option("When the treatment ends.", "TIME")]
+Timing = tuple["se.Intervention", float, float | None]
+
+
+@dataclass(frozen=True)
+class Treatment:
+    kill: Annotated[list[str] | None, _option("Make the gene's carriers lethal.")] = None
+    inactivate: Annotated[list[str] | None, _option("do(gene = 0): carriers go on without it.")] = (
+        None
+    )
+    activate: Annotated[list[str] | None, _option("do(gene = 1).")] = None
+    scale: Annotated[list[str] | None, _option("Multiply the gene's rate.", "GENE=FACTOR")] = None
+    scale_fitness: Annotated[
+        list[str] | None, _option("Multiply the fitness of its carriers.", "GENE=FACTOR")
+    ] = None
+
+    def applied(self, model: "se.SCM", at: float = 0, until: float | None = None) -> "se.SCM":
+        """`at` and `until` serve the interventions that state none of their own."""
+        for intervention, begins, ends in self.timed(model, at, until):
+            model = model.intervene(intervention, at=begins, until=ends)
+        return model
+
+    def timed(self, model: "se.SCM", at: float, until: float | None) -> list[Timing]:
+        timings = [
+            timing
+            for kind, texts in vars(self).items()
+            for text in texts or ()
+            for timing in _parsed(kind, text, model.genes, at, until)
+        ]
+        if not timings and (at or until is not None):
+            raise InputError("--at and --until need a treatment, such as --kill GENE")
+        return timings
+
+
+def _parsed(
+    kind: str, text: str, genes: tuple[str, ...], at: float, until: float | None
+) -> Iterator[Timing]:
+    flag = "--" + kind.replace("_", "-")
+    head, *rest = [text] if text in genes else re.split(_CLAUSES, text.strip())
+    clauses = dict(zip(rest[::2], rest[1::2], strict=True))
+    if len(clauses) < len(rest) / 2:
+        raise InputError(f"{flag} {text!r} says one thing twice")
+    arguments: dict[str, Any] = {}
+    if kind.startswith("scale"):
+        if "by" not in clauses:
+            head, _, clauses["by"] = head.rpartition("=")
+        if not head:
+            raise InputError(f"{flag} needs a gene and a factor, as in 'A=0.5', not {text!r}")
+        arguments["factor"] = one_number(clauses.pop("by"), flag)
+    if "when" in clauses and kind in ("kill", "scale"):
+        arguments["when"] = condition(clauses.pop("when"), flag)
+    for word in clauses.keys() & {"by", "when"}:
+        raise InputError(f"{flag} takes no {word!r}")
+    values = {word: one_number(value, f"{flag}: {word!r}") for word, value in clauses.items()}
+    operator = getattr(se, kind.title().replace("_", ""))
+    for gene in head.split(","):
+        intervention = operator(gene.strip(), **arguments)
+        if "chance" in values:
+            intervention = se.Chance(intervention, values["chance"])
+        yield intervention, values.get("at", at), values.get("until", until)
