@@ -1,0 +1,57 @@
+"""What the text of one cell means."""
+
+import math
+import re
+
+NOT_PROFILED = -1
+
+_STATES = (
+    dict.fromkeys(("true", "t", "yes", "y", "wahr", "vrai", "verdadero", "vero"), 1)
+    | dict.fromkeys(("false", "f", "no", "n", "falsch", "faux", "falso"), 0)
+    | dict.fromkeys(
+        ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "np", "ns", "nd", "?", "-", "."),
+        NOT_PROFILED,
+    )
+)
+# A spreadsheet takes text that starts so for a formula, unless an apostrophe comes first.
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+
+
+def guarded(text: str) -> str:
+    """Text that a spreadsheet will not evaluate. `cleaned` takes the guard off again.
+
+    >>> guarded("=1+1"), guarded("8q+"), cleaned(guarded("-3p"))
+    ("'=1+1", '8q+', '-3p')
+    """
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def cleaned(cell: str) -> str:
+    """A cell without the spaces, quotes and guard around it."""
+    cell = cell.strip()
+    if cell[:1] == '"' == cell[-1] and len(cell) > 1:
+        cell = cell[1:-1].replace('""', '"').strip()
+    return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell
+
+
+def as_number(cell: str) -> float:
+    """The number, with a decimal point or comma, or NaN."""
+    try:
+        return math.nan if "_" in cell else float(cell.replace(",", ".").replace("−", "-"))
+    except ValueError:
+        return math.nan
+
+
+def is_number(cell: str) -> bool:
+    return not math.isnan(as_number(cell))
+
+
+def as_state(cell: str) -> int | None:
+    """0, 1 or NOT_PROFILED; None for a cell that is none of these."""
+    number = as_number(cell)
+    return int(number) if number in (0, 1) else _STATES.get(cell.casefold())
+
+
+def folded(heading: str) -> str:
+    """A heading without letter case and punctuation: "Sample ID" is "sample_id"'s equal."""
+    return re.sub(r"[\s_.#-]", "", heading.casefold())

@@ -1,0 +1,86 @@
+"""The table of readers, and the one way from a path to a model or a cohort."""
+
+import importlib
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Any
+
+from scm_evam.files.options import Options
+from scm_evam.files.source import FilePath, Source, counted, opened
+from scm_evam.model.errors import InputError, checked_choice
+from scm_evam.model.scm import SCM
+
+MODEL, COHORT = "model", "cohort"
+SHEETS = ("text", "xlsx")
+
+
+@dataclass(frozen=True)
+class Format:
+    """A module in `readers` with `recognises(source)` and `read(source, options)`."""
+
+    name: str
+    title: str
+    gives: str
+    kinds: tuple[str, ...]
+    options: tuple[str, ...] = ()
+
+    @property
+    def reader(self) -> ModuleType:
+        return importlib.import_module(f"scm_evam.files.readers.{self.name}")
+
+
+_CHOICE = ("genes", "top", "missing")
+
+# The first that recognises a file reads it, so the formats with the plainest marks come first.
+FORMATS = (
+    Format("json", "scm-evam's JSON", MODEL, ("json",)),
+    Format("mhn", "the mhn package's matrix", MODEL, SHEETS, ("genes",)),
+    Format("binary", "a 0/1 table", COHORT, SHEETS, _CHOICE),
+)
+
+
+def load(path: FilePath, options: Options, wanted: str | None) -> Any:
+    """The model or the cohort in a file, with a line that says what was read."""
+    with opened(path, options.sheet) as source:
+        format = _format_of(source, options, wanted)
+        _refuse_idle_options(source, format, options)
+        found = format.reader.read(source, options)
+    if isinstance(found, SCM):
+        content = f"{found.title} of {counted(len(found.genes), 'gene')}"
+    else:
+        content = f"{counted(len(found), 'sample')} and {counted(found.shape[1], 'gene')}"
+    line = "; ".join([f"{source.path.name}: {content}, from {format.title}", *source.remarks])
+    if isinstance(found, SCM):
+        return found.with_info(source=line)
+    found.attrs["source"] = line
+    return found
+
+
+def _format_of(source: Source, options: Options, wanted: str | None) -> Format:
+    fitting = {format.name: format for format in FORMATS if wanted in (None, format.gives)}
+    if options.format is not None:
+        format = fitting[checked_choice(options.format, "format=", tuple(fitting))]
+        if source.kind not in format.kinds:
+            raise InputError(f"this is not {format.title}; leave format= out")
+        return format
+    for format in FORMATS:
+        if source.kind in format.kinds and format.reader.recognises(source):
+            if format.name not in fitting:
+                advice = "; fit a model to it first" if wanted == MODEL else ""
+                raise InputError(
+                    f"this is a {format.gives} ({format.title}), not a {wanted}{advice}"
+                )
+            return format
+    names = [name for name, format in fitting.items() if source.kind in format.kinds]
+    advice = f"; if it is one of {', '.join(names)}, say which with format=" if names else ""
+    raise InputError(f"cannot tell what {wanted or 'model or cohort'} this file holds{advice}")
+
+
+def _refuse_idle_options(source: Source, format: Format, options: Options) -> None:
+    """An option that would change nothing is a misunderstanding. A spare cohort is harmless."""
+    used = {"format", "cohort", *format.options}
+    used |= {"sheet"} if source.kind == "xlsx" else set()
+    used |= {"missing"} if options.cohort is not None else set()
+    for name, value in vars(options).items():
+        if value is not None and name not in used:
+            raise InputError(f"{name}= does not apply to this file, which is {format.title}")

@@ -1,0 +1,72 @@
+"""The mhn package's CSV: logarithms; the row is the affected gene, the column the acting one."""
+
+import numpy as np
+import pandas as pd
+
+from scm_evam.files.naming import Supplement
+from scm_evam.files.options import Options
+from scm_evam.files.source import Source, at
+from scm_evam.files.table import Table
+from scm_evam.model.errors import InputError
+from scm_evam.model.families import mhn
+from scm_evam.model.genotypes import Floats, checked_names, require_known
+from scm_evam.model.scm import SCM
+
+
+def recognises(source: Source) -> bool:
+    """Whether the rows are labelled as the columns are."""
+    header = source.sheet.header
+    labels = [row.filled[0] for row in source.sheet.head if row.line > header.line]
+    shared = set(labels) & set(header.filled)
+    return (
+        2 * len(shared) >= len(labels) > 0
+        and len(labels) <= len(header.filled) + 2
+        and (not header.cells[0] or header.cells[0] not in shared)
+    )
+
+
+def read(source: Source, options: Options) -> SCM:
+    table = source.sheet.table()
+    with at(f"line {table.header_line}"):
+        if "" in table.names[1:]:
+            extra = table.columns([table.names.index("", 1)])
+            extra.refuse(extra.mapped(bool), "is under no gene's name: the matrix is ragged")
+        names = checked_names(table.names[1:])
+    numbered = set(names) == {str(k) for k in range(len(names))}
+    rows = _rows(table, names, str(len(names)) if numbered else "observation")
+    cells = table.columns(range(1, len(table.names)))
+    cells.refuse(~cells.mapped(bool), "leaves the matrix ragged; is the file truncated?")
+    values = cells.numbers()
+    cells.refuse(values == np.inf, "is not a logarithm")
+    if options.format is None and _looks_exponentiated(values):
+        raise InputError(
+            "no value is negative and many are 1, so this seems to be theta, not its logarithm; "
+            "save the logarithms, or insist with format=mhn"
+        )
+    supplement = Supplement(source, options)
+    if numbered:
+        positional = supplement.genes(len(names), sorted(names, key=int))
+        genes = tuple(positional[int(name)] for name in names)
+    else:
+        genes = supplement.own_genes(names)
+    log_theta = pd.DataFrame(values[rows[: len(genes)]], genes, genes)
+    return mhn(log_theta, pd.Series(values[rows[-1]], genes) if len(rows) > len(genes) else None)
+
+
+def _rows(table: Table, genes: tuple[str, ...], observation: str) -> list[int]:
+    """The row of each gene, and then that of the observation if there is one."""
+    row_of: dict[str | None, int] = {}
+    for row, label in enumerate(table.texts()):
+        is_gene = label in genes or label.casefold() not in (observation, "observation")
+        with at(f"line {table.lines[row]}"):
+            require_known([label] * is_gene, genes, "the row labels")
+            if row_of.setdefault(label if is_gene else None, row) != row:
+                raise InputError(f"the row {label!r} is listed more than once")
+    for gene in genes:
+        if gene not in row_of:
+            raise InputError(f"gene {gene!r} has a column but no row; is the file truncated?")
+    return [row_of[label] for label in (*genes, None) if label in row_of]
+
+
+def _looks_exponentiated(values: Floats) -> bool:
+    return len(values) > 2 and bool((values > 0).all()) and 4 * (values == 1).sum() > values.size

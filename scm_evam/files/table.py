@@ -1,0 +1,121 @@
+"""A table of text cells that knows the place of each, and turns them into values."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NoReturn
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from scm_evam.files.cells import as_number, cleaned, folded
+from scm_evam.model.errors import InputError
+from scm_evam.model.genotypes import Bools, Floats, Ints
+
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """`codes` has a row for each line and points into `words`, so each text is looked at once."""
+
+    names: list[str]
+    codes: Ints
+    words: NDArray[np.object_]
+    lines: Ints
+    header_line: int
+    separator: str
+
+    @classmethod
+    def of(cls, names: list[str], cells: pd.DataFrame, header_line: int, separator: str) -> "Table":
+        """From the raw cells under a header, less comments and empty rows and columns."""
+        flat, raw = pd.factorize(cells.to_numpy().ravel(order="F"))
+        merged, words = pd.factorize(np.array([cleaned(word) for word in raw], dtype=object))
+        codes = (flat if len(words) == len(raw) else merged[flat]).reshape(cells.shape, order="F")
+        filled = (words != "")[codes]
+        is_comment = np.array([word[:1] == "#" != word[1:2] and word != "#N/A" for word in words])
+        rows = filled[:, 1:].any(axis=1) | (filled[:, 0] & ~is_comment.astype(bool)[codes[:, 0]])
+        lines = header_line + 1 + np.arange(len(codes))
+        table = cls(names, codes, words, lines, header_line, separator).rows(rows)
+        used = [i for i, name in enumerate(names) if name or filled[rows, i].any()]
+        return table if len(used) == len(names) else table.columns(used)
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def rows(self, kept: Bools) -> "Table":
+        return self if kept.all() else replace(self, codes=self.codes[kept], lines=self.lines[kept])
+
+    def columns(self, kept: Sequence[int]) -> "Table":
+        return replace(self, names=[self.names[i] for i in kept], codes=self.codes[:, kept])
+
+    def find(self, *headings: str) -> int | None:
+        """The column with the first of these headings that the table has."""
+        names = [folded(name) for name in self.names]
+        for heading in headings:
+            if names.count(folded(heading)) > 1:
+                raise InputError(f"line {self.header_line}: two columns are called {heading!r}")
+            if folded(heading) in names:
+                return names.index(folded(heading))
+        return None
+
+    def column(self, *headings: str) -> "Table":
+        """The same column as a table of its own. Raises InputError if there is none."""
+        found = self.find(*headings)
+        if found is None:
+            raise InputError(f"line {self.header_line}: there is no column {' or '.join(headings)}")
+        return self.columns([found])
+
+    def texts(self) -> list[str]:
+        """The cells of the first column."""
+        return self.words[self.codes[:, 0]].tolist()
+
+    def distinct(self) -> list[str]:
+        return self.words[self._used()].tolist()
+
+    def _used(self) -> Bools:
+        used = np.zeros(len(self.words), dtype=bool)
+        used[self.codes] = True
+        return used
+
+    def mapped(self, meaning: Callable[[str], Any], dtype: type = bool) -> NDArray[Any]:
+        """The meaning of every cell."""
+        used = self._used()
+        meanings: NDArray[Any] = np.zeros(len(self.words), dtype=dtype)
+        meanings[used] = [meaning(word) for word in self.words[used]]
+        return meanings[self.codes]
+
+    def refuse(self, bad: Bools, complaint: str) -> None:
+        """Raise InputError for the first cell that is flagged, if any."""
+        if bad.any():
+            self.complain(*np.argwhere(bad.reshape(self.codes.shape))[0], complaint)
+
+    def complain(self, row: int, column: int, complaint: str) -> NoReturn:
+        word, name = self.words[self.codes[row, column]], self.names[column]
+        place = f"line {self.lines[row]}, " + (f"column {name!r}" if name else "unnamed column")
+        raise InputError(f"{place}: {repr(word[:60]) if word else 'an empty cell'} {complaint}")
+
+    def numbers(self) -> Floats:
+        """Every cell as a number. A comma is a decimal mark where it can be nothing else."""
+        values = self.mapped(as_number, float)
+        self.refuse(np.isnan(values), "is not a number")
+        words = self.distinct()
+        commas = [word for word in words if "," in word]
+        mixed = commas and any("." in word for word in words)
+        if mixed or (commas and self.separator != ";" and all(map(_THOUSANDS.fullmatch, commas))):
+            self.refuse(
+                self.mapped(lambda word: "," in word),
+                "may hold a decimal comma or a mark for thousands; use decimal points alone",
+            )
+        return values
+
+    def whole_numbers(self) -> Ints:
+        """The cells of a single column as whole numbers of 0 or more."""
+        values = self.numbers()
+        self.refuse(
+            self.mapped(lambda word: bool(_THOUSANDS.fullmatch(word))), "is not plain digits"
+        )
+        whole = (values >= 0) & (values < 2**53) & (values == np.floor(values))
+        self.refuse(~whole, "is not a whole number of 0 or more")
+        return values[:, 0].astype(np.intp)
