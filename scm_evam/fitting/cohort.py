@@ -55,6 +55,12 @@ class Cohort:
         mutations = self.genotypes.sum(axis=1)
         return np.bincount(mutations, self.counts, len(self.genes) + 1) / self.counts.sum()
 
+    def by_name(self) -> "Cohort":
+        """The same samples with the genes in order of name, whatever order the columns had."""
+        columns = sorted(range(len(self.genes)), key=self.genes.__getitem__)
+        genotypes, which = distinct(self.genotypes[:, columns])
+        return Cohort(tuple(sorted(self.genes)), genotypes, np.bincount(which, self.counts))
+
     def resampled(self, rng: np.random.Generator) -> "Cohort":
         """As many samples again, drawn with replacement."""
         counts = rng.multinomial(self.size, self.counts / self.counts.sum())

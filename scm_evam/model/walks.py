@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from scm_evam.model.errors import InputError
-from scm_evam.model.families import stepped_table
+from scm_evam.model.families import stepped_clock, stepped_table
 from scm_evam.model.genotypes import (
     Bools,
     Floats,
@@ -126,12 +126,9 @@ def hypertraps_from_parameters(
         weights = rates / rates.sum(axis=1, keepdims=True)
         model = stepped_table("hypertraps", genes, genotypes, weights, step_weights)
     else:
-        # A table with no rows checks the step weights against the genes.
-        empty = np.zeros((0, len(genes)))
-        clock = stepped_table("hypertraps", genes, empty > 0, empty, step_weights).clock
         shared = tuple(values.tolist())
         mechanisms = {gene: Share(gene, genes, int(order), shared) for gene in genes}
-        model = SCM(mechanisms, clock, "hypertraps")
+        model = SCM(mechanisms, stepped_clock(genes, step_weights), "hypertraps")
     if posterior is None:
         return model
     draws = _checked_rows(posterior, len(genes), order)
@@ -154,11 +151,11 @@ def _checked_rows(rows: ArrayLike | list[ArrayLike], genes: int, order: int) -> 
 
 
 def without_residue(
-    genotypes: Bools, weights: Floats, samples: Bools | None = None
+    genotypes: Bools, weights: Floats, samples: Bools | None = None, residue: float = RESIDUE
 ) -> tuple[Bools, Floats]:
     """A HyperHMM table without what no sample supports, which a kill would make certain.
 
-    Weights under `RESIDUE` become 0, and the rest of their row makes up for them. Rows that the
+    Weights under `residue` become 0, and the rest of their row makes up for them. Rows that the
     walk then never reaches are dropped, and so are placeholders: uniform rows of genotypes that no
     sample has gone past. A walk that reaches a genotype with no row stays there.
 
@@ -174,7 +171,7 @@ def without_residue(
         placeholder[placeholder] = ~_passed(genotypes[placeholder], samples)
     elif genotypes.shape[1] < 3 or not placeholder[absent == 2].all():
         placeholder[:] = False
-    kept = np.where((weights < RESIDUE) | placeholder[:, None], 0.0, weights)
+    kept = np.where((weights < residue) | placeholder[:, None], 0.0, weights)
     rows = _reached(genotypes, kept) & kept.any(axis=1)
     scale = weights[rows].sum(axis=1) / kept[rows].sum(axis=1)
     # A total that misses 1 by rounding alone would leave a residue of its own, at the genotype.

@@ -1,0 +1,95 @@
+"""HyperHMM: a free weight for every step of the hypercube, by expectation maximisation."""
+
+import numpy as np
+
+from scm_evam.fitting.cohort import Cohort
+from scm_evam.fitting.downsets import DownSets
+from scm_evam.fitting.likelihood_kernels import both_passes, reweigh
+from scm_evam.model.families import stepped_table
+from scm_evam.model.genotypes import Floats
+from scm_evam.model.scm import SCM
+from scm_evam.model.walks import without_residue
+
+# The model is a table with a row for each of these.
+MOST_GENOTYPES = 300_000
+_MOST_ROUNDS, _ITERATIONS_A_ROUND = 400, 25
+# The gain in log-likelihood of one iteration, for one sample, at which EM has converged.
+_TOLERANCE = 1e-9
+# A step is on its way to 0 if its weight, and the samples that take it, are both under these.
+_FAINT_WEIGHT, _FAINT_SAMPLES = 5e-3, 0.02
+
+
+def fit_hyperhmm(cohort: Cohort, seed: int) -> SCM:
+    """Maximise the probability that the walk visits each sample, from uniform weights."""
+    walk = _Walk(cohort)
+    converged = walk.climb() and walk.prune()
+    sets = walk.sets
+    weights = np.zeros((len(sets), sets.genes))
+    weights[walk.source, sets.gene] = walk.weight
+    genotypes, weights = without_residue(sets.genotypes(), weights, cohort.genotypes, residue=0)
+    step_weights = cohort.step_weights
+    # A walk stays at a genotype with no row, where it can be sampled after any later step too.
+    is_end = np.bincount(walk.source, walk.weight, len(sets))[sets.observed] == 0
+    steps = sets.depth[sets.observed]
+    sampled = np.where(is_end, np.cumsum(step_weights[::-1])[::-1][steps], step_weights[steps])
+    visits = walk.expect()
+    model = stepped_table("hyperhmm", cohort.genes, genotypes, weights, step_weights)
+    return model.with_info(
+        fit={
+            "options": {},
+            "log_likelihood": visits + float(cohort.counts @ np.log(sampled)),
+            "log_likelihood_given_steps": visits,
+            "converged": converged,
+            "iterations": walk.iterations,
+        }
+    )
+
+
+class _Walk:
+    """The weights of the steps that lead to some sample. All others are 0 after one iteration."""
+
+    def __init__(self, cohort: Cohort) -> None:
+        self.sets = sets = DownSets.of(cohort.genotypes, "HyperHMM", MOST_GENOTYPES)
+        self.counts, self.size = cohort.counts, cohort.size
+        self.source = sets.source
+        self.weight = 1 / (sets.genes - sets.depth[self.source].astype(float))
+        self.p, self.v, self.ones = np.ones((3, len(sets)))
+        self.iterations = 0
+
+    def expect(self) -> float:
+        sets = self.sets
+        return self._expect(sets.first, sets.target, self.weight)
+
+    def _expect(self, first: np.ndarray, target: np.ndarray, weight: Floats) -> float:
+        ones, observed = self.ones, self.sets.observed
+        return both_passes(first, target, weight, ones, ones, observed, self.counts, self.p, self.v)
+
+    def climb(self) -> bool:
+        """Iterate, and say whether that converged. Each round lists only the steps still alive."""
+        for _ in range(_MOST_ROUNDS):
+            alive = np.flatnonzero(self.weight)
+            first = np.searchsorted(alive, self.sets.first).astype(np.uint32)
+            target, weight = self.sets.target[alive], self.weight[alive]
+            values = []
+            for _ in range(_ITERATIONS_A_ROUND):
+                values.append(self._expect(first, target, weight))
+                reweigh(first, target, weight, self.p, self.v)
+            self.weight[alive] = weight
+            self.iterations += _ITERATIONS_A_ROUND
+            if values[-1] - values[-2] < _TOLERANCE * self.size:
+                return True
+        return False
+
+    def prune(self) -> bool:
+        """Set to 0 the weights that EM would take for ever to bring there, and converge again."""
+        weight_limit, samples_limit = _FAINT_WEIGHT, _FAINT_SAMPLES
+        while True:
+            before, kept = self.expect(), self.weight.copy()
+            taken = self.p[self.source] * kept * self.v[self.sets.target]
+            faint = (kept > 0) & (kept < weight_limit) & (taken < samples_limit)
+            if not faint.any():
+                return True
+            self.weight[faint] = 0
+            if not (np.isfinite(self.expect()) and self.climb() and self.expect() > before - 1e-3):
+                # Some sample's many routes were all faint, so ask for less.
+                self.weight, samples_limit = kept, samples_limit / 10

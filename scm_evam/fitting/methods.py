@@ -1,0 +1,85 @@
+"""Fit a model of any family to a cohort."""
+
+import importlib
+import inspect
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+from scm_evam.fitting.cohort import Cohort
+from scm_evam.fitting.workers import one_blas_thread
+from scm_evam.model.errors import InputError, checked_choice, checked_count
+from scm_evam.model.scm import SCM
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# The module of each method. Its fitter there is fit_<method>(cohort, seed, **options).
+_MODULES = {
+    "ot": "ot",
+    "oncobn": "oncobn",
+    "cbn": "cbn",
+    "hesbcn": "cbn",
+    "mhn": "mhn",
+    "omhn": "mhn",
+    "hyperhmm": "hyperhmm",
+    "hypertraps": "hypertraps",
+}
+METHODS = tuple(_MODULES)
+DEFAULT_METHOD = "mhn"
+
+
+def fit(cohort: "pd.DataFrame", method: str = DEFAULT_METHOD, seed: int = 0, **options: Any) -> SCM:
+    """A model of the cohort, which has a row for each sample and a 0/1 column for each gene.
+
+    The methods are ot, oncobn, cbn, hesbcn, mhn, omhn, hyperhmm and hypertraps. MHN and oMHN take
+    `penalty`, by default cross-validated; HyperTraPS takes `order`, `draws` and `prior_sd`.
+    `info["fit"]` of the result records the method, options, log-likelihood and convergence.
+
+    Raises TooLargeError at once for a cohort that is too large for the method.
+
+    >>> import scm_evam as se
+    >>> model = fit(se.sample(se.example(), 200), "mhn", penalty=0.01)
+    >>> model, model.info["fit"]["converged"]
+    (<MHN of 4 genes: A, B, C, D>, True)
+    """
+    return fit_cohort(Cohort.from_frame(cohort), method, seed, options)
+
+
+def fit_cohort(cohort: Cohort, method: str, seed: int, options: Mapping[str, Any]) -> SCM:
+    method, seed = checked_method(method), checked_seed(seed)
+    require_options(method, options)
+    fitter = _fitter(method)
+    with one_blas_thread():
+        model = fitter(cohort, seed, **options)
+    record = {"method": method, "seed": seed, "samples": cohort.size}
+    return model.with_info(fit=record | model.info["fit"])
+
+
+def checked_method(method: object) -> str:
+    """The method's name, which may be typed as the field writes it: "H-ESBCN", "oMHN"."""
+    plain = method.replace("-", "").casefold() if isinstance(method, str) else None
+    return checked_choice(plain if plain in METHODS else method, "the method", METHODS)
+
+
+def checked_seed(seed: Any) -> int:
+    checked_count(seed, "seed", 0)
+    return int(seed)  # Not through a float, which would merge large seeds.
+
+
+@cache
+def options_of(method: str) -> tuple[str, ...]:
+    """The names of the options that a method takes."""
+    return tuple(inspect.signature(_fitter(method)).parameters)[2:]
+
+
+def require_options(method: str, options: Mapping[str, Any]) -> None:
+    known = options_of(method)
+    for name in options:
+        if name not in known:
+            takes = f"its options are {', '.join(known)}" if known else "it takes none"
+            raise InputError(f"the method {method} has no option {name!r}; {takes}")
+
+
+def _fitter(method: str) -> Callable[..., SCM]:
+    return getattr(importlib.import_module(f"scm_evam.fitting.{_MODULES[method]}"), f"fit_{method}")

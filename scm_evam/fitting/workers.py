@@ -1,0 +1,93 @@
+"""Independent jobs on this machine's cores or on a Dask cluster, with one result either way."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager
+from functools import cache, partial
+from typing import Any, TypeVar
+
+from scm_evam.engine.machine import cores, progress
+from scm_evam.model.errors import InputError, checked_count
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_CONNECT_SECONDS = 10
+
+
+def as_finished(
+    work: Callable[[Item], Result],
+    items: Sequence[Item],
+    what: str,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> Iterator[tuple[int, Result]]:
+    """(position, work(item)) for each item, as it finishes, under a progress bar named `what`.
+
+    `workers` processes do the work, by default one for each core; or the Dask cluster whose
+    `scheduler` is at "tcp://host:port". The first error ends the run and is raised here.
+    """
+    if workers is not None and scheduler is not None:
+        raise InputError("give workers or a scheduler, not both: a cluster has its own workers")
+    count = cores() if workers is None else checked_count(workers, "workers")
+    job, numbered = partial(_run, work), list(enumerate(items))
+    if scheduler is not None:
+        results = _on_cluster(job, numbered, scheduler)
+    elif min(count, len(items)) <= 1:
+        results = map(job, numbered)
+    else:
+        import joblib
+
+        pool = joblib.Parallel(min(count, len(items)), return_as="generator_unordered")
+        results = pool(map(joblib.delayed(job), numbered))
+    return iter(progress(results, what, len(items)))
+
+
+def in_order(
+    work: Callable[[Item], Result],
+    items: Sequence[Item],
+    what: str,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> list[Result]:
+    """The results of `as_finished`, in the order of the items."""
+    finished = dict(as_finished(work, items, what, workers, scheduler))
+    return [finished[position] for position in range(len(items))]
+
+
+def one_blas_thread() -> AbstractContextManager[Any]:
+    """The number of threads changes the order of sums, and so the last digits of a result."""
+    return _thread_pools().limit(limits=1, user_api="blas")
+
+
+@cache
+def _thread_pools() -> Any:
+    import scipy.linalg  # noqa: F401 (it has a BLAS of its own, which must be loaded to be found)
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+def _run(work: Callable[[Item], Result], numbered: tuple[int, Item]) -> tuple[int, Result]:
+    with one_blas_thread():
+        return numbered[0], work(numbered[1])
+
+
+def _on_cluster(
+    job: Callable[[Item], Result], items: Sequence[Item], scheduler: str
+) -> Iterator[Result]:
+    try:
+        import distributed
+    except ImportError:
+        raise InputError("a scheduler needs Dask: pip install 'scm-evam[dask]'") from None
+    try:
+        client = distributed.Client(scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, TypeError, ValueError) as error:
+        raise InputError(
+            f"cannot reach a Dask scheduler at {scheduler!r} ({error}); give its address as "
+            "tcp://host:port"
+        ) from None
+    with client:
+        # Sealed in a partial, or Dask would read the tuples and lists of an item as tasks.
+        futures = [client.submit(partial(job, item), pure=False) for item in items]
+        for future in distributed.as_completed(futures, loop=client.loop):
+            yield future.result()
