@@ -1,8 +1,10 @@
 """What every benchmark shares: CPU timing, the peers' recorded times, and the table of targets."""
 
 import json
+import os
 import subprocess
 import sys
+import textwrap
 import time
 from collections.abc import Callable
 from functools import cache
@@ -70,3 +72,23 @@ def report(
     target = f">= {least:g}" if least is not None else "" if most is None else f"<= {most:g}"
     verdict = target and ("met" if met else "MISSED")
     print(f"{what:<72}{figure:>10.4g} {unit:<7}{target:<9}{verdict}", flush=True)
+
+
+def in_fresh_process(script: str, cores: int | None = 1) -> dict[str, float]:
+    """Time the last line of a script, which runs from the checkout, and take its peak memory."""
+    *setup, timed = textwrap.dedent(script).strip().splitlines()
+    lines = [
+        "import json, resource, time",
+        *setup,
+        "began = time.process_time(), time.perf_counter()",
+        timed,
+        "cpu, wall = time.process_time() - began[0], time.perf_counter() - began[1]",
+        "peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20",
+        "print(json.dumps({'cpu': cpu, 'wall': wall, 'GiB': peak}))",
+    ]
+    threads = {"NUMBA_NUM_THREADS": str(cores or os.cpu_count())}
+    command = [sys.executable, "-c", "\n".join(lines)]
+    run = subprocess.run(
+        command, check=True, stdout=subprocess.PIPE, cwd=ROOT, env=os.environ | threads
+    )
+    return json.loads(run.stdout.splitlines()[-1])

@@ -49,6 +49,7 @@ from .model.mechanisms import Hazards as Hazards
 from .model.mechanisms import Mechanism as Mechanism
 from .model.mechanisms import Restriction as Restriction
 from .model.mechanisms import Table as Table
+from .model.mechanisms import propensities as propensities
 from .model.schedule import Branch as Branch
 from .model.schedule import Phase as Phase
 from .model.scm import SCM as SCM

@@ -70,6 +70,7 @@ def compare(
     present = present[reading_order(present)]
     index = pd.Index(as_labels(present, model.genes), name="genotype")
     table = pd.DataFrame({name: column.at(present) for name, column in columns.items()}, index)
+    complete = top is None or len(table) < top
     if top is not None:
         table = table.iloc[np.argsort(-table.max(axis=1).to_numpy(), kind="stable")[:top]]
     if baseline.can_go_extinct or treated.can_go_extinct:
@@ -79,6 +80,6 @@ def compare(
             table[f"{name}_standard_error"] = column.errors_of(table[name].to_numpy())
     marginals = {name: column.marginals().to_dict() for name, column in columns.items()}
     table.attrs.update(
-        genes=list(absent), exact=baseline.exact, complete=top is None, marginals=marginals
+        genes=list(absent), exact=baseline.exact, complete=complete, marginals=marginals
     )
     return table

@@ -25,7 +25,7 @@ Result = TypeVar("Result")
 # Threads pay once a sweep outlasts the Python around it.
 _FEWEST_GENES_FOR_THREADS = 18
 # In updates of one gene's rate: about four seconds of one core.
-_SIMULATION_WORK = 8e9
+_SIMULATION_WORK = 1.2e10
 _FEWEST_DRAWS, _PILOT_DRAWS, _MOST_NOISE = 1000, 200, 1 << 24
 
 

@@ -11,7 +11,7 @@ Result = TypeVar("Result")
 METHODS = ("auto", "exact", "simulate")
 DRAWS = 100_000
 # About half a minute of one core: the kills of a dense MHN of 28 genes, and not of 29.
-AUTO = Budget(work=4.2e9, memory=4 * 2**30)
+AUTO = Budget(work=4.5e9, memory=4 * 2**30)
 
 
 def by_method(

@@ -7,9 +7,8 @@ import pandas as pd
 
 from scm_evam.analysis.objectives import Objective
 from scm_evam.analysis.ranking import rank
-from scm_evam.engine import policy_kernels
-from scm_evam.engine.chain import Chain, require_model
-from scm_evam.engine.cube import Cube
+from scm_evam.engine.chain import require_model
+from scm_evam.engine.control import Control
 from scm_evam.engine.moves import first_genotype, start_row
 from scm_evam.engine.rates import Rates
 from scm_evam.engine.scope import Scope
@@ -18,7 +17,7 @@ from scm_evam.model.clocks import Timed
 from scm_evam.model.errors import InputError, checked_count
 from scm_evam.model.genotypes import NO_TARGET, Floats, Genotype, as_labels
 from scm_evam.model.interventions import OBSERVATION, Policy
-from scm_evam.model.mechanisms import Constant, Table
+from scm_evam.model.mechanisms import Table
 from scm_evam.model.scm import SCM
 
 
@@ -61,8 +60,8 @@ class BestPolicy:
         self, model: SCM, goal: Objective, targets: Genotype | None, start: Genotype | None
     ) -> None:
         self.model, self._goal, self._start = model, goal, start
-        self._row, phases = start_row(model, start), model.branches[0].phases
-        origin = first_genotype(model, phases[0], self._row)
+        phases = model.branches[0].phases
+        origin = first_genotype(model, phases[0], start_row(model, start))
         if origin is None:
             raise InputError(
                 "the start does not survive the model's treatment: nothing is left to block"
@@ -82,17 +81,7 @@ class BestPolicy:
         if phases[0].observation:
             space.weigh(sampled, phases[0].observation, OBSERVATION)
         cost, end = self._costs()
-        self._blocked, self._saving = np.full(space.size, -1, np.int16), np.zeros(space.size)
-        state = blockable, sampled, end, cost, self._blocked, self._saving
-        rates = Rates.of(scope, phases[0])
-        if isinstance(space, Cube):
-            tables = space.generator(rates)
-            policy_kernels.choose_in_cube(tables.high, tables.row, tables.low, *state)
-        elif self._terms:
-            values = rates.at(space.present)
-            steps, following = space.generator(rates), np.full(values.shape, -1)
-            following[steps.source, steps.gene] = steps.target
-            policy_kernels.choose_in_list(values, following, *state)
+        self._control = Control(space, Rates.of(scope, phases[0]), blockable, sampled, end, cost)
         self.value = abs(float(cost[space.find(scope.first)[0]]))
 
     def _costs(self) -> tuple[Floats, int]:
@@ -111,10 +100,12 @@ class BestPolicy:
     @cached_property
     def intervention(self) -> Policy:
         """To be applied like any other, as in `model.intervene(best.intervention)`."""
-        positions = np.flatnonzero(self._blocked >= 0)
+        positions = np.flatnonzero(self._control.blocked >= 0)
         genotypes = self._space.scope.widened(self._space.rows(positions))
         columns = np.array([self.model.genes.index(gene) for gene in self._terms], dtype=float)
-        return Policy(Table(self.model.genes, genotypes, columns[self._blocked[positions]], -1.0))
+        return Policy(
+            Table(self.model.genes, genotypes, columns[self._control.blocked[positions]], -1.0)
+        )
 
     @cached_property
     def fixed(self) -> pd.DataFrame:
@@ -145,29 +136,17 @@ class BestPolicy:
         for the objective, and `importance` their product: what one lapse there would cost.
         """
         top = checked_count(top, "top")
-        space, treated = self._space, self.model.intervene(self.intervention)
-        scope, phase = space.scope, treated.branches[0].phases[0]
-        positions = np.flatnonzero(self._blocked >= 0)
-        present = space.rows(positions)
-        chain = Chain(treated, self._row)
-        chain = chain if self._goal.name == "mutations" else chain.below(self._goal.focal)
-        if self._goal.name == "genotype":
-            reached = chain.hitting().at(scope.widened(present))
-        else:
-            reached = chain.frequencies().at(scope.widened(present))
-            rates = Rates.of(scope, phase, phase.observation or Constant(1)).at(
-                present[reached > 0]
-            )
-            reached[reached > 0] *= rates.sum(axis=1) / rates[:, -1]
-        importance = reached * self._saving[positions]
-        rows = np.argsort(-importance, kind="stable")[: min(top, np.count_nonzero(importance))]
+        control, reached = self._control, self._control.reached()
+        importance = reached * control.saving
+        rows = np.flatnonzero(importance)
+        rows = rows[np.argsort(-importance[rows], kind="stable")[:top]]
         columns = {
-            "block": [self._terms[k] for k in self._blocked[positions[rows]]],
+            "block": [self._terms[k] for k in control.blocked[rows]],
             "reached": reached[rows],
-            "gain": self._saving[positions[rows]],
+            "gain": control.saving[rows],
             "importance": importance[rows],
         }
-        labels = as_labels(scope.widened(present[rows]), self.model.genes)
+        labels = as_labels(self._space.scope.widened(self._space.rows(rows)), self.model.genes)
         return pd.DataFrame(columns, pd.Index(labels, name="genotype"))
 
     def summary(self) -> str:

@@ -13,6 +13,8 @@ from scm_evam.cli.groups import with_groups
 from scm_evam.cli.terminal import note
 from scm_evam.model.errors import InputError
 
+_RENAMED = {"scale": "rate_scale"}
+
 app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
 for command in (rank.rank, predict.predict, compare.compare, show.show, export.export, fit.fit):
     app.command()(with_groups(command))
@@ -59,7 +61,7 @@ def _with_flags(message: str) -> str:
     flags = {flag for command in commands for option in command.params for flag in option.opts}
 
     def flag(match: re.Match[str]) -> str:
-        candidate = "--" + match[1].replace("_", "-")
+        candidate = "--" + _RENAMED.get(match[1], match[1]).replace("_", "-")
         value = f" {match[2].strip(chr(34) + chr(39))}" if match[2] else ""
         return candidate + value if candidate in flags else match[0]
 

@@ -1,11 +1,11 @@
 """scm-evam export"""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-import scm_evam as se
 from scm_evam.cli.inputs import Source
 from scm_evam.cli.output import output_option
 from scm_evam.cli.terminal import note
@@ -30,20 +30,27 @@ def export(
         ),
     ] = None,
     view: Annotated[
-        str | None, typer.Option(help="The graph: genes, structural or individual.", metavar="NAME")
-    ] = None,
+        str,
+        typer.Option(
+            help="The graph: genes, individual, or structural, the one for d-separation.",
+            metavar="NAME",
+        ),
+    ] = "genes",
     output: Annotated[Path | None, output_option("Write a file instead of printing.")] = None,
 ) -> None:
     """Write the causal graph, the Bayesian network or the model for other tools."""
     from scm_evam.files.atomic import write_atomically
+    from scm_evam.files.models import as_json
     from scm_evam_adapters import export as as_text
 
+    if source.format in _FORMATS[:-1]:  # Nothing is read from these, so the output is meant.
+        to, source = source.format, replace(source, format=None)
     suffix = output.suffix[1:].lower() if output else "dot"
     if to is None and _OTHER_SUFFIXES.get(suffix, suffix) not in _FORMATS:
         raise InputError(f"{output}: its suffix names no format; add --to {'|'.join(_FORMATS)}")
     chosen = checked_choice(to or _OTHER_SUFFIXES.get(suffix, suffix), "--to", _FORMATS)
     model = treatment.applied(source.model(), at, until)
-    text = se.to_json(model) if chosen == "json" else as_text(model, chosen, view)
+    text = as_json(model) if chosen == "json" else as_text(model, chosen, view)
     if output:
         write_atomically(output, text)
         note(f"Wrote {output}.")

@@ -36,14 +36,28 @@ class Source:
     ] = None
     top: Annotated[int | None, _option("Keep a cohort's N most frequent genes.", "N", min=1)] = None
     missing: Annotated[
-        str | None, _option("What to do with cells that were not profiled.", "HOW")
+        str | None, _option("For cells not profiled: drop_samples, drop_genes or zero.", "HOW")
     ] = None
+    samples: Annotated[Path | None, _option("A MAF's full list of samples.", "FILE")] = None
+    classes: Annotated[str | None, _option("A MAF's variant classes that count.", "A,B,...")] = None
+    sheet: Annotated[str | None, _option("The sheet of a workbook.", "NAME")] = None
     cohort: Annotated[
         Path | None, _option("The cohort of a model that lacks names or step weights.", "FILE")
     ] = None
     step_weights: Annotated[
         str | None, _option("P(V=0), P(V=1), ... of a stepped model.", "P,P,...")
     ] = None
+    family: Annotated[str | None, _option("The model to take from an evam() result.", "NAME")] = (
+        None
+    )
+    order: Annotated[int | None, _option("HyperTraPS's model type: 1 to 4, or -1.", "N")] = None
+    wild_type: Annotated[
+        str | None, _option("The wild type of a landscape in letters.", "TEXT")
+    ] = None
+    log_base: Annotated[
+        str | None, _option("A landscape holds logarithms to this base.", "BASE")
+    ] = None
+    rate_scale: Annotated[float | None, _option("The factor on a landscape's rates.", "X")] = None
 
     def read(self) -> "se.SCM | pd.DataFrame":
         """The model or the cohort, after a line that says what was read."""
@@ -53,11 +67,11 @@ class Source:
             note("No file given: this is the built-in example, the tree of the paper's Fig. 1.")
             return se.example()
         options: dict[str, Any] = vars(self) | {
-            "genes": self.genes and [gene.strip() for gene in self.genes.split(",")],
+            "scale": self.rate_scale,
             "step_weights": self.step_weights and numbers(self.step_weights, "--step-weights"),
         }
-        path = options.pop("file")
-        found = read_model_or_cohort(path, **{k: v for k, v in options.items() if v is not None})
+        del options["file"], options["rate_scale"]
+        found = read_model_or_cohort(self.file, **options)
         note(f"Read {(found.info if isinstance(found, se.SCM) else found.attrs)['source']}")
         return found
 

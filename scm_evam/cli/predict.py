@@ -50,7 +50,8 @@ def predict(
         outcome = se.counterfactual(model, observed, treated=treated, **options)
     else:
         outcome = se.predict(treated, method=method, **options)
-    table = outcome.marginals().to_frame() if by_gene else outcome.to_frame(output.rows(rows))
+    most = output.rows(rows)
+    table = outcome.marginals().to_frame() if by_gene else outcome.to_frame(most)
     if outcome.exact or by_gene:
         table = table[[outcome.name]]
 
@@ -61,7 +62,7 @@ def predict(
         how = exactness(outcome.draws, outcome.heuristic)
         say(f"{outcome.name.capitalize()} of each {subject}{had} ({how})\n")
         show_table(table)
-        if not by_gene and outcome.occupied > len(table):
+        if not by_gene and len(table) - outcome.can_go_extinct == most:
             say("\nThese are the highest; --rows N shows more, and -o FILE writes them all.")
         if not (hitting or since):
             extinct = f"; extinct: {number(outcome.extinct)}" * outcome.can_go_extinct

@@ -16,7 +16,7 @@ from scm_evam.model.clocks import Clock, Stepped, Untimed
 from scm_evam.model.errors import InputError
 from scm_evam.model.genotypes import Bools, Floats
 from scm_evam.model.interventions import OBSERVATION
-from scm_evam.model.mechanisms import Factor, Mechanism, evaluate
+from scm_evam.model.mechanisms import Factor, Mechanism, propensities
 from scm_evam.model.refusals import require_probabilities
 from scm_evam.model.schedule import Phase
 from scm_evam.model.scm import SCM
@@ -204,7 +204,7 @@ class _Likelihood:
         return (self.gene, *self.mechanism.parents)
 
     def propensity(self, present: Bools) -> Floats:
-        chance = evaluate(self.mechanism, present[:, 1:], self.gene)
+        chance = propensities(self.mechanism, present[:, 1:], self.gene)
         require_probabilities(self.gene, chance)
         return np.where(present[:, 0], chance, 1 - chance).clip(0, 1)
 

@@ -71,6 +71,9 @@ class Cube:
             halves[:, 1 - moves[gene]] = 0
         return p
 
+    def successors(self, source: Ints, gene: Ints) -> Ints:
+        return source | 1 << gene
+
     def generator(self, rates: Rates) -> "Tables":
         return Tables(self, rates)
 

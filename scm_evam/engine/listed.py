@@ -11,7 +11,7 @@ from scm_evam.engine.rates import Rates
 from scm_evam.engine.scope import Scope
 from scm_evam.model.errors import InputError
 from scm_evam.model.genotypes import Bools, Floats, Ints, as_keys, as_labels, distinct, find
-from scm_evam.model.mechanisms import Mechanism, evaluate
+from scm_evam.model.mechanisms import Mechanism, propensities
 from scm_evam.model.refusals import ROUNDING
 from scm_evam.model.schedule import Phase
 
@@ -45,7 +45,7 @@ class Listed:
 
     def weigh(self, p: Floats, mechanism: Mechanism, name: str) -> None:
         """Multiply `p` in place by the mechanism's value at each genotype."""
-        p *= evaluate(mechanism, self.scope.columns(self.present, mechanism.parents), name)
+        p *= propensities(mechanism, self.scope.columns(self.present, mechanism.parents), name)
 
     def margins(self, p: Floats) -> tuple[float, Floats]:
         """The total of `p`, and its total over the carriers of each free gene."""

@@ -8,7 +8,7 @@ import numpy as np
 from scm_evam.model.clocks import Stepped
 from scm_evam.model.errors import InputError
 from scm_evam.model.genotypes import FITNESS, Bools, Floats, Genotype, as_labels, as_rows
-from scm_evam.model.mechanisms import Table, columns_of, evaluate
+from scm_evam.model.mechanisms import Table, columns_of, propensities
 from scm_evam.model.refusals import require_time
 from scm_evam.model.schedule import Phase
 from scm_evam.model.scm import SCM
@@ -38,7 +38,7 @@ class Survives:
         after = moved(present, parents, self.phase.moves)
         viable = np.ones(len(present))
         for threat in self.phase.viability:
-            viable *= evaluate(threat, columns_of(after, parents, threat.parents), FITNESS) > 0
+            viable *= propensities(threat, columns_of(after, parents, threat.parents), FITNESS) > 0
         return viable
 
     def equation(self, gene: str) -> str:
@@ -57,7 +57,9 @@ def start_row(model: SCM, start: Genotype | None) -> Bools:
         row = as_rows([start], model.genes)
         require_rows(model, row, "start at")
     fitness = model.natural.get(FITNESS)
-    if fitness and not evaluate(fitness, columns_of(row, model.genes, fitness.parents), FITNESS):
+    if fitness and not propensities(
+        fitness, columns_of(row, model.genes, fitness.parents), FITNESS
+    ):
         label = as_labels(row, model.genes)[0]
         raise InputError(f"cannot start at {label!r}: its fitness is 0, so no such tumour lives")
     return row
@@ -88,7 +90,7 @@ def require_rows(model: SCM, present: Bools, action: str) -> None:
     for column, (gene, mechanism) in enumerate(model.natural.items()):
         if not isinstance(mechanism, Table):
             return
-        weights = evaluate(mechanism, columns_of(present, model.genes, mechanism.parents), gene)
+        weights = propensities(mechanism, columns_of(present, model.genes, mechanism.parents), gene)
         listed |= (weights > 0) & ~present[:, column]
     if not listed.all():
         raise InputError(

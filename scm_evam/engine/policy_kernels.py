@@ -2,89 +2,94 @@
 
 `cost` begins as the cost of being sampled in each genotype, at the rate `sampled`, and ends as the
 least expected cost from there on. The genotype `goal` keeps its cost, and a step that leaves the
-space costs 0. `saving` is what the block saves over none in that genotype alone.
+space costs 0. `saving` is what the block saves over none, in that genotype alone.
 """
 
 import numpy as np
 from numpy import uint64
 
-from scm_evam.engine.jit import finite_kernel
+from scm_evam.engine.jit import ordered_kernel
 from scm_evam.engine.kernels import Array
 
-
-@finite_kernel
-def _choose(
-    rates: Array, ahead: Array, blockable: Array, sampled: float, cost: float
-) -> tuple[float, int, float]:
-    """The least cost, the term to block for it or -1, and the saving."""
-    # The fastest term is kept apart: to subtract it from a sum would lose the others' digits.
-    fastest = np.argmax(rates)
-    rest, rest_flow = sampled, sampled * cost
-    for k in range(len(rates)):
-        rate = rates[k] * (k != fastest)
-        rest += rate
-        rest_flow += rate * ahead[k]
-    total, flow = rest + rates[fastest], rest_flow + rates[fastest] * ahead[fastest]
-    if total == 0:
-        return 0.0, -1, 0.0
-    unblocked = flow / total
-    best, choice = unblocked - 1e-12 * abs(unblocked), -1
-    for k in range(len(rates)):
-        left = rest if k == fastest else total - rates[k]
-        left_flow = rest_flow if k == fastest else flow - rates[k] * ahead[k]
-        value = left_flow / (left + (left == 0))
-        if blockable[k] and value < best:
-            best, choice = value, k
-    best = unblocked if choice < 0 else best
-    return best, choice, unblocked - best
+SCRATCH_ROWS = 7
 
 
-@finite_kernel
-def choose_in_list(
+@ordered_kernel
+def choose(
+    genotypes: Array,
+    terms: Array,
     rates: Array,
-    targets: Array,
+    flows: Array,
     blockable: Array,
-    sampled: Array,
-    goal: int,
-    cost: Array,
-    blocked: Array,
-    saving: Array,
+    state: tuple[Array, int, Array, Array, Array],
+    scratch: Array,
 ) -> None:
-    """`rates` and `targets` have a row for each genotype and a column for each term."""
-    ahead = np.empty(rates.shape[1])
-    for x in range(len(cost) - 1, -1, -1):
-        for k in range(len(ahead)):
-            ahead[k] = cost[targets[x, k]] if targets[x, k] >= 0 else 0.0
+    """Decide for genotypes none of which leads to another, so that the loops run along them.
+
+    Row i of `rates`, and of `flows` (rate · cost ahead), belongs to `terms[i]`.
+    """
+    sampled, goal, cost, blocked, saving = state
+    count = len(genotypes)
+    # The fastest term is kept apart: to subtract it from a sum would lose the others' digits.
+    fastest, fastest_flow, rest, rest_flow = scratch[0], scratch[1], scratch[2], scratch[3]
+    unblocked, best, choice = scratch[4], scratch[5], scratch[6]
+    for j in range(count):
+        fastest[j] = fastest_flow[j] = 0
+        rest[j], rest_flow[j] = sampled[genotypes[j]], sampled[genotypes[j]] * cost[genotypes[j]]
+    for i in range(len(terms)):
+        for j in range(count):
+            rate, flow, top, top_flow = rates[i, j], flows[i, j], fastest[j], fastest_flow[j]
+            rest[j] += top if rate > top else rate
+            rest_flow[j] += top_flow if rate > top else flow
+            fastest[j] = rate if rate > top else top
+            fastest_flow[j] = flow if rate > top else top_flow
+    for j in range(count):
+        total = rest[j] + fastest[j]
+        unblocked[j] = (rest_flow[j] + fastest_flow[j]) / (total + (total == 0))
+        best[j], choice[j] = unblocked[j] - 1e-12 * abs(unblocked[j]), -1
+    for i in range(len(terms)):
+        if blockable[terms[i]]:
+            term = float(terms[i])
+            for j in range(count):
+                total = rest[j] + (fastest[j] - rates[i, j])
+                value = (rest_flow[j] + (fastest_flow[j] - flows[i, j])) / (total + (total == 0))
+                so_far, chosen = best[j], choice[j]
+                best[j] = value if value < so_far else so_far
+                choice[j] = term if value < so_far else chosen
+    for j in range(count):
+        x = genotypes[j]
         if x != goal:
-            cost[x], blocked[x], saving[x] = _choose(
-                rates[x], ahead, blockable, sampled[x], cost[x]
-            )
+            cost[x] = unblocked[j] if choice[j] < 0 else best[j]
+            blocked[x], saving[x] = choice[j], unblocked[j] - cost[x]
 
 
-@finite_kernel
+@ordered_kernel
 def choose_in_cube(
     high: Array,
     row: Array,
     low: Array,
+    positions: Array,
+    levels: Array,
     blockable: Array,
-    sampled: Array,
-    goal: int,
-    cost: Array,
-    blocked: Array,
-    saving: Array,
+    state: tuple[Array, int, Array, Array, Array],
 ) -> None:
-    """The tables are those of `cube_kernels`."""
-    terms, width = high.shape[1], low.shape[1]
-    bits = int(np.log2(len(cost)))
-    rates, ahead = np.empty(terms), np.zeros(terms)
+    """The tables are those of `cube_kernels`, but the columns of `low` stand for `positions`,
+    which fall in their number of genes, and `levels` marks where that number changes.
+    """
+    cost, width = state[2], low.shape[1]
+    bits, widest = int(np.log2(len(cost))), np.diff(levels).max()
+    rates, flows = np.empty((high.shape[1], widest)), np.empty((high.shape[1], widest))
+    genotypes, scratch = np.empty(widest, np.uint64), np.empty((SCRATCH_ROWS, widest))
     for block in range(len(high) - 1, -1, -1):
-        for position in range(width - 1, -1, -1):
-            x = uint64(block * width + position)
-            for k in range(terms):
-                rates[k] = high[block, k] * low[row[block, k], uint64(position)]
-            for k in range(bits):
-                ahead[k] = cost[x | uint64(1 << k)]
-            if x != goal:
-                cost[x], blocked[x], saving[x] = _choose(
-                    rates, ahead, blockable, sampled[x], cost[x]
-                )
+        terms = np.flatnonzero(high[block])
+        for level in range(len(levels) - 1):
+            first, count = uint64(levels[level]), uint64(levels[level + 1] - levels[level])
+            for j in range(count):
+                genotypes[j] = block * width + positions[first + j]
+            for i, k in enumerate(terms):
+                factor, table = high[block, k], row[block, k]
+                inside, bit = k < bits, uint64(1 << k if k < bits else 0)
+                for j in range(count):
+                    rates[i, j] = factor * low[table, first + j]
+                    flows[i, j] = rates[i, j] * cost[genotypes[j] | bit] * inside
+            choose(genotypes[:count], terms, rates, flows, blockable, state, scratch)

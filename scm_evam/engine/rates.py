@@ -14,7 +14,7 @@ from scm_evam.model.mechanisms import (
     Constant,
     Hazards,
     Mechanism,
-    evaluate,
+    propensities,
     terms_of,
 )
 from scm_evam.model.schedule import Phase
@@ -48,7 +48,7 @@ class Rates:
                 elif term.parents:
                     self.opaque.setdefault(k, []).append(term)
                 else:
-                    self.base[k] *= evaluate(term, _NO_GENOTYPE, name)[0]
+                    self.base[k] *= propensities(term, _NO_GENOTYPE, name)[0]
         if scope.held.any():
             self.base *= np.exp(spread @ scope.held)
         self.log_effects = np.ascontiguousarray(spread[:, scope.is_free].T)
@@ -137,5 +137,5 @@ class Rates:
         present[:, columns] = parents
         product = np.ones(len(parents))
         for term in self.opaque[k]:
-            product *= evaluate(term, scope.columns(present, term.parents), self.names[k])
+            product *= propensities(term, scope.columns(present, term.parents), self.names[k])
         return product

@@ -19,7 +19,7 @@ from scm_evam.engine.scope import Scope
 from scm_evam.model.clocks import Stepped, Untimed
 from scm_evam.model.errors import InputError, checked_count
 from scm_evam.model.genotypes import Bools, Floats, Genotype, Ints, as_labels
-from scm_evam.model.mechanisms import Constant, evaluate
+from scm_evam.model.mechanisms import Constant, propensities
 from scm_evam.model.refusals import ROUNDING, causal_order, require_probabilities
 from scm_evam.model.schedule import Branch, Phase
 from scm_evam.model.scm import SCM
@@ -261,7 +261,9 @@ class Simulator:
         for gene in causal_order({g: m.parents for g, m in phase.mechanisms.items()}):
             mechanism = phase.mechanisms[gene]
             if not isinstance(mechanism, Constant):
-                chance = evaluate(mechanism, self._scope.columns(present, mechanism.parents), gene)
+                chance = propensities(
+                    mechanism, self._scope.columns(present, mechanism.parents), gene
+                )
                 require_probabilities(gene, chance)
                 present[:, column[gene]] = uniforms[:, column[gene]] < chance
 

@@ -56,7 +56,7 @@ def space_for(scope: Scope, phases: Sequence[Phase], job: Job, budget: Budget) -
         return Cube(scope) if use_cube else Listed(scope, all_genotypes(genes))
     size = 2.0 ** min(genes, 1000)
     tables = sum(_table_bytes(scope, mechanism) for mechanism in mechanisms)
-    needed, work = 8 * size * job.vectors + tables, size * job.sweeps + tables
+    needed, work = 8 * size * job.vectors + tables, size * job.sweeps + tables / 8
     memory = min(budget.memory, free_memory())
     cube_fits = not job.needs_steps and needed <= memory and work <= budget.work
     if cube_fits and unrestricted:

@@ -41,7 +41,7 @@ class Mechanism(Protocol):
         """The equation, as text."""
 
 
-def evaluate(mechanism: Mechanism, present: Bools, variable: str) -> Floats:
+def propensities(mechanism: Mechanism, present: Bools, variable: str) -> Floats:
     """A mechanism's propensities, checked, since it may be a user's own."""
     values = np.asarray(mechanism.propensity(present), dtype=float)
     if values.shape != (len(present),):
@@ -243,7 +243,7 @@ class _ThroughFitness(Formula):
     def _fitness(self, present: Bools, state: bool) -> Floats:
         if self.gene in self.fitness.parents:
             present = np.insert(present, self.fitness.parents.index(self.gene), state, axis=1)
-        return evaluate(self.fitness, present, FITNESS)
+        return propensities(self.fitness, present, FITNESS)
 
 
 @dataclass(frozen=True)
@@ -337,3 +337,6 @@ def written(mechanism: Mechanism, variable: str, notation: Notation) -> str:
         return f"{left_side(variable, notation)} = {product}"
     own = notation.words(first.equation(variable))
     return own + notation.words(", all times ") + notation.times.join(rest) if rest else own
+
+
+evaluate = propensities

@@ -16,7 +16,7 @@ from scm_evam.model.interventions import (
     Scale,
     Scheduled,
 )
-from scm_evam.model.mechanisms import Mechanism, evaluate
+from scm_evam.model.mechanisms import Mechanism, propensities
 
 MOST_COINS = 12
 ROUNDING = 1e-9
@@ -50,7 +50,7 @@ def check_untimed(mechanisms: Mapping[str, Mechanism], changed: Collection[str])
     for gene in changed:
         if len(mechanisms[gene].parents) <= 12:
             present = all_genotypes(len(mechanisms[gene].parents))
-            require_probabilities(gene, evaluate(mechanisms[gene], present, gene))
+            require_probabilities(gene, propensities(mechanisms[gene], present, gene))
 
 
 def check_entry(entry: Scheduled, natural: Mapping[str, Mechanism], clock: Clock) -> None:
