@@ -1,10 +1,9 @@
 """The acyclic graph of the structural equations, on which d-separation is right.
 
-clock                        nodes
-untimed                      noise(A) -> A
-timed, acyclic, one phase    threshold(A) -> time(A) -> observed(A) <- sampling time
-timed, any other             the thresholds of A's ancestors -> observed(A) <- sampling time
-stepped                      noise(step 1) -> genotype(step 1) -> ... -> observed(A) <- sampling time
+untimed                     noise(A) -> A
+timed, acyclic, one phase   threshold(A) -> time(A) -> observed(A) <- sampling time
+timed, any other            the thresholds of A's ancestors -> observed(A) <- sampling time
+stepped                     noise(step 1) -> genotype(step 1) -> ... -> observed(A) <- sampling time
 
 A sampling time with a mechanism of its own has a `sampling threshold`. A Chance adds `coin(1)`,
 numbered by its place in `model.interventions`. Where populations can die, `extinct` is a parent of
@@ -123,13 +122,14 @@ class _Builder:
             ]
 
         samplers = [phase.observation for phase in self.phases if phase.observation is not None]
-        causes = history(_parents(samplers)) + self.coins_on(OBSERVATION) * bool(samplers)
-        if samplers:
+        deadly = history(_parents(self.threats)) + self.coins_on(FITNESS) * bool(self.threats)
+        causes = []
+        if samplers:  # Extinction ends the wait for the observation too.
+            causes = [*history(_parents(samplers)), *self.coins_on(OBSERVATION), *deadly]
             causes.append(self.add("sampling threshold", "noise"))
         replaced = OBSERVATION in self.changes and OBSERVATION not in self.genes
         self.add(SAMPLING, "sampling", causes, replaced=replaced)
-        deadly = [*history(_parents(self.threats)), *self.coins_on(FITNESS), SAMPLING]
-        extinct = self.extinction(deadly)
+        extinct = self.extinction([*deadly, SAMPLING])
         for gene in self.model.genes:
             self.of_gene(gene, "observed", [*history([gene]), SAMPLING, *extinct])
 

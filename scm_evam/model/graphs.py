@@ -13,7 +13,7 @@ Every edge has `kind`. A graph holds each edge that acts at some time in some po
     edge   `kind`: "restriction", "veto", "hazard" (with `log_effect`), "fitness", "dependence"
            (a table, or a user's mechanism) or "condition" (added by an intervention);
            `sometimes_cut`, under a schedule or a Chance.
-"individual" (Fig. 3a-c) and "structural": see `individual_graph` and `graph_structural`.
+"individual" (Fig. 3a-c): see `individual_graph`. "structural": see the module `graph_structural`.
 """
 
 from collections.abc import Iterator

@@ -1,0 +1,93 @@
+"""Variables around an exported model: what is the same in pgmpy and in DoWhy."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+import scm_evam as se
+from scm_evam_adapters.trial import Floats, Trial, checked_probabilities, require_new
+
+Formula = float | Callable[[pd.DataFrame], ArrayLike]
+
+
+@dataclass(frozen=True, eq=False)
+class Variable:
+    """`parents` maps each name as the user wrote it to its node."""
+
+    name: str
+    parents: Mapping[str, str]
+    probability: Formula | None = None
+    mean: Formula | None = None
+    sd: float = 1.0
+    mechanism: Any = None
+    data: pd.DataFrame | None = None
+
+    def chances(self, parents: pd.DataFrame) -> Floats:
+        assert self.probability is not None
+        return checked_probabilities(self.name, evaluated(self.probability, parents, self.name))
+
+
+def evaluated(formula: Formula, parents: pd.DataFrame, name: str) -> Floats:
+    """A number for each row, from a constant or from a function of the labelled parents."""
+    try:
+        values = formula(parents) if callable(formula) else formula
+        return np.broadcast_to(np.asarray(values, dtype=float), len(parents))
+    except (KeyError, TypeError, ValueError) as error:
+        raise se.InputError(
+            f"the formula of {name!r} must turn a DataFrame with the columns {list(parents)} into "
+            f"a number for each row, but it gave {type(error).__name__}: {error}"
+        ) from error
+
+
+def remember_model(graph: nx.DiGraph, trial: Trial) -> None:
+    """Note which nodes are the model's own. Graph attributes outlive both libraries' copies."""
+    graph.graph.update(genes=trial.gene_nodes, fixed=frozenset(graph).difference(trial.treatments))
+
+
+def parent_nodes(
+    graph: nx.DiGraph, children: Sequence[str], parents: Sequence[str]
+) -> dict[str, str]:
+    """The node of each parent. A gene's name stands for its state in the sample."""
+    listed = [parents] if isinstance(parents, str) else list(parents)
+    nodes = {parent: graph.graph["genes"].get(parent, parent) for parent in listed}
+    if len(set(nodes.values())) < len(listed):
+        raise se.InputError(f"the parents {listed} name one variable twice")
+    for parent, node in nodes.items():
+        if node not in graph:
+            raise se.InputError(f"unknown parent {parent!r}; name a gene, or add that one first")
+        for child in children:
+            if child in graph and nx.has_path(graph, child, node):
+                raise se.InputError(f"{parent!r} cannot be a parent of {child!r}, which causes it")
+    return nodes
+
+
+def require_free(graph: nx.DiGraph, name: str) -> None:
+    if name in graph.graph["fixed"] or name in graph.graph["genes"]:
+        raise se.InputError(
+            f"{name!r} belongs to the model, whose mechanisms stay as they are; to act on a gene, "
+            "export with treatments= and give that treatment its causes"
+        )
+    require_new(name, ())
+
+
+def columns_for(
+    graph: nx.DiGraph, nodes: Sequence[str], data: pd.DataFrame
+) -> dict[str, pd.Series]:
+    """Each node's column, which for a gene may have the gene's own name, as in a cohort."""
+    if not isinstance(data, pd.DataFrame) or data.empty:
+        raise se.InputError("the data must be a DataFrame with a row for each patient")
+    gene_of = {node: gene for gene, node in graph.graph["genes"].items()}
+    columns = {}
+    for node in nodes:
+        name = node if node in data else gene_of.get(node, node)
+        if name not in data:
+            raise se.InputError(f"the data has no column {name!r}")
+        if data[name].isna().any():
+            raise se.InputError(f"column {name!r} has missing values; drop or fill those rows")
+        columns[node] = data[name]
+    return columns

@@ -1,0 +1,152 @@
+"""The network that pgmpy is given, and the variables that users add to it."""
+
+import copy
+import itertools
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pgmpy.factors.discrete import TabularCPD
+from pgmpy.models import DiscreteBayesianNetwork
+from pgmpy.parameter_estimator import DiscreteMLE
+
+import scm_evam as se
+from scm_evam_adapters import names
+from scm_evam_adapters.embedding import Variable, columns_for, remember_model
+from scm_evam_adapters.tables import BINARY
+from scm_evam_adapters.tables_unrolled import tables_of
+from scm_evam_adapters.trial import Trial
+
+
+class Network(DiscreteBayesianNetwork):
+    """A DiscreteBayesianNetwork whose `fit` leaves the model's own tables alone."""
+
+    cpds: list[TabularCPD]
+
+    def copy(self) -> "Network":
+        copied = Network()
+        copied.add_nodes_from(copy.deepcopy(list(self.nodes(data=True))))
+        copied.add_edges_from(self.edges)
+        copied.cpds = [cpd.copy() for cpd in self.cpds]
+        copied.graph.update(self.graph)
+        return copied
+
+    def do(self, nodes: Any, inplace: bool = False) -> "Network":
+        """Cut the edges into the nodes. Give their values as evidence."""
+        nodes = [nodes] if isinstance(nodes, str | int) else list(nodes)
+        for gene in set(nodes).intersection(self.graph.get("genes", ())).difference(self):
+            raise se.InputError(
+                f"a do on {gene!r} must act from time 0, and {names.observed(gene)} is only its "
+                f"state at sampling; export with treatments={{'drug': Kill({gene!r})}}"
+            )
+        cut = super().do(nodes, inplace)
+        # pgmpy may leave a state at probability 0, where simulate hangs and a query is not defined.
+        for cpd in map(cut.get_cpds, nodes):
+            cpd.values = np.full(cpd.variable_card, 1 / cpd.variable_card)
+        return cut
+
+    def fit(
+        self, data: pd.DataFrame, estimator: Any = None, sample_weight: Any = None
+    ) -> "Network":
+        """Fit the treatments and the added variables that `data` has a column for."""
+        fitted = [node for node in self if node in data and node not in self.graph["fixed"]]
+        if not fitted:
+            raise se.InputError("the data has no column for a treatment or an added variable")
+        parents = {node: self.get_parents(node) for node in fitted}
+        for cpd in self.estimated(parents, data, estimator, sample_weight):
+            self.put(cpd)
+        return self
+
+    def fit_update(self, *args: Any, **options: Any) -> None:
+        raise se.InputError("fit_update would change the model's own tables; use fit")
+
+    def estimated(
+        self,
+        parents: Mapping[str, Sequence[str]],
+        data: pd.DataFrame,
+        estimator: Any = None,
+        sample_weight: Any = None,
+    ) -> list[TabularCPD]:
+        """pgmpy's own estimate of some tables, with the states that the network has already."""
+        part = DiscreteBayesianNetwork([(p, node) for node in parents for p in parents[node]])
+        part.add_nodes_from(parents)
+        codes, states = {}, {}
+        for node, column in columns_for(self, list(part), data).items():
+            states[node] = self.states_of(node) or _states_in(column)
+            if names.EXTINCT in states[node] and names.EXTINCT in data:
+                column = column.astype(object).mask(data[names.EXTINCT] == 1, names.EXTINCT)
+            number = {state: place for place, state in enumerate(states[node])}
+            for value in set(column.unique()).difference(number):
+                raise se.InputError(f"column {node!r} holds {value!r}, not one of {states[node]}")
+            codes[node] = column.astype(object).map(number)
+        estimator = copy.copy(estimator or DiscreteMLE())
+        estimator.state_names = {node: list(range(len(states[node]))) for node in states}
+        part.fit(pd.DataFrame(codes), estimator, sample_weight)
+        cpds = map(part.get_cpds, parents)
+        return [_cpd(cpd.variables, states, cpd.values) for cpd in cpds]
+
+    def states_of(self, node: str) -> list[Hashable] | None:
+        cpd = self.get_cpds(node) if node in self else None
+        return cpd and cpd.state_names[node]
+
+    def put(self, cpd: TabularCPD) -> None:
+        """Give a node a table, and the edges that go with it."""
+        self.add_node(cpd.variable)
+        self.remove_edges_from(list(self.in_edges(cpd.variable)))
+        self.add_edges_from((parent, cpd.variable) for parent in cpd.variables[1:])
+        self.cpds = [*(old for old in self.cpds if old.variable != cpd.variable), cpd]
+
+
+def network_of(trial: Trial) -> Network:
+    tables, network = tables_of(trial), Network()
+    states = {node: table.states for node, table in tables.items()}
+    network.add_nodes_from(tables)
+    for node, table in tables.items():
+        network.add_edges_from((parent, node) for parent in table.parents)
+        network.cpds.append(_cpd([node, *table.parents], states, table.values))
+    shown = {*trial.gene_nodes.values(), *trial.treatments, names.EXTINCT, names.SAMPLING}
+    network.latents = set(tables) - shown
+    remember_model(network, trial)
+    return network
+
+
+def add_to_network(network: Network, variable: Variable) -> None:
+    name, parents = variable.name, list(variable.parents.values())
+    if variable.mean is not None:
+        raise se.InputError("a pgmpy network is discrete: give probability=, or use to_dowhy")
+    states = {parent: network.states_of(parent) or [] for parent in parents}
+    if variable.data is not None:
+        (cpd,) = network.estimated({name: parents}, variable.data, variable.mechanism)
+    elif variable.probability is not None:
+        # As in a sample, an extinct tumour has no gene.
+        seen = [[0 if s == names.EXTINCT else s for s in states[parent]] for parent in parents]
+        rows = pd.DataFrame(list(itertools.product(*seen)), columns=list(variable.parents))
+        chances = variable.chances(rows)
+        cpd = _cpd([name, *parents], states | {name: BINARY}, [1 - chances, chances])
+    else:
+        cpd = _checked_table(variable, states)
+    has_children = name in network and network.out_degree(name)
+    if has_children and cpd.state_names[name] != network.states_of(name):
+        raise se.InputError(f"{name!r} must keep its states, {network.states_of(name)}")
+    network.put(cpd)
+
+
+def _checked_table(variable: Variable, states: Mapping[str, list[Hashable]]) -> TabularCPD:
+    cpd, name = variable.mechanism, variable.name
+    if not isinstance(cpd, TabularCPD) or cpd.variable != name or not cpd.is_valid_cpd():
+        raise se.InputError(f"the mechanism must be a TabularCPD of {name!r} that sums to 1")
+    if {parent: cpd.state_names[parent] for parent in cpd.variables[1:]} != states:
+        raise se.InputError(f"the table of {name!r} must have the parents and states {states}")
+    return cpd
+
+
+def _states_in(column: pd.Series) -> list[Hashable]:
+    values = column.drop_duplicates().tolist()
+    return list(BINARY) if set(values) <= set(BINARY) else sorted(values)
+
+
+def _cpd(nodes: Sequence[str], states: Mapping[str, Iterable[Hashable]], values: Any) -> TabularCPD:
+    listed = {node: list(states[node]) for node in nodes}
+    count, *counts = map(len, listed.values())
+    return TabularCPD(nodes[0], count, np.reshape(values, (count, -1)), nodes[1:], counts, listed)

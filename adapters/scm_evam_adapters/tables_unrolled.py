@@ -1,0 +1,261 @@
+"""A timed or stepped model as an exact network: the genes are copied once for each jump.
+
+`event(jump k)` is the gene that wins the race, or "(none)". `status(jump k)` says whether the
+tumour is still evolving; once it is not, the copies stay as they are. A stepped model has steps in
+place of jumps, and a `sampling time`.
+
+A switch that acts on one gene is kept out of the event tables. Instead that gene's copies have one
+more state for each way of being absent ("0 under drug"), so ten kills cost 3^10 and not 4^10.
+"""
+
+import math
+from collections.abc import Callable, Hashable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+import scm_evam as se
+from scm_evam_adapters import names
+from scm_evam_adapters.spans import span_chances
+from scm_evam_adapters.tables import BINARY, Tables, require_room, tabulated, viable
+from scm_evam_adapters.tables_untimed import untimed_tables
+from scm_evam_adapters.trial import OBSERVATION, ROUNDING, Applied, Cases, Entry, Floats, Trial
+
+EVOLVING, SAMPLED, EXTINCT = range(3)
+PRESENT = 1
+Grid = Any
+
+
+def tables_of(trial: Trial) -> Tables:
+    """The exact network of any model."""
+    if isinstance(trial.model.clock, se.Untimed):
+        return untimed_tables(trial)
+    return Unrolled(trial).tables
+
+
+class Unrolled:
+    """Builds `tables` layer by layer. `copies` and `status` name the latest layer's nodes."""
+
+    def __init__(self, trial: Trial) -> None:
+        self.trial, self.genes, self.tables = trial, trial.genes, Tables(trial)
+        self.is_stepped = isinstance(trial.model.clock, se.Stepped)
+        self.own = {
+            gene: Cases.of(entry for entry in trial.entries if entry.targets == {gene})
+            for gene in self.genes
+        }
+        local = {entry for cases in self.own.values() for entry in cases.entries}
+        self.shared = Cases.of(entry for entry in trial.entries if entry not in local)
+        self.variants = {gene: list(dict.fromkeys(self.own[gene].all)) for gene in self.genes}
+        require_room(self._entries())
+        self.statuses = ("evolving", "sampled", names.EXTINCT)[: 3 if trial.dangers else 2]
+        self.copies: list[str] = []
+        self.status = self.tables.decide("status(start)", self.statuses, (), lambda: EVOLVING)
+        if self.is_stepped:
+            self._steps()
+        else:
+            self._jumps()
+        self._observe()
+
+    def _entries(self) -> int:
+        """How many numbers the large tables will hold."""
+        count, trial = len(self.genes), self.trial
+        genotypes = math.prod(len(variants) + 1 for variants in self.variants.values())
+        layers = len(trial.step_weights) + 1 if self.is_stepped else count + 2
+        events = layers * (count + 1) * genotypes * 2 ** len(self.shared.switches)
+        spans = 0 if self.is_stepped else len(trial.moments) - 1
+        sources = (spans > 0) + max(spans - 1, 0) * 2**count
+        return events + 12 * sources * 2 ** (count + len(trial.priors))
+
+    def _jumps(self) -> None:
+        *earlier, last = self.trial.moments
+        for moment, following in zip(earlier, self.trial.moments[1:], strict=True):
+            self._arrive(moment, with_variants=False)
+            self._span(moment, following)
+        self._arrive(last)
+        chances, none = self._event_chances(last), len(self.genes)
+        for jump in range(1, len(self.genes) + 1):
+            event = self._event(f"jump {jump}", chances)
+            self._stop(f"jump {jump}", event, lambda winner: winner == none)
+            self._gain(f"jump {jump}", event)
+
+    def _steps(self) -> None:
+        weights = self.trial.step_weights
+        self.tables.add(names.SAMPLING, range(len(weights)), (), weights)
+        if movers := [entry for entry in self.trial.entries if _can_move(entry)]:
+            self._ask_the_engine(Cases.of(movers))
+        self._arrive(0)
+        chances = self._event_chances(0)
+        for step in range(1, len(weights)):
+            event = self._event(f"step {step}", chances)
+            self._stop(f"step {step}", names.SAMPLING, partial(np.greater, step))
+            self._gain(f"step {step}", event)
+            if step in self.trial.moments:
+                self._arrive(step)
+                chances = self._event_chances(step)
+
+    def _arrive(self, moment: float, with_variants: bool = True) -> None:
+        """The moves that begin a phase, and then who survives them."""
+        before = self.copies
+        self.copies = [
+            self._moved(gene, moment, before[column : column + 1], with_variants)
+            for column, gene in enumerate(self.genes)
+        ]
+        if danger := self.trial.dangers.get(moment):
+            threats = (self.trial.threats(applied, moment) for applied in danger.cases.all)
+            lives = np.array([viable(some, danger.genes) for some in threats])
+            switches = danger.cases.switches
+            lives = lives.reshape(self.tables.shape(switches) + lives.shape[1:])
+            copies = [self.copies[self.genes.index(gene)] for gene in danger.genes]
+
+            def rule(status: Grid, *grid: Grid) -> Grid:
+                # A switch's state 1 and a gene's PRESENT are both number 1.
+                spared = lives[tuple((axis == PRESENT).astype(int) for axis in grid)]
+                return np.where((status == EVOLVING) & ~spared, EXTINCT, status)
+
+            parents = [self.status, *switches, *copies]
+            self.status = self.tables.decide(f"status({_at(moment)})", self.statuses, parents, rule)
+
+    def _moved(self, gene: str, moment: float, before: list[str], with_variants: bool) -> str:
+        cases, variants = self.trial.on(gene), self.variants[gene][: None if with_variants else 1]
+        own = frozenset(self.own[gene].entries if with_variants else ())
+        absent = np.array([_absent(variants.index(applied & own)) for applied in cases.all])
+        held = np.array([self.trial.moves(applied, moment).get(gene, -1) for applied in cases.all])
+        case = np.arange(len(held)).reshape(self.tables.shape(cases.switches))
+
+        def rule(status: Grid, old: Grid, *switches: Grid) -> Grid:
+            moved = held[case[switches]]
+            has = np.where((status == EVOLVING) & (moved >= 0), moved, old == PRESENT)
+            return np.where(has, PRESENT, absent[case[switches]])
+
+        states: list[Hashable] = [*BINARY, *map(_variant_name, variants[1:])]
+        node = f"state({gene}, {_at(moment)})"
+        if before:
+            return self.tables.decide(node, states, [self.status, *before, *cases.switches], rule)
+        return self.tables.decide(node, states, cases.switches, partial(rule, EVOLVING, 0))
+
+    def _span(self, begins: float, ends: float) -> None:
+        """A phase of fixed length, as the chance of each variable given those before it."""
+        cases = Cases.of(self.trial.entries)
+        joint = np.array([span_chances(self.trial, a, begins, ends) for a in cases.all])
+        sources = self.copies if begins else []
+        parents = [*cases.switches, self.status, *sources]
+        # Axes: case, status before, genotype before, status after, genotype after.
+        count = len(self.statuses)
+        moved = np.zeros((len(joint), count, joint.shape[1], count, joint.shape[3]))
+        moved[:, EVOLVING, :, :EXTINCT] = joint
+        for status in range(SAMPLED, count):
+            moved[:, status, :, status] = np.eye(joint.shape[1], joint.shape[3])
+        moved = moved.reshape(-1, count, *(2,) * len(self.genes))
+        nodes = [
+            f"status(up to {_at(ends)})",
+            *(f"state({g}, up to {_at(ends)})" for g in self.genes),
+        ]
+        for place, node in enumerate(nodes):
+            margin = np.moveaxis(moved.sum(axis=tuple(range(place + 2, moved.ndim))), -1, 0)
+            states = BINARY if place else self.statuses
+            self.tables.add(node, states, parents + nodes[:place], _shares(margin))
+        self.status, *self.copies = nodes
+
+    def _event_chances(self, moment: float) -> Floats:
+        """Axes: the event, the shared switches as one, and each gene's state."""
+        trial, genes = self.trial, self.genes
+        sizes = self.tables.shape(self.copies)
+
+        def spread(mechanism: se.Mechanism, variable: str) -> Floats:
+            values = tabulated(mechanism, variable, genes)
+            for axis, size in enumerate(sizes):
+                if values.shape[axis] > 1 and size > 2:
+                    values = values.take(np.arange(size) == PRESENT, axis)
+            return values
+
+        weights = np.zeros((len(genes) + 1, len(self.shared.all), *sizes))
+        for case, shared in enumerate(self.shared.all):
+            for column, gene in enumerate(genes):
+                by_state = np.moveaxis(weights[column, case], column, 0)
+                for number, variant in enumerate(self.variants[gene]):
+                    mechanism = trial.phase(shared | variant, moment).mechanisms[gene]
+                    values = np.moveaxis(spread(mechanism, gene), column, 0)
+                    by_state[_absent(number)] = values[0]
+            sampler = trial.phase(shared, moment).observation
+            weights[-1, case] = 1 if sampler is None else spread(sampler, OBSERVATION)
+        if self.is_stepped:
+            weights[-1] = 1 - weights[:-1].sum(axis=0)
+        if (weights[-1] < -ROUNDING if self.is_stepped else weights[-1] == 0).any():
+            self._ask_the_engine(Cases.of(trial.entries))
+        return _shares(weights.clip(0, out=weights))
+
+    def _ask_the_engine(self, cases: Cases) -> None:
+        """It refuses a model that can reach a genotype where the next event has no meaning."""
+        for applied in cases.all:
+            se.compile(self.trial.under(applied)).frequencies()
+
+    def _event(self, layer: str, chances: Floats) -> str:
+        parents = [*self.shared.switches, *self.copies]
+        return self.tables.add(f"event({layer})", [*self.genes, names.NO_GENE], parents, chances)
+
+    def _stop(self, layer: str, cause: str, is_sampled: Callable[[Grid], Grid]) -> None:
+        self.status = self.tables.decide(
+            f"status({layer})",
+            self.statuses,
+            [self.status, cause],
+            lambda status, state: np.where(
+                (status == EVOLVING) & is_sampled(state), SAMPLED, status
+            ),
+        )
+
+    def _gain(self, layer: str, event: str) -> None:
+        def rule(column: int, old: Grid, winner: Grid, status: Grid) -> Grid:
+            return np.where((status == EVOLVING) & (winner == column), PRESENT, old)
+
+        self.copies = [
+            self.tables.decide(
+                f"state({gene}, {layer})",
+                self.tables[old].states,
+                [old, event, self.status],
+                partial(rule, column),
+            )
+            for column, (gene, old) in enumerate(zip(self.genes, self.copies, strict=True))
+        ]
+
+    def _observe(self) -> None:
+        """An extinct tumour has a state of its own, so that it is never read as wild type."""
+        decide = self.tables.decide
+        for gene, copy in zip(self.genes, self.copies, strict=True):
+            if self.trial.dangers:
+                decide(
+                    names.observed(gene),
+                    (*BINARY, names.EXTINCT),
+                    [copy, self.status],
+                    lambda state, status: np.where(status == EXTINCT, EXTINCT, state == PRESENT),
+                )
+            else:
+                decide(names.observed(gene), BINARY, [copy], lambda state: state == PRESENT)
+        if self.trial.dangers:
+            decide(names.EXTINCT, BINARY, [self.status], lambda status: status == EXTINCT)
+
+
+def _can_move(entry: Entry) -> bool:
+    """Whether it may put a population where it could not have come by itself."""
+    late = isinstance(entry.operator, se.Inactivate) and entry.at > 0
+    return late or isinstance(entry.operator, se.Activate | se.Replace)
+
+
+def _absent(variant: int) -> int:
+    """The number of the state in which a gene is absent, under each variant of its mechanism."""
+    return variant + 1 if variant else 0
+
+
+def _variant_name(applied: Applied) -> str:
+    return "0 under " + " and ".join(sorted({node for e in applied for node in e.switches}))
+
+
+def _at(moment: float) -> str:
+    return f"time {moment:.15g}"
+
+
+def _shares(weights: Floats) -> Floats:
+    """Columns that sum to 1. One that can never be met goes to the last state."""
+    weights[-1] += ~weights.any(axis=0)
+    weights /= weights.sum(axis=0)
+    return weights
