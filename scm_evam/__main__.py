@@ -1,6 +1,6 @@
 import sys
 
-from scm_evam.cli.app import main
+from scm_evam.cli.app import run
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(run())

@@ -1,5 +1,6 @@
 """The program: its commands, and how it ends."""
 
+import gc
 import logging
 import re
 from collections.abc import Sequence
@@ -11,6 +12,7 @@ import scm_evam as se
 from scm_evam.cli import compare, export, fit, predict, rank, show
 from scm_evam.cli.groups import with_groups
 from scm_evam.cli.terminal import note
+from scm_evam.engine.jit import Interpreter
 from scm_evam.model.errors import InputError
 
 _RENAMED = {"scale": "rate_scale"}
@@ -52,7 +54,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
         note(f"error: {error.format_message()}")
     except MemoryError:
         note("error: this needs more memory than the machine has free; use fewer genes")
+    finally:
+        Interpreter.allowance = 0
     return 2
+
+
+def run() -> int:
+    """`main` as a whole process, in which looking for garbage among the imports is wasted time."""
+    gc.set_threshold(200_000)
+    status = main()
+    gc.freeze()
+    return status
 
 
 def _with_flags(message: str) -> str:

@@ -9,6 +9,7 @@ import typer
 import scm_evam as se
 from scm_evam.cli.parsing import numbers
 from scm_evam.cli.terminal import note
+from scm_evam.engine.jit import Interpreter
 from scm_evam.model.errors import InputError
 
 if TYPE_CHECKING:
@@ -73,6 +74,8 @@ class Source:
         del options["file"], options["rate_scale"]
         found = read_model_or_cohort(self.file, **options)
         note(f"Read {(found.info if isinstance(found, se.SCM) else found.attrs)['source']}")
+        if isinstance(found, se.SCM) and "posterior" not in found.info:
+            Interpreter.allowance = 1_000_000
         return found
 
     def model(self) -> "se.SCM":

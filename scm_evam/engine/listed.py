@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from inspect import unwrap
 
 import numpy as np
 
+from scm_evam.engine.jit import Interpreter
 from scm_evam.engine.kernels import Array, sweep
 from scm_evam.engine.moves import Survives, moved
 from scm_evam.engine.rates import Rates
@@ -100,7 +102,13 @@ class Steps:
     def solve(self, p: Array, shift: complex) -> None:
         """The sweep, in place. At a shift of 0, a genotype that nothing leaves keeps its inflow."""
         divisor = self.leaving + shift if shift else self.leaving + (self.leaving == 0)
-        sweep(self.first, self.target, self.rate, divisor, p)
+        arrays = self.first, self.target, self.rate, divisor, p
+        if Interpreter.takes(len(self.target) + len(p)):
+            lists = [array.tolist() for array in arrays]
+            unwrap(sweep)(*lists)
+            p[:] = lists[-1]
+        else:
+            sweep(*arrays)
 
     def weigh_by_leaving(self, p: Floats, nothing: float) -> None:
         p *= np.where(self.leaving > 0, self.leaving, nothing)

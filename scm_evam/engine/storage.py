@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from scm_evam.engine.cube import LOW_BITS, Cube, Tables
+from scm_evam.engine.jit import Interpreter
 from scm_evam.engine.listed import Listed, Steps, TooMany, reachable
 from scm_evam.engine.machine import free_memory, size_text
 from scm_evam.engine.scope import Scope
@@ -52,7 +53,7 @@ def space_for(scope: Scope, phases: Sequence[Phase], job: Job, budget: Budget) -
     mechanisms = [phase.mechanisms[g] for phase in phases for g in (*scope.free, *scope.leaks)]
     unrestricted = not job.needs_steps and all(map(_is_unrestricted, mechanisms))
     if genes <= FEW_GENES:
-        use_cube = unrestricted and genes >= _FEWEST_CUBE_GENES
+        use_cube = unrestricted and genes >= _FEWEST_CUBE_GENES and not Interpreter.allowance
         return Cube(scope) if use_cube else Listed(scope, all_genotypes(genes))
     size = 2.0 ** min(genes, 1000)
     tables = sum(_table_bytes(scope, mechanism) for mechanism in mechanisms)
