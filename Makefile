@@ -1,0 +1,26 @@
+# Each target makes the virtual environment that it needs. It takes only Python 3.11 or later.
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test check benchmarks
+
+demo: .venv/all
+	$(BIN)/scm-evam rank
+	$(BIN)/python examples/do_versus_conditioning.py
+
+test: .venv/dev
+	$(BIN)/pytest -q -n auto
+
+check: .venv/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmarks: .venv/dev
+	$(BIN)/python benchmarks/run.py
+
+.venv/all .venv/dev: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable ".[$(@F)]"
+	touch $@ .venv/all
