@@ -129,13 +129,13 @@ class BestPolicy:
     def fixed_value(self) -> float:
         return float(self.fixed["value"].iloc[0])
 
-    def table(self, top: int = 10) -> pd.DataFrame:
+    def table(self, top: int | None = 10) -> pd.DataFrame:
         """The genotypes that matter most, with the gene to `block` in each.
 
         `reached` is the chance of getting there under the policy, `gain` what the block then does
         for the objective, and `importance` their product: what one lapse there would cost.
         """
-        top = checked_count(top, "top")
+        top = None if top is None else checked_count(top, "top")
         control, reached = self._control, self._control.reached()
         importance = reached * control.saving
         rows = np.flatnonzero(importance)
@@ -150,11 +150,10 @@ class BestPolicy:
         return pd.DataFrame(columns, pd.Index(labels, name="genotype"))
 
     def summary(self) -> str:
-        fixed = "no block" if self.fixed_target == NO_TARGET else f"blocking {self.fixed_target}"
+        untreated = self.fixed.loc[NO_TARGET, "value"]
         return (
-            f"{self._goal.description}: {self.value:.4g} under the best policy, "
-            f"{self.fixed_value:.4g} at best with a fixed target ({fixed}), "
-            f"{self.fixed.loc[NO_TARGET, 'value']:.4g} untreated"
+            f"The {self._goal.description} is {untreated:.4g} untreated, and {self.value:.4g} under "
+            f"this policy.\nThe best fixed target, {self.fixed_target}, gives {self.fixed_value:.4g}."
         )
 
     def __repr__(self) -> str:

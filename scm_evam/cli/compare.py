@@ -40,13 +40,13 @@ def compare(
     genes = ", ".join(filter(None, [target, *(gene or ())])) or ("" if source.file else "C")
     if not genes:
         raise InputError(f"name the gene, as in: scm-evam compare {source.file} --gene GENE")
-    model = treatment.applied(source.model(), at, until)
+    model = treatment.applied(source.model(question.seed), at, until)
     table = se.compare(model, genes, top=output.rows(rows), method=method, **question.options())
     if not table.attrs["complete"] and output.rows(rows) is None:
         note(f"There are too many genotypes for one table: these are the likeliest {len(table):,}.")
 
     def show() -> None:
-        question.introduce(model)
+        say(question.about(model))
         states = ", ".join(f"{name} = 0" for name in table.attrs["genes"])
         how = "exact" if table.attrs["exact"] else "simulated"
         say(

@@ -11,6 +11,7 @@ from scm_evam.cli.parsing import numbers
 from scm_evam.cli.terminal import note
 from scm_evam.engine.jit import Interpreter
 from scm_evam.model.errors import InputError
+from scm_evam.model.modularity import TITLES
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -78,10 +79,10 @@ class Source:
             Interpreter.allowance = 1_000_000
         return found
 
-    def model(self) -> "se.SCM":
+    def model(self, seed: int = 0) -> "se.SCM":
         """A cohort is fitted by the default method."""
         found = self.read()
-        return found if isinstance(found, se.SCM) else fitted(found, None, seed=0)
+        return found if isinstance(found, se.SCM) else fitted(found, None, seed)
 
     def table(self, purpose: str) -> "pd.DataFrame":
         found = self.read()
@@ -97,7 +98,11 @@ def fitted(cohort: "pd.DataFrame", method: str | None, seed: int, **options: Any
     from scm_evam.fitting.methods import DEFAULT_METHOD
 
     model = se.fit(cohort, method or DEFAULT_METHOD, seed=seed, **options)
-    record = model.info["fit"]
-    unfinished = "" if record["converged"] else "; it did NOT converge"
-    note(f"Fitted {model.title}: log-likelihood {record['log_likelihood']:,.1f}{unfinished}.")
+    note_fit(model.info["fit"])
     return model
+
+
+def note_fit(record: dict[str, Any]) -> None:
+    unfinished = "" if record["converged"] else "; it did NOT converge"
+    title = TITLES[record["method"]]
+    note(f"Fitted {title}: log-likelihood {record['log_likelihood']:,.1f}{unfinished}.")

@@ -38,7 +38,7 @@ def predict(
     ] = None,
 ) -> None:
     """Predict the genotypes, with or without a treatment."""
-    model = source.model()
+    model = source.model(question.seed)
     treated, options = treatment.applied(model, at, until), question.options()
     if hitting or since:
         if by_gene or observed is not None or question.time or method == "simulate":
@@ -56,7 +56,7 @@ def predict(
         table = table[[outcome.name]]
 
     def show() -> None:
-        question.introduce(treated)
+        say(question.about(treated))
         had = "" if observed is None else f", had the tumour observed as {observed} been so treated"
         subject = "gene" if by_gene else "genotype"
         how = exactness(outcome.draws, outcome.heuristic)

@@ -7,7 +7,6 @@ import typer
 
 import scm_evam as se
 from scm_evam.cli.parsing import sampling_time
-from scm_evam.cli.terminal import say
 
 PANEL = "Sampling and simulation"
 
@@ -43,15 +42,14 @@ class Question:
         given = vars(self) | {"time": sampling_time(self.time)}
         return {name: value for name, value in given.items() if value is not None}
 
-    def introduce(self, model: "se.SCM") -> None:
-        """A line on what the numbers below are about."""
-        count = len(model.genes)
-        parts = [f"{model.title}, {count} gene{'s' * (count > 1)}"]
-        parts += [str(entry) for entry in model.interventions]
-        parts += [f"from {self.start}"] * bool(self.start) + [f"sampled at {self.time}"] * bool(
-            self.time
-        )
-        say("; ".join(parts))
+    def about(self, model: "se.SCM") -> str:
+        """A line on what a result is about."""
+        return self.heading(model.title, len(model.genes), *model.interventions)
+
+    def heading(self, title: str, genes: int, *interventions: object) -> str:
+        start, time = self.start and f"from {self.start}", self.time and f"sampled at {self.time}"
+        parts = [f"{title}, {genes} gene{'s' * (genes > 1)}", *interventions, start, time]
+        return "; ".join(str(part) for part in parts if part)
 
 
 def exactness(draws: int | None, heuristic: bool = False) -> str:

@@ -40,7 +40,7 @@ def show(
     table = pd.DataFrame(nodes).set_index("gene").drop(columns=["kind", "label"])
 
     def describe() -> None:
-        Question().introduce(model)
+        say(Question().about(model))
         say(
             f"\nStructural equations\n{textwrap.indent(model.equations(), '  ')}\n\nWho acts on whom"
         )

@@ -28,7 +28,7 @@ def answer(ranking: "pd.DataFrame") -> list[str]:
         tie = "tie" if about["exact"] else "cannot be told apart by this simulation"
         lead = f"{_listed(best.index, 'and')} {tie}" if len(best) > 1 else _listed(best.index, "")
         sentences.append(
-            f"{'Of the other targets, the best' if sentences else 'Best target'}: {lead}. "
+            f"{'Best of the others' if sentences else 'Best target'}: {lead}. "
             f"{verb} {'it' if len(best) == 1 else _listed(best.index[:1], '')}{when} "
             f"{'lowers' if about['direction'] == 'min' else 'raises'} the {about['description']} "
             f"from {untreated['value']:.4g} to {value:.4g}."

@@ -1,0 +1,207 @@
+import math
+import subprocess
+import sys
+from pathlib import Path
+
+import networkx as nx
+import pandas as pd
+import pytest
+
+import scm_evam as se
+from tests.support.models import random_model
+
+
+@pytest.fixture
+def line(tmp_path):
+    """A at rate 1 and then B at rate 2; C on its own at rate 3."""
+    se.write(se.cbn({"A": [], "B": ["A"], "C": []}, {"A": 1, "B": 2, "C": 3}), tmp_path / "m.json")
+    return "m.json"
+
+
+def test_with_no_file_the_example_is_ranked_and_named(run):
+    result = run("rank")
+    assert "built-in example" in result.err
+    assert (
+        "Best target: A. Killing it lowers the mean number of mutations from 1.25 to 0.3"
+        in result.out
+    )
+
+
+def test_json_is_a_list_of_records_and_nothing_else(run):
+    records = run("rank", "--json", "--objective", "wild-type").records("target")
+    assert list(records) == ["A", "B", "(none)", "C", "D"]
+    assert records["A"] == pytest.approx(
+        {
+            "target": "A",
+            "value": 0.7,
+            "effect": 0.35,
+            "rank": 1,
+            "standard_error": 0,
+            "worse": False,
+        }
+    )
+
+
+def test_the_table_is_written_to_a_file(run):
+    assert run("rank", "--size", 2, "-o", "pairs.csv").out == ""
+    assert pd.read_csv("pairs.csv").iloc[0][["target", "value"]].tolist() == ["A, B", 0]
+
+
+def test_for_one_patient_the_answer_names_what_eliminates_the_tumour(run, line):
+    result = run("rank", line, "--start", "A")
+    assert "Killing A eliminates this tumour." in result.out
+    assert "Best of the others: C." in result.out
+    assert "extinct" in result.out
+
+
+def test_a_target_that_does_worse_is_marked(run, line):
+    out = run("rank", line, "--focal", "A").out
+    assert "No target does better than none" in out
+    assert "Worse than no intervention: C." in out
+
+
+def test_the_adaptive_policy(run, line):
+    assert run("rank", line, "--adaptive", "--json").records("genotype")["C"]["block"] == "A"
+    assert "The best fixed target, A, gives 0.75" in run("rank", line, "--adaptive").out
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        (["--kill", "A, C"], [0, 0, 0]),
+        (["--activate", "A", "--inactivate", "C"], [1, 2 / 3, 0]),
+        (["--scale", "A=3"], [3 / 4, 1 / 2, 3 / 4]),
+        (["--scale", "A by 0 when C = 1"], [1 / 5, 2 / 15, 3 / 4]),
+        (["--kill", "A when C"], [1 / 5, 2 / 15, 3 / 5]),
+        (["--kill", "A with chance 0.4"], [0.3, 0.2, 3 / 4]),
+        (["--start", "A, B", "--inactivate", "A"], [0, 1, 3 / 4]),
+        (["--kill", "B,C", "--inactivate", "A at 1 until 2", "--time", 3], [1 - 1 / math.e, 0, 0]),
+        (["--inactivate", "A,B,C", "--until", 2, "--time", "1, 2"], [0, 0, 0]),
+        (["--time", "expon(0, 0.5)"], [1 / 3, 1 / 6, 3 / 5]),
+        (["--observed", "A, B, C", "--kill", "A"], [0, 0, 1]),
+    ],
+    ids=str,
+)
+def test_treatments_by_closed_form(run, line, options, expected):
+    records = run("predict", line, "--by-gene", "--json", *options).records("gene")
+    assert [record["frequency"] for record in records.values()] == pytest.approx(expected)
+
+
+def test_hitting_and_extinction(run, line):
+    assert run("predict", line, "--hitting", "--json").records("genotype")["A"] == {
+        "genotype": "A",
+        "hitting probability": 0.25,
+    }
+    late = run("predict", line, "--kill", "A", "--at", 1, "--json").records("genotype")
+    assert late["(extinct)"]["frequency"] == pytest.approx((1 - 1 / math.e) / math.e)
+
+
+def test_compare_gives_figure_1(run, data):
+    for arguments in ([], [data / "figure1.json", "C"], [data / "figure1.json", "--gene", "C"]):
+        record = run("compare", *arguments, "--json").records("genotype")["B"]
+        assert (record["do"], record["conditioned"]) == pytest.approx((0.15, 0.15 / 0.65))
+
+
+def test_show_has_equations_graph_interventions_and_verdict(run, line):
+    out = run("show", line, "--kill", "B", "--scale", "C=2 at 1").out
+    for part in (
+        "CBN",
+        "X_B = 0",
+        "scale C by 2 at 1",
+        "B <- nothing; cut from A",
+        "Best supported",
+    ):
+        assert part in out
+    assert run("show", line, "--json").records("gene")["B"]["parents"] == "A"
+
+
+def test_export_by_suffix_and_by_name(run, line):
+    run("export", line, "-o", "graph.graphml")
+    assert list(nx.read_graphml("graph.graphml").edges) == [("A", "B")]
+    assert run("export", line, "--format", "dagitty").out.startswith("dag {")
+    run("export", line, "--kill", "A at 1", "-o", "treated.json")
+    assert se.read("treated.json") == se.read(line).intervene(se.Kill("A"), at=1)
+
+
+def test_from_a_cohort_to_targets(run):
+    se.sample(se.example(), 600).to_csv("cohort.csv", index=False)
+    assert next(iter(run("rank", "cohort.csv", "--json").records("target"))) == "A"
+    assert run("fit", "cohort.csv", "-m", "mhn", "--penalty", 0.01, "-o", "fit.json").status == 0
+    assert se.read("fit.json").info["fit"]["options"]["penalty"] == 0.01
+    assert "Kendall's tau" in run("rank", "cohort.csv", "-m", "ot", "-m", "cbn").out
+    both = run("rank", "cohort.csv", "-m", "ot,cbn", "--json").records("method")
+    assert both["ot"]["tau_ot"] == 1
+    best = run("rank", "cohort.csv", "-m", "ot", "--bootstrap", 10, "--workers", 1, "--json")
+    assert best.records("target")["A"]["p_best"] > 0.8
+    assert "10 resamples" in run("rank", "cohort.csv", "--bootstrap", 10, "--workers", 1).out
+
+
+@pytest.mark.parametrize("command", ["rank", "predict", "compare", "show", "fit"])
+def test_every_command_draws(run, command):
+    assert run(command, "--plot", "picture.png").status == 0
+    assert Path("picture.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_names_stay_text_on_the_terminal(run):
+    genes = ["[red]A[/red]", "\x1b[2JB", ":smile:", "x at 1"]
+    se.write(se.cbn({gene: [] for gene in genes}, dict.fromkeys(genes, 1)), "odd.json")
+    for command in (["rank"], ["predict", "--kill", "x at 1"], ["compare", ":smile:"], ["show"]):
+        out = run(command[0], "odd.json", *command[1:]).out
+        assert "[red]A[/red]" in out
+        assert ":smile:" in out
+        assert "\x1b" not in out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "reason"),
+    [
+        (["rank", "absent.csv"], "absent.csv"),
+        (["rank", "m.json", "--targets", "a"], "did you mean 'A'"),
+        (["rank", "--objective", "genotype"], "as --focal"),
+        (["rank", "--sise", "2"], "--size"),
+        (["rank", "--size", "two"], "--size"),
+        (["rank", "m.json", "--bootstrap", "5"], "needs a cohort"),
+        (["rank", "m.json", "--adaptive", "--size", "2"], "takes no --size"),
+        (["rank", "-o", "absent/out.csv"], "there is no folder absent"),
+        (["predict", "--time", "1"], "untimed"),
+        (["predict", "m.json", "--time", "soon"], "--time needs a number"),
+        (["predict", "m.json", "--time", "test(1)"], "no distribution 'test'"),
+        (["predict", "m.json", "--time", "gamma()"], "arguments of gamma are a, loc, scale"),
+        (["predict", "m.json", "--scale", "A"], "a gene and a factor"),
+        (["predict", "m.json", "--activate", "A when B"], "takes no 'when'"),
+        (["predict", "m.json", "--at", "1"], "need a treatment"),
+        (["compare", "m.json"], "name the gene"),
+        (["export", "-o", "graph.txt"], "names no format"),
+        (["cure"], "No such command"),
+    ],
+    ids=str,
+)
+def test_bad_input_gets_one_line_and_status_2(run, line, arguments, reason):
+    result = run(*arguments)
+    errors = [text for text in result.err.splitlines() if not text.startswith(("Read ", "No file"))]
+    assert (result.status, result.out, len(errors)) == (2, "", 1)
+    assert reason in errors[0]
+
+
+def modules_after(code):
+    script = f"import sys; {code}; print(*sys.modules)"
+    return subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, text=True, check=True
+    ).stdout.split()
+
+
+def test_help_and_small_models_load_little(tmp_path):
+    program = "from scm_evam.cli.app import main; assert main({!r}) == 0"
+    assert "numpy" not in modules_after(program.format(["--help"]))
+    se.write(random_model("omhn", 12, 0), tmp_path / "m.json")
+    loaded = modules_after(program.format(["rank", str(tmp_path / "m.json")]))
+    assert not {"numba", "networkx", "scipy", "pgmpy", "dowhy"} & set(loaded)
+
+
+def test_plain_python_gives_the_compiled_kernels_answer(run):
+    model = random_model("omhn", 8, 0)
+    se.write(model, "m.json")
+    records = run("rank", "m.json", "--json").records("target")
+    assert {k: r["value"] for k, r in records.items()} == pytest.approx(
+        se.rank(model)["value"].to_dict()
+    )
