@@ -4,6 +4,12 @@ import numpy as np
 import pandas as pd
 
 import scm_evam as se
+from scm_evam.model.families import stepped_table
+from scm_evam.model.genotypes import all_genotypes
+from scm_evam.model.landscapes import landscape_table
+from scm_evam.model.walks import hypertraps_from_parameters
+
+FAMILIES = ("ot", "oncobn", "cbn", "hesbcn", "mhn", "omhn", "hyperhmm", "hypertraps", "landscape")
 
 
 def names(count: int) -> list[str]:
@@ -37,3 +43,29 @@ def cbn(count: int, size: int, seed: int = 0) -> se.SCM:
 def ot(count: int, size: int, seed: int = 0) -> se.SCM:
     chances = np.random.default_rng(seed).uniform(0.1, 0.9, count)
     return se.ot(components(count, size, 1, seed), dict(zip(names(count), chances, strict=True)))
+
+
+def model_of(family: str, count: int, seed: int) -> se.SCM:
+    """One component of `count` genes, whose samples have a few mutations each."""
+    rng, genes = np.random.default_rng(seed), names(count)
+    log_theta = rng.normal(0, 0.5, (count, count)) - np.eye(count)
+    steps = 0.7 ** np.arange(count + 1) / (0.7 ** np.arange(count + 1)).sum()
+    if family in ("mhn", "omhn"):
+        observation = pd.Series(rng.normal(0, 0.3, count), genes) if family == "omhn" else None
+        return se.mhn(pd.DataFrame(log_theta, genes, genes), observation)
+    if family == "hypertraps":
+        return hypertraps_from_parameters(genes, log_theta.ravel(), 2, steps)
+    if family in ("hyperhmm", "landscape"):
+        present = all_genotypes(count)
+        if family == "landscape":
+            fitness = 1 + 0.01 * present.sum(axis=1) + rng.uniform(0, 0.02, len(present))
+            return landscape_table(genes, present, fitness, 40)
+        weights = rng.random(present.shape) * ~present
+        weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1e-9)
+        return stepped_table(family, genes, present, weights, steps)
+    if family in ("ot", "cbn"):
+        return {"ot": ot, "cbn": cbn}[family](count, count, seed)
+    choices = ["AND", "OR", "XOR"] if family == "hesbcn" else ["AND", "OR"]
+    relations = {gene: str(rng.choice(choices)) for gene in genes}
+    values = dict(zip(genes, rng.uniform(0.2, 0.9, count), strict=True))
+    return getattr(se, family)(components(count, count, 2, seed), values, relations)

@@ -28,7 +28,7 @@ _SWEEPS_IN_A_SPAN = 70
 def job_of(clock: Clock, phases: int, sampling: Sampling | None) -> Job:
     """What frequencies take, or hitting probabilities where there is no sampling."""
     if isinstance(clock, Stepped):
-        return Job(sweeps=30, vectors=5, needs_steps=True)
+        return Job(sweeps=10, vectors=5, needs_steps=True)
     spans = phases - 1.0
     if isinstance(sampling, AtTimes):
         spans += 2 * len(np.unique(np.frexp(sampling.times)[1])) - 1

@@ -35,6 +35,15 @@ def sweep_back(first: Array, target: Array, rate: Array, divisor: Array, v: Arra
 
 
 @kernel
+def add_inflow(first: Array, target: Array, rate: Array, p: Array, total: Array) -> None:
+    """total(x) += Σ q(y, x) · p(y): one step, where the sweep takes them all."""
+    for x in range(len(p)):
+        if p[x] != 0:
+            for step in range(first[x], first[x + 1]):
+                total[target[step]] += rate[step] * p[x]
+
+
+@kernel
 def add_real_part(total: Array, weight: complex, values: Array) -> None:
     """total += Re(weight · values), with no temporary arrays."""
     for x in range(len(total)):

@@ -1,13 +1,13 @@
 """Sparse storage: a list of the genotypes that can occur, and the steps between them."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from inspect import unwrap
 
 import numpy as np
 
 from scm_evam.engine.jit import Interpreter
-from scm_evam.engine.kernels import Array, sweep
+from scm_evam.engine.kernels import Array, add_inflow, sweep
 from scm_evam.engine.moves import Survives, moved
 from scm_evam.engine.rates import Rates
 from scm_evam.engine.scope import Scope
@@ -29,6 +29,7 @@ class Listed:
 
     def __init__(self, scope: Scope, present: Bools) -> None:
         self.scope, self.present, self.size = scope, present, len(present)
+        self.complete = self.size == 1 << len(scope.free)
 
     @cached_property
     def keys(self) -> Array:
@@ -68,12 +69,11 @@ class Listed:
         return np.bincount(self.destinations(moves)[occupied], p[occupied], self.size).astype(float)
 
     def generator(self, rates: Rates) -> "Steps":
-        return Steps(self, rates.at(self.present))
+        return Steps(self, rates.at(self.present, self.complete))
 
     def successors(self, source: Ints, gene: Ints) -> Ints:
-        width = len(self.scope.free)
-        if self.size == 1 << width:
-            return source + (1 << (width - 1 - gene))
+        if self.complete:
+            return source + (1 << (len(self.scope.free) - 1 - gene))
         target = np.empty(len(source), dtype=np.intp)
         for first in range(0, len(source), _STEPS_AT_ONCE):
             part = slice(first, first + _STEPS_AT_ONCE)
@@ -87,13 +87,14 @@ class Steps:
     def __init__(self, space: Listed, values: Floats) -> None:
         self.space = space
         self.leaving = values @ np.ones(values.shape[1])
-        source, gene = np.nonzero(values[:, : len(space.scope.free)])
+        width = len(space.scope.free)
+        source, gene = np.divmod(np.flatnonzero(np.ascontiguousarray(values[:, :width] > 0)), width)
         target = space.successors(source, gene)
         if len(target) and target.min() < 0:  # From genotypes that do not occur in this phase.
             source, gene, target = (array[target >= 0] for array in (source, gene, target))
         self.source, self.gene, self.target = source, gene, target
         self.rate = values[source, gene]
-        self.first = np.searchsorted(source, np.arange(space.size + 1))
+        self.first = np.append(0, np.bincount(source, minlength=space.size).cumsum())
 
     @property
     def fastest(self) -> float:
@@ -102,13 +103,7 @@ class Steps:
     def solve(self, p: Array, shift: complex) -> None:
         """The sweep, in place. At a shift of 0, a genotype that nothing leaves keeps its inflow."""
         divisor = self.leaving + shift if shift else self.leaving + (self.leaving == 0)
-        arrays = self.first, self.target, self.rate, divisor, p
-        if Interpreter.takes(len(self.target) + len(p)):
-            lists = [array.tolist() for array in arrays]
-            unwrap(sweep)(*lists)
-            p[:] = lists[-1]
-        else:
-            sweep(*arrays)
+        _run(sweep, self.first, self.target, self.rate, divisor, p)
 
     def weigh_by_leaving(self, p: Floats, nothing: float) -> None:
         p *= np.where(self.leaving > 0, self.leaving, nothing)
@@ -125,7 +120,19 @@ class Steps:
         return p * np.where(self.leaving < 1 - 1e-14, 1 - self.leaving, 0)
 
     def step(self, p: Floats) -> Floats:
-        return self.staying(p) + np.bincount(self.target, self.rate * p[self.source], len(p))
+        after = self.staying(p)
+        _run(add_inflow, self.first, self.target, self.rate, p, after)
+        return after
+
+
+def _run(kernel: Callable[..., None], first: Array, *arrays: Array) -> None:
+    """A kernel that writes to its last array, in plain Python if that will be done sooner."""
+    if Interpreter.takes(len(first) + first[-1]):
+        lists = [array.tolist() for array in (first, *arrays)]
+        unwrap(kernel)(*lists)
+        arrays[-1][:] = lists[-1]
+    else:
+        kernel(first, *arrays)
 
 
 def reachable(scope: Scope, phases: Sequence[Phase], most: float) -> Iterator[Bools]:

@@ -15,7 +15,8 @@ from scm_evam.model.scm import SCM
 
 Seed = int | np.random.Generator | None
 
-_VALUES_AT_ONCE = 1 << 19
+# A batch's rates should stay in the cache; the noise of all its steps need only fit in memory.
+_RATES_AT_ONCE, _NOISE_AT_ONCE = 1 << 19, 1 << 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,7 +127,9 @@ def prior_noise(model: SCM, n: int, rng: np.random.Generator, sampling: Sampling
 
 def batches(model: SCM, n: int, sampling: Sampling) -> list[int]:
     """How many tumours to simulate at a time, so that memory does not grow with `n`."""
-    size = max(_VALUES_AT_ONCE // noise_width(model, sampling), 64)
+    size = (
+        min(_RATES_AT_ONCE // len(model.genes), _NOISE_AT_ONCE // noise_width(model, sampling)) + 1
+    )
     return [min(size, n - first) for first in range(0, n, size)]
 
 

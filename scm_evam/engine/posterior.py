@@ -302,10 +302,7 @@ class _SteppedPaths(_Paths):
     ) -> None:
         """One step's noise, given the gene that it gained, or -1 for none."""
         assert noise.successes is not None
-        states, which = np.unique(state, return_inverse=True)
-        weights, succeeding = (
-            a[which] for a in self.simulator.attempts(phase, self.present[states])
-        )
+        weights, succeeding = self.simulator.attempts(phase, self.present[state])
         failing = (weights - succeeding) / rng.standard_exponential(weights.shape)
         cell = np.arange(len(rows)), np.where(gained >= 0, gained, failing.argmax(axis=1))
         # The race ends at an Exp(1) time, and each loser's noise lies beyond that.

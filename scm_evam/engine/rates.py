@@ -12,6 +12,7 @@ from scm_evam.model.interventions import OBSERVATION
 from scm_evam.model.mechanisms import (
     LOG_ZERO,
     Constant,
+    Formula,
     Hazards,
     Mechanism,
     propensities,
@@ -20,6 +21,7 @@ from scm_evam.model.mechanisms import (
 from scm_evam.model.schedule import Phase
 
 _MOST_TABULATED_PARENTS = 12
+_MOST_KEPT_PARENTS = 20
 _NO_GENOTYPE = np.zeros((1, 0), dtype=bool)
 
 
@@ -93,18 +95,24 @@ class Rates:
             getattr(term, "is_monotone", False) for term in self.opaque.get(k, ())
         )
 
-    def at(self, present: Bools) -> Floats:
-        """A row for each genotype and a column for each variable; 0 for a gene that is present."""
+    def at(self, present: Bools, complete: bool = False) -> Floats:
+        """A row for each genotype and a column for each variable; 0 for a gene that is present.
+
+        `complete` says that the rows are all the genotypes of the free genes, in order of key.
+        """
         if self.interacting.any():
-            values = present.astype(float) @ self.log_effects
+            values = self.log_effects.T @ present.T.astype(float)
             np.exp(values, out=values)
-            values *= self.base
+            values *= self.base[:, None]
         else:
-            values = np.tile(self.base, (len(present), 1))
-        for k in self.opaque:
-            values[:, k] *= self._opaque_at(k, present[:, self.opaque_parents[k]])
-        values[:, : self.genes] *= ~present[:, : self.genes]
-        return values
+            values = np.repeat(self.base[:, None], len(present), axis=1)
+        for k, parents in self.opaque_parents.items():
+            if complete:
+                values[k].reshape((2,) * present.shape[1])[...] *= self._everywhere(k)
+            else:
+                values[k] *= self._opaque_at(k, present[:, parents])
+        values[: self.genes] *= ~present.T[: self.genes]
+        return values.T
 
     def refresh(self, values: Floats, present: Bools, rows: Ints, gained: Ints) -> None:
         """Bring `values` up to date where a gene that opaque terms read has just been gained."""
@@ -122,8 +130,23 @@ class Rates:
     def table(self, k: int) -> Floats:
         """The opaque terms for every state of their parents, the first parent the highest bit."""
         if k not in self._tables:
-            self._tables[k] = self._called(k, all_genotypes(len(self.opaque_parents[k])))
+            columns = self.opaque_parents[k]
+            first, *others = self.opaque[k]
+            if others or not isinstance(first, Formula) or not _is_worth_keeping(first, columns):
+                self._tables[k] = self._called(k, all_genotypes(len(columns)))
+            else:
+                column, held = self.scope.column, self.scope.held_genes
+                states = tuple(
+                    slice(None) if g in column else int(g in held) for g in first.parents
+                )
+                axes = np.argsort([column[gene] for gene in first.parents if gene in column])
+                self._tables[k] = first.tabulated[states].transpose(axes).ravel()
         return self._tables[k]
+
+    def _everywhere(self, k: int) -> Floats:
+        """The opaque terms, to be broadcast over an axis for each free gene."""
+        parents = set(self.opaque_parents[k])
+        return self.table(k).reshape([1 + (g in parents) for g in range(len(self.scope.free))])
 
     def _opaque_at(self, k: int, parents: Bools) -> Floats:
         count = parents.shape[1]
@@ -139,3 +162,8 @@ class Rates:
         for term in self.opaque[k]:
             product *= propensities(term, scope.columns(present, term.parents), self.names[k])
         return product
+
+
+def _is_worth_keeping(mechanism: Mechanism, free_parents: Sequence[int]) -> bool:
+    """Whether the table over all of a mechanism's parents is little more than what is asked for."""
+    return len(mechanism.parents) <= min(len(free_parents) + 2, _MOST_KEPT_PARENTS)

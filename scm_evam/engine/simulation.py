@@ -18,7 +18,7 @@ from scm_evam.engine.sampling import Time, sampling_of
 from scm_evam.engine.scope import Scope
 from scm_evam.model.clocks import Stepped, Untimed
 from scm_evam.model.errors import InputError, checked_count
-from scm_evam.model.genotypes import Bools, Floats, Genotype, Ints, as_labels
+from scm_evam.model.genotypes import Bools, Floats, Genotype, Ints, as_labels, distinct
 from scm_evam.model.mechanisms import Constant, propensities
 from scm_evam.model.refusals import ROUNDING, causal_order, require_probabilities
 from scm_evam.model.schedule import Branch, Phase
@@ -131,6 +131,7 @@ class Simulator:
 
         Interventions leave the weights alone (§3.5), unless one raises a weight.
         """
+        present, which = distinct(present)
         succeeding = self.rates(phase).at(present)
         weights = self.rates(self._natural).at(present) if self.model.interventions else succeeding
         weights = np.where((succeeding <= weights).all(axis=1, keepdims=True), weights, succeeding)
@@ -141,7 +142,7 @@ class Simulator:
                 f"the weights of a step from {label!r} sum to {totals.max():g}, past 1"
             )
         weights[:, -1] = (1 - totals).clip(0)
-        return weights, succeeding
+        return weights[which], succeeding[which]
 
     def _follow(self, branch: Branch, noise: Noise) -> Tumours:
         count, watch = len(noise), self.watch

@@ -23,8 +23,9 @@ Generator = Steps | Tables
 FEW_GENES = 12
 _FEWEST_CUBE_GENES = 6
 _MOST_LISTED = 1 << 23
-# For each genotype and gene of a list: bytes, and work in the unit of `Budget`.
-_LISTED_BYTES, _LISTED_WORK = 32, 16
+# For each genotype and gene of a list: its bytes, and in the unit of `Budget` the work of finding
+# it, of taking it as one of all there are, and of one sweep.
+_LISTED_BYTES, _FINDING_WORK, _COMPLETE_WORK, _STEP_WORK = 32, 24, 4, 0.2
 
 
 @dataclass(frozen=True)
@@ -55,21 +56,25 @@ def space_for(scope: Scope, phases: Sequence[Phase], job: Job, budget: Budget) -
     if genes <= FEW_GENES:
         use_cube = unrestricted and genes >= _FEWEST_CUBE_GENES and not Interpreter.allowance
         return Cube(scope) if use_cube else Listed(scope, all_genotypes(genes))
-    size = 2.0 ** min(genes, 1000)
-    tables = sum(_table_bytes(scope, mechanism) for mechanism in mechanisms)
-    needed, work = 8 * size * job.vectors + tables, size * job.sweeps + tables / 8
-    memory = min(budget.memory, free_memory())
-    cube_fits = not job.needs_steps and needed <= memory and work <= budget.work
-    if cube_fits and unrestricted:
-        return Cube(scope)
-    try:
-        found = listing(scope, phases, job, Budget(work if cube_fits else budget.work, memory))
-        return Listed(scope, found[0] if len(found) == 1 else distinct(np.vstack(found))[0])
-    except TooLargeError:
-        if cube_fits:
-            return Cube(scope)
-        if not unrestricted:
-            raise
+    size, memory = 2.0 ** min(genes, 1000), min(budget.memory, free_memory())
+    if job.needs_steps:
+        needed = size * (_LISTED_BYTES * len(mechanisms) + 8 * job.vectors)
+        work = size * len(mechanisms) * (_COMPLETE_WORK + job.sweeps * _STEP_WORK)
+    else:
+        tables = sum(_table_bytes(scope, mechanism) for mechanism in mechanisms)
+        needed, work = 8 * size * job.vectors + tables, size * job.sweeps + tables / 8
+    all_fit = needed <= memory and work <= budget.work
+    if not (all_fit and unrestricted):
+        # Looking for the genotypes that can occur may cost a part of what taking them all would.
+        allowance = Budget(work / 4 if all_fit else budget.work, memory)
+        try:
+            found = listing(scope, phases, job, allowance)
+            return Listed(scope, found[0] if len(found) == 1 else distinct(np.vstack(found))[0])
+        except TooLargeError:
+            if not (all_fit or unrestricted):
+                raise
+    if all_fit:
+        return Listed(scope, all_genotypes(genes)) if job.needs_steps else Cube(scope)
     raise TooLargeError(
         f"an exact answer for {genes} interacting genes has 2^{genes} genotypes and needs "
         f"{size_text(needed)}, where {size_text(memory)} is free; use fewer genes, or simulate"
@@ -82,7 +87,9 @@ def listing(
     """The genotypes that can occur in each phase, if the job can be done on them."""
     width = max(len(scope.free) + len(scope.leaks), 1) * len(phases)
     fitting = min(budget.memory, free_memory()) / (_LISTED_BYTES * width + 8 * job.vectors)
-    most = min(_MOST_LISTED, fitting, budget.work / (width * (_LISTED_WORK + job.sweeps)))
+    most = min(
+        _MOST_LISTED, fitting, budget.work / (width * (_FINDING_WORK + job.sweeps * _STEP_WORK))
+    )
     try:
         return list(reachable(scope, phases, most))
     except TooMany:

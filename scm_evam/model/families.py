@@ -19,7 +19,7 @@ from scm_evam.model.genotypes import (
     names_in,
     require_known,
 )
-from scm_evam.model.mechanisms import RELATIONS, Hazards, Restriction, Table
+from scm_evam.model.mechanisms import LARGEST_LOG_RATE, RELATIONS, Hazards, Restriction, Table
 from scm_evam.model.refusals import causal_order
 from scm_evam.model.scm import SCM
 
@@ -28,9 +28,6 @@ if TYPE_CHECKING:
 
 Parents = Mapping[str, Iterable[str]]
 Transitions = Iterable[tuple[Genotype, Genotype, float]]
-
-# exp of more than this leaves no room to add rates and divide by them.
-LARGEST_LOG_RATE = 600.0
 
 
 def ot(parents: Parents, probabilities: Mapping[str, float]) -> SCM:
@@ -145,12 +142,11 @@ def _hazards(variable: str, row: Any, genes: Sequence[str], own: int | None) -> 
     log_rate = 0.0
     if own is not None:
         log_rate, effects[own] = float(effects[own]), 0.0
-    if max(log_rate, 0) + effects[effects > 0].sum() > LARGEST_LOG_RATE:
-        raise InputError(
-            f"the rate of {variable!r} can pass exp({LARGEST_LOG_RATE:g}); give logarithms"
-        )
     acting = np.flatnonzero(effects).tolist()
-    return Hazards(log_rate, tuple(genes[j] for j in acting), tuple(effects[acting].tolist()))
+    try:
+        return Hazards(log_rate, tuple(genes[j] for j in acting), tuple(effects[acting].tolist()))
+    except InputError as error:
+        raise InputError(f"row {variable!r}: {error}") from None
 
 
 def hyperhmm(
@@ -180,15 +176,18 @@ def _from_triples(
     step_weights: Iterable[float] | None,
     genes: Sequence[str] | None,
 ) -> SCM:
+    # A table names each genotype many times, and each is parsed once.
+    numbers: dict[Genotype, int] = {}
     try:
-        triples = [(names_in(source), names_in(target), p) for source, target, p in transitions]
+        triples = [(_hashable(source), _hashable(target), p) for source, target, p in transitions]
+        ends = [numbers.setdefault(end, len(numbers)) for triple in triples for end in triple[:2]]
     except (TypeError, ValueError):
         raise InputError("each transition must be (from, to, probability)") from None
     if genes is None:
-        genes = list(dict.fromkeys(g for source, target, _ in triples for g in (*source, *target)))
+        genes = list(dict.fromkeys(gene for genotype in numbers for gene in names_in(genotype)))
     genes = checked_names(genes)
-    sources = as_rows((source for source, _, _ in triples), genes)
-    targets = as_rows((target for _, target, _ in triples), genes)
+    rows = as_rows(numbers, genes)
+    sources, targets = rows[ends[::2]], rows[ends[1::2]]
 
     def named(row: int) -> str:
         source, target = as_labels(np.array([sources[row], targets[row]]), genes)
@@ -209,6 +208,10 @@ def _from_triples(
     weights = np.zeros(genotypes.shape)
     weights.flat[cells] = probabilities[steps]
     return stepped_table(family, genes, genotypes, weights, step_weights)
+
+
+def _hashable(genotype: Genotype) -> Genotype:
+    return genotype if isinstance(genotype, str) else tuple(genotype)
 
 
 def stepped_table(

@@ -5,25 +5,29 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol, runtime_checkable
+from typing import Protocol, cast, runtime_checkable
 
 import numpy as np
 
-from scm_evam.model.errors import InputError
+from scm_evam.model.errors import InputError, checked_choice, checked_number
 from scm_evam.model.genotypes import (
     FITNESS,
     Bools,
     Condition,
     Floats,
+    all_genotypes,
     as_keys,
     as_labels,
     find,
+    names_in,
 )
 from scm_evam.model.notation import TEXT, Notation
 
 RELATIONS = ("AND", "OR", "XOR")
 # Stands for an effect of -inf, which must not meet an absent parent as 0 · inf.
 LOG_ZERO = -1e300
+# exp of more than this leaves no room to add rates and divide by them.
+LARGEST_LOG_RATE = 600.0
 
 
 @runtime_checkable
@@ -64,7 +68,14 @@ def columns_of(present: Bools, names: Sequence[str], wanted: Sequence[str]) -> B
 
 
 class Formula(ABC):
-    """A built-in mechanism, which can also be written in LaTeX."""
+    """A built-in mechanism, which never changes and can also be written in LaTeX."""
+
+    @cached_property
+    def tabulated(self) -> Floats:
+        """The propensity with an axis for each parent. Kept, since every treated model asks again."""
+        mechanism = cast(Mechanism, self)
+        count = len(mechanism.parents)
+        return propensities(mechanism, all_genotypes(count), "a gene").reshape((2,) * count)
 
     @abstractmethod
     def formula(self, notation: Notation) -> str:
@@ -84,6 +95,10 @@ class Constant(Formula):
 
     state: int
     parents = ()
+
+    def __post_init__(self) -> None:
+        if self.state not in (0, 1):
+            raise InputError(f"a gene is held at 0 or 1, not {self.state!r}")
 
     def propensity(self, present: Bools) -> Floats:
         return np.full(len(present), float(self.state))
@@ -107,6 +122,13 @@ class Restriction(Formula):
     needs: tuple[str, ...] = ()
     relation: str = "AND"
     vetoes: tuple[tuple[str, tuple[str, ...]], ...] = ()
+
+    def __post_init__(self) -> None:
+        vars(self).update(
+            value=checked_number(self.value, "the value of a Restriction"),
+            needs=names_in(self.needs),
+            relation=checked_choice(self.relation, "a relation", RELATIONS),
+        )
 
     @cached_property
     def parents(self) -> tuple[str, ...]:
@@ -160,6 +182,16 @@ class Hazards(Formula):
     log_rate: float
     parents: tuple[str, ...] = ()
     log_effects: tuple[float, ...] = ()
+
+    def __post_init__(self) -> None:
+        vars(self).update(parents=names_in(self.parents), log_effects=tuple(self.log_effects))
+        if len(self.parents) != len(self.log_effects):
+            raise InputError("Hazards needs one log effect for each parent")
+        # NaN passes through the sum, and fails the comparison.
+        if not np.maximum([self.log_rate, *self.log_effects], 0).sum() <= LARGEST_LOG_RATE:
+            raise InputError(
+                f"a rate must be a number below exp({LARGEST_LOG_RATE:g}); give logarithms"
+            )
 
     @cached_property
     def _spreads(self) -> dict[tuple[str, ...], Floats]:

@@ -122,7 +122,8 @@ def _rewritten(natural: Mapping[str, Mechanism], changes: Sequence[Change]) -> d
             mechanisms[FITNESS] = Scaled(mechanisms[FITNESS], tuple(factors.pop(FITNESS)))
         for gene, mechanism in mechanisms.items():
             if isinstance(mechanism, Selection):
-                mechanisms[gene] = replace(mechanism, fitness=mechanisms[FITNESS])
+                if mechanism.fitness is not mechanisms[FITNESS]:
+                    mechanisms[gene] = replace(mechanism, fitness=mechanisms[FITNESS])
             elif gene != FITNESS and gene in natural:
                 factors[gene].append(Survival(gene, mechanisms[FITNESS]))
     for gene, its_factors in factors.items():

@@ -68,6 +68,8 @@ CASES = [
     (lambda: se.landscape({"A, B": 1, "B, A": 2}), "more than once"),
     (lambda: se.to_landscape(TIMED), "dependencies are stochastic"),
     (lambda: se.to_landscape(UNTIMED), "untimed"),
+    (lambda: se.Restriction(1.0, ("A", "B"), "NOR"), "one of AND, OR, XOR"),
+    (lambda: se.Hazards(0.0, ("A",), ()), "one log effect for each parent"),
     (lambda: se.SCM({"A": object()}), "has no 'parents'"),
     (lambda: se.compile(with_broken(lambda x: -1.0 * x[:, 0])).hitting(), "'A' gives -1"),
     (lambda: se.sample(with_broken(lambda x: 1.0), 9), "one propensity for each"),
