@@ -46,11 +46,16 @@ def fit(cohort: "pd.DataFrame", method: str = DEFAULT_METHOD, seed: int = 0, **o
     return fit_cohort(Cohort.from_frame(cohort), method, seed, options)
 
 
-def fit_cohort(cohort: Cohort, method: str, seed: int, options: Mapping[str, Any]) -> SCM:
+def fit_cohort(
+    cohort: Cohort, method: str, seed: int, options: Mapping[str, Any], draws: bool = True
+) -> SCM:
+    """As `fit`. A caller that needs no posterior `draws` is spared their cost."""
     method, seed = checked_method(method), checked_seed(seed)
     require_options(method, options)
+    if not draws and "draws" in options_of(method):
+        options = {**options, "draws": 0}
     fitter = _fitter(method)
-    with one_blas_thread():
+    with one_blas_thread:
         model = fitter(cohort, seed, **options)
     record = {"method": method, "seed": seed, "samples": cohort.size}
     return model.with_info(fit=record | model.info["fit"])
@@ -65,6 +70,28 @@ def checked_method(method: object) -> str:
 def checked_seed(seed: Any) -> int:
     checked_count(seed, "seed", 0)
     return int(seed)  # Not through a float, which would merge large seeds.
+
+
+def checked_options(options: Mapping[str, Any] | None) -> dict[str, Any]:
+    if not isinstance(options, Mapping | None):
+        raise InputError(f"fit_options must be a mapping, as {{'penalty': 0.01}}, not {options!r}")
+    return dict(options or {})
+
+
+def rank_options_in(options: Mapping[str, Any]) -> dict[str, Any]:
+    """The arguments of `rank`, whose `method` and `n` go by other names beside those of a fit."""
+    from scm_evam.analysis.ranking import rank
+
+    renamed = {"rank_method": "method", "rank_n": "n"}
+    taken = ("model", "objective", "seed", *renamed.values())
+    known = [name for name in (*inspect.signature(rank).parameters, *renamed) if name not in taken]
+    for name in options:
+        if name not in known:
+            raise InputError(
+                f"a ranking has no option {name!r}, only {', '.join(known)}; options of the fit "
+                "go in fit_options"
+            )
+    return {renamed.get(name, name): value for name, value in options.items()}
 
 
 @cache

@@ -1,5 +1,6 @@
 """Hamiltonian Monte Carlo, in coordinates where the posterior is nearly a standard normal."""
 
+import itertools
 import math
 from collections.abc import Callable
 from typing import NamedTuple
@@ -10,44 +11,52 @@ from scm_evam.engine.machine import progress
 from scm_evam.fitting.optimiser import Smooth
 from scm_evam.model.genotypes import Floats
 
+CHAINS = 4
 MIXED = 1.1
-_CHAINS, _WARM_UP, _LEAST_LENGTH, _MOST_DOUBLINGS = 2, 50, 100, 2
-_ACCEPTANCE, _MOST_LEAPS = 0.75, 48
+_WARM_UP, _LEAST_MOVES, _MOST_DOUBLINGS = 40, 100, 1
+_ACCEPTANCE, _MOST_LEAPS = 0.75, 50
 _MOST_DENSE = 1_000
 
 
 class Posterior(NamedTuple):
-    """`r_hat` is the largest split R̂ of any parameter, and `mixed` says if it is under `MIXED`."""
+    """The draws, chain after chain; the split R̂ of the log density, and the worst parameter's."""
 
     draws: Floats
     r_hat: float
-    mixed: bool
+    worst_r_hat: float
 
 
 def draw_posterior(
-    log_density: Smooth, mode: Floats, prior_sd: float, draws: int, rng: np.random.Generator
+    log_density: Smooth, modes: list[Floats], prior_sd: float, draws: int, rng: np.random.Generator
 ) -> Posterior:
-    """Draws from chains that begin around the mode, and run longer if they disagree."""
-    kick = _spread(log_density, mode, prior_sd)
-    chains = [_Chain(log_density, mode, kick, rng) for _ in range(_CHAINS)]
-    length = max(_LEAST_LENGTH, math.ceil(draws / _CHAINS))
-    paths = np.empty((0, _CHAINS, len(mode)))
+    """Draws from chains that begin at the local modes, and run longer if they disagree."""
+    starts = itertools.islice(itertools.cycle(modes), CHAINS)
+    chains = [
+        _Chain(log_density, mode, _spread(log_density, mode, prior_sd), rng)
+        for mode in progress(starts, "Warming up", CHAINS)
+    ]
+    length = max(_LEAST_MOVES, math.ceil(2 * draws / CHAINS))
+    paths = np.empty((0, CHAINS, len(modes[0]) + 1))
     for _ in range(_MOST_DOUBLINGS + 1):
         moves = progress(range(len(paths) or length), "Drawing the posterior")
         paths = np.concatenate([paths, [[chain.move() for chain in chains] for _ in moves]])
-        if (r_hat := split_r_hat(paths)) < MIXED:
+        if (r_hats := split_r_hat(paths)).max() < MIXED:
             break
-    pooled = paths.swapaxes(0, 1).reshape(-1, len(mode))
-    return Posterior(pooled[np.arange(draws) * len(pooled) // draws], r_hat, r_hat < MIXED)
+    pooled = paths[:, :, 1:].swapaxes(0, 1).reshape(-1, len(modes[0]))
+    kept = pooled[np.arange(draws) * len(pooled) // draws]
+    return Posterior(kept, float(r_hats[0]), float(r_hats.max()))
 
 
-def split_r_hat(paths: Floats) -> float:
-    """How far the halves of the chains disagree, from an array by move, chain and parameter."""
+def split_r_hat(paths: Floats) -> Floats:
+    """How far the halves of the chains disagree on each quantity: 1 where they do not.
+
+    The axes of `paths` are the move, the chain and the quantity.
+    """
     half = len(paths) // 2
     halves = np.concatenate([paths[:half], paths[-half:]], axis=1)
     within = halves.var(axis=0, ddof=1).mean(axis=0) + 1e-300
     between = halves.mean(axis=0).var(axis=0, ddof=1)
-    return math.sqrt((half - 1) / half + (between / within).max())
+    return np.sqrt((half - 1) / half + between / within)
 
 
 def _spread(log_density: Smooth, mode: Floats, prior_sd: float) -> Floats:
@@ -78,9 +87,12 @@ class _Chain:
             self.step *= math.exp((self.acceptance - _ACCEPTANCE) * 2 / math.sqrt(move + 4))
 
     def move(self) -> Floats:
-        """Follow one trajectory, of a random length near a quarter turn, and accept it or stay."""
+        """Follow one trajectory, and accept its end or stay. Returns the log density and the point.
+
+        It is longer than a normal would need, since the posterior has long curved valleys.
+        """
         rng, times = self.rng, self.times
-        leaps = math.ceil(min(rng.uniform(1, 2.5) / self.step, _MOST_LEAPS))
+        leaps = math.ceil(min(rng.uniform(1, 8) / self.step, _MOST_LEAPS))
         stride = self.spread * self.step * rng.uniform(0.6, 1.2)
         point, gradient = self.point, self.gradient
         momentum = rng.standard_normal(len(point))
@@ -97,4 +109,4 @@ class _Chain:
         self.acceptance = math.exp(min(gain, 0)) if math.isfinite(gain) else 0.0
         if rng.random() < self.acceptance:
             self.point, self.value, self.gradient = point, value, gradient
-        return self.point
+        return np.append(self.value, self.point)

@@ -1,7 +1,7 @@
 """Independent jobs on this machine's cores or on a Dask cluster, with one result either way."""
 
+import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager
 from functools import cache, partial
 from typing import Any, TypeVar
 
@@ -30,6 +30,7 @@ def as_finished(
         raise InputError("give workers or a scheduler, not both: a cluster has its own workers")
     count = cores() if workers is None else checked_count(workers, "workers")
     job, numbered = partial(_run, work), list(enumerate(items))
+    results: Iterator[tuple[int, Result]]
     if scheduler is not None:
         results = _on_cluster(job, numbered, scheduler)
     elif min(count, len(items)) <= 1:
@@ -54,9 +55,29 @@ def in_order(
     return [finished[position] for position in range(len(items))]
 
 
-def one_blas_thread() -> AbstractContextManager[Any]:
-    """The number of threads changes the order of sums, and so the last digits of a result."""
-    return _thread_pools().limit(limits=1, user_api="blas")
+class _OneBlasThread:
+    """The number of threads changes the order of sums, and so the last digits of a result.
+
+    The limit is the whole process's, so of several threads only the last to leave lifts it.
+    """
+
+    def __init__(self) -> None:
+        self.lock, self.inside = threading.Lock(), 0
+
+    def __enter__(self) -> None:
+        with self.lock:
+            if not self.inside:
+                self.limit = _thread_pools().limit(limits=1, user_api="blas")
+            self.inside += 1
+
+    def __exit__(self, *error: object) -> None:
+        with self.lock:
+            self.inside -= 1
+            if not self.inside:
+                self.limit.restore_original_limits()
+
+
+one_blas_thread = _OneBlasThread()
 
 
 @cache
@@ -68,7 +89,7 @@ def _thread_pools() -> Any:
 
 
 def _run(work: Callable[[Item], Result], numbered: tuple[int, Item]) -> tuple[int, Result]:
-    with one_blas_thread():
+    with one_blas_thread:
         return numbered[0], work(numbered[1])
 
 

@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,7 +19,7 @@ from scm_evam.model.genotypes import (
     checked_names,
     find,
 )
-from scm_evam.model.mechanisms import Formula
+from scm_evam.model.mechanisms import LOG_ZERO, Formula
 from scm_evam.model.notation import Notation
 from scm_evam.model.scm import SCM
 
@@ -28,6 +28,7 @@ EVERY_EDGE = -1
 ORDERS = (0, 1, 2, 3, 4, EVERY_EDGE)
 # HyperHMM's files keep six digits, so a smaller weight cannot be told from 0.
 RESIDUE = 1e-6
+_MOST_TABULATED = 20
 
 
 def parameter_count(genes: int, order: int) -> int:
@@ -68,28 +69,16 @@ class Share(Formula):
     def parents(self) -> tuple[str, ...]:
         return tuple(gene for gene in self.genes if gene != self.gene)
 
-    @cached_property
-    def _log_rates_and_effects(self) -> tuple[Floats, Floats]:
-        matrix = np.reshape(self.parameters, (-1, len(self.genes)))
-        if self.order < 2:
-            return matrix.sum(axis=0), matrix[:0]
-        return matrix.diagonal(), matrix
-
     def propensity(self, present: Bools) -> Floats:
-        own = self.genes.index(self.gene)
-        base, effects = self._log_rates_and_effects
-        shares = np.empty(len(present))
-        block = max(1, 2**16 // (len(effects) + 1))  # Small enough to stay in the cache.
-        for begin in range(0, len(present), block):
-            rows = np.insert(present[begin : begin + block], own, False, axis=1)
-            logs = acting_sets(rows, self.order).astype(float) @ effects + base
-            # Relative to the gene's own rate, and capped so that no sum overflows.
-            ratios = np.exp(np.minimum(logs - logs[:, [own]], 700))
-            shares[begin : begin + block] = 1 / np.einsum("xg,xg->x", ratios, ~rows)
-        return shares
+        genes, own = len(self.genes), self.genes.index(self.gene)
+        if genes > _MOST_TABULATED or len(present) < 2**genes // 256:
+            rows = np.insert(present, own, False, axis=1)
+            return _shares(rows, self.order, self.parameters)[own]
+        bits = np.delete(1 << np.arange(genes, dtype=np.int32)[::-1], own)
+        return _all_shares(genes, self.order, self.parameters)[own][present @ bits]
 
     def formula(self, notation: Notation) -> str:
-        base, effects = self._log_rates_and_effects
+        base, effects = _base_and_effects(len(self.genes), self.order, self.parameters)
         own = self.genes.index(self.gene)
         factors = [notation.number(math.exp(base[own]))] + [
             notation.power.format(notation.number(math.exp(effect)), notation.of("x", gene))
@@ -100,6 +89,38 @@ class Share(Formula):
             factors.append(notation.words("(joint effects)"))
         total = notation.words("(the sum of such rates over the absent genes)")
         return f"{notation.times.join(factors)} / {total}"
+
+
+def _base_and_effects(
+    genes: int, order: int, parameters: tuple[float, ...]
+) -> tuple[Floats, Floats]:
+    matrix = np.reshape(parameters, (-1, genes))
+    return (matrix.sum(axis=0), matrix[:0]) if order < 2 else (matrix.diagonal(), matrix)
+
+
+def _shares(present: Bools, order: int, parameters: tuple[float, ...]) -> Floats:
+    """A row for each gene and a column for each genotype."""
+    base, effects = _base_and_effects(present.shape[1], order, parameters)
+    shares = np.empty(present.shape[::-1])
+    block = max(1, 2**15 // (len(effects) + 1))  # Small enough to stay in the cache.
+    for begin in range(0, len(present), block):
+        rows = present[begin : begin + block]
+        logs = effects.T @ acting_sets(rows, order).T.astype(float) + base[:, None]
+        shares[:, begin : begin + block] = _normalised(logs, rows.T)
+    return shares
+
+
+def _normalised(logs: Floats, present: Bools) -> Floats:
+    """The share of each absent gene (row) in the rates at a genotype (column)."""
+    logs = np.where(present, LOG_ZERO, logs)
+    rates = np.exp(np.maximum(logs - logs.max(axis=0), -700))
+    return rates / rates.sum(axis=0)
+
+
+@lru_cache(maxsize=1)
+def _all_shares(genes: int, order: int, parameters: tuple[float, ...]) -> Floats:
+    """Kept, since every gene of every treated model asks for its row."""
+    return _shares(all_genotypes(genes), order, parameters)
 
 
 def hypertraps_from_parameters(
@@ -120,10 +141,8 @@ def hypertraps_from_parameters(
     genes = checked_names(genes)
     (values,) = _checked_rows([parameters], len(genes), order)
     if order == EVERY_EDGE:
-        genotypes = all_genotypes(len(genes))[:-1]
-        logs = np.where(genotypes, -np.inf, values.reshape(-1, len(genes))[:-1])
-        rates = np.exp(logs - logs.max(axis=1, keepdims=True))
-        weights = rates / rates.sum(axis=1, keepdims=True)
+        genotypes = all_genotypes(len(genes))
+        weights = _normalised(values.reshape(-1, len(genes)).T, genotypes.T).T
         model = stepped_table("hypertraps", genes, genotypes, weights, step_weights)
     else:
         shared = tuple(values.tolist())
