@@ -11,7 +11,7 @@ from scm_evam.model.errors import InputError, checked_choice
 from scm_evam.model.scm import SCM
 
 MODEL, COHORT = "model", "cohort"
-SHEETS = ("text", "xlsx")
+SHEETS = ("text", "xlsx", "records")
 
 
 @dataclass(frozen=True)
@@ -30,11 +30,31 @@ class Format:
 
 
 _CHOICE = ("genes", "top", "missing")
+_WALK = ("genes", "step_weights")
+_FITNESS = ("genes", "log_base", "scale")
 
 # The first that recognises a file reads it, so the formats with the plainest marks come first.
 FORMATS = (
+    Format("gpmap", "a genotype-phenotype map", MODEL, ("json",), _FITNESS),
     Format("json", "scm-evam's JSON", MODEL, ("json",)),
+    Format("evam", "an evam() result", MODEL, ("r",), ("family", "step_weights")),
+    Format("oncotree", "Oncotree's R object", MODEL, ("r",)),
+    Format("oncobn", "OncoBN's R object", MODEL, ("r",)),
+    Format("hypertraps_r", "HyperTraPS's R object", MODEL, ("r",), _WALK),
+    Format("hcbn", "h-cbn's poset and rates", MODEL, ("text",), ("genes",)),
+    Format("hesbcn", "H-ESBCN's output", MODEL, ("text",), ("genes",)),
+    Format("magellan", "MAGELLAN's landscape", MODEL, ("text",), _FITNESS),
+    Format("hypertraps", "HyperTraPS's parameters", MODEL, ("text",), (*_WALK, "order")),
+    Format("maf", "a MAF", COHORT, SHEETS, (*_CHOICE, "samples", "classes")),
+    Format("sample_matrix", "cBioPortal's sample matrix", COHORT, SHEETS, _CHOICE),
+    Format("mutations", "cBioPortal's table of mutations", COHORT, SHEETS, _CHOICE),
+    Format("hyperhmm", "HyperHMM's transitions", MODEL, (*SHEETS, "r"), _WALK),
+    Format("hypertraps_transitions", "HyperTraPS's transitions", MODEL, SHEETS, _WALK),
+    Format("edge_table", "a table of edges", MODEL, SHEETS),
+    Format("landscape", "a table of fitness", MODEL, SHEETS, (*_FITNESS, "wild_type")),
+    Format("counts", "genotype counts", COHORT, SHEETS, _CHOICE),
     Format("mhn", "the mhn package's matrix", MODEL, SHEETS, ("genes",)),
+    Format("gene_rows", "a 0/1 table with a row for each gene", COHORT, SHEETS, _CHOICE),
     Format("binary", "a 0/1 table", COHORT, SHEETS, _CHOICE),
 )
 

@@ -23,8 +23,8 @@ def parsed(text: str) -> Any:
         raise InputError(f"{place}: this is not valid JSON ({error.msg}){cut}") from None
     except InputError:
         raise
-    except (RecursionError, ValueError):
-        raise InputError("the JSON is nested too deeply or has too long a number") from None
+    except ValueError:
+        raise InputError("the JSON holds a number with too many digits") from None
 
 
 def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -51,6 +51,10 @@ def text(value: Any) -> str:
 def number(value: Any) -> float:
     is_number = type(value) in (int, float) and abs(value) < 1.79e308
     return float(value) if is_number else _refuse(value, "a finite number")
+
+
+def whole(value: Any) -> int:
+    return int(value) if number(value).is_integer() else _refuse(value, "a whole number")
 
 
 def logarithm(value: Any) -> float:
@@ -100,13 +104,13 @@ def tuple_of(shape: str, *checks: Check) -> Check:
 
 
 def fields(
-    value: Any, required: Mapping[str, Check], allowed: Mapping[str, Check]
+    value: Any, required: Mapping[str, Check], allowed: Mapping[str, Check], strict: bool = True
 ) -> dict[str, Any]:
-    """An object with all the `required` keys, any that are `allowed`, and no others."""
+    """An object with all the `required` keys, any that are `allowed`, and if `strict` no others."""
     checks = {**required, **allowed}
     given = mapping_of(anything)(value)
     for key in given:
-        if key not in checks:
+        if strict and key not in checks:
             raise InputError(f"unknown key {key!r}; {_hint(key, list(checks))}")
     checked = {}
     for key, check in checks.items():

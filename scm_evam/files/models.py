@@ -35,7 +35,7 @@ def read(
     cohort: the cohort that the model was fitted to, for names and step weights that the file lacks.
     genes, step_weights: those names, in the file's order, and P(V=0), ..., P(V=L).
     family: which model to take from an evam() result that holds several.
-    order: HyperTraPS's model type (1 to 4, or -1), where the files beside this one do not say.
+    order: HyperTraPS's model type (1 or 2), where the files beside this one do not say.
     wild_type: the wild type of a landscape whose genotypes are strings of letters.
     log_base: a landscape's values are logarithms of fitness to this base, a number or "e".
     scale: the factor on a landscape's rates.

@@ -11,7 +11,7 @@ from scm_evam.files.options import Options
 from scm_evam.files.source import Source, at, counted
 from scm_evam.fitting.cohort import Cohort
 from scm_evam.model.errors import InputError
-from scm_evam.model.genotypes import checked_names, require_known
+from scm_evam.model.genotypes import Bools, checked_names, require_known
 
 
 @dataclass(frozen=True)
@@ -63,11 +63,20 @@ class Supplement:
             return self.options.step_weights
         if own is not None:
             return own
-        if self._cohort is None:
+        if (cohort := self._cohort_of(genes)) is None:
             self.source.remarks.append("no step weights: frequencies need cohort= or step_weights=")
+            return None
+        self.source.remarks.append("step weights from the cohort")
+        return cohort.step_weights.tolist()
+
+    def samples(self, genes: Sequence[str]) -> Bools | None:
+        """The cohort's distinct genotypes."""
+        cohort = self._cohort_of(genes)
+        return None if cohort is None else cohort.genotypes
+
+    def _cohort_of(self, genes: Sequence[str]) -> Cohort | None:
+        if self._cohort is None:
             return None
         with at("cohort="):
             require_known(genes, list(self._cohort.columns))
-            weights = Cohort.from_frame(self._cohort[list(genes)]).step_weights
-        self.source.remarks.append("step weights from the cohort")
-        return weights.tolist()
+            return Cohort.from_frame(self._cohort[list(genes)])

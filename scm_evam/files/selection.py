@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from scm_evam.files.cells import NOT_PROFILED
+from scm_evam.files.cells import NOT_PROFILED, as_state
 from scm_evam.files.options import Options
 from scm_evam.files.source import Source, at, counted
 from scm_evam.files.table import Table
@@ -14,10 +14,12 @@ from scm_evam.model.errors import InputError, checked_choice, checked_count
 from scm_evam.model.genotypes import Ints, checked_names, require_known
 
 States = NDArray[np.int8]
+Meaning = Callable[[str], int | None]
 
 MISSING = ("drop_samples", "drop_genes", "zero")
 # Up to this many cells a cohort holds ordinary integers, whose sums and products cannot overflow.
 MOST_WIDE_CELLS = 1 << 24
+NOT_BINARY = "is not 0 or 1"
 _UNREADABLE = -2
 
 
@@ -38,7 +40,7 @@ def commonest(counts: Ints, names: Sequence[str], options: Options) -> Ints:
     return order if options.top is None else order[: checked_count(options.top, "top=")]
 
 
-def states_of(table: Table, meaning: Callable[[str], int | None], complaint: str) -> States:
+def states_of(table: Table, meaning: Meaning = as_state, complaint: str = NOT_BINARY) -> States:
     """Every cell as 0, 1 or NOT_PROFILED."""
     states = table.mapped(lambda cell: _UNREADABLE if (s := meaning(cell)) is None else s, np.int8)
     table.refuse(states == _UNREADABLE, complaint)
@@ -50,8 +52,8 @@ def cohort_of_table(
     options: Options,
     table: Table,
     samples: Sequence[str] | None,
-    meaning: Callable[[str], int | None],
-    complaint: str,
+    meaning: Meaning = as_state,
+    complaint: str = NOT_BINARY,
 ) -> pd.DataFrame:
     """From a table with a column for each gene."""
     table = table.columns(named_genes(table.names, options))
@@ -61,6 +63,27 @@ def cohort_of_table(
         checked_names(table.names)
     states = states_of(table, meaning, complaint)
     return cohort_of(source, options, states, table.names, samples, table.complain)
+
+
+def cohort_of_gene_rows(
+    source: Source,
+    options: Options,
+    table: Table,
+    meaning: Meaning = as_state,
+    complaint: str = NOT_BINARY,
+) -> pd.DataFrame:
+    """From a table with a row for each gene, which the first column names."""
+    table = table.rows(np.array(named_genes(table.texts(), options)))
+    genes, cells = table.texts(), table.columns(range(1, len(table.names)))
+    if not cells.names:
+        raise InputError(f"line {table.header_line}: there is no column of a sample")
+    table.columns([0]).refuse(pd.Index(genes).duplicated(), "is listed more than once")
+    states = states_of(cells, meaning, complaint).T
+
+    def complain(sample: int, gene: int, complaint: str) -> None:
+        cells.complain(gene, sample, complaint)
+
+    return cohort_of(source, options, states, genes, cells.names, complain)
 
 
 def cohort_of(
@@ -80,7 +103,7 @@ def cohort_of(
         source.remarks.append(f"{counted(len(genes) - len(kept), 'gene')} with gaps dropped")
     if options.top is not None:
         counts = (states[:, kept] == 1).sum(axis=0)
-        kept = kept[np.sort(commonest(counts, [genes[i] for i in kept], options))]
+        kept = kept[np.sort(commonest(counts, [genes[i] for i in kept.tolist()], options))]
     if len(kept) < len(genes):
         states = states[:, kept]
     if states.size and states.min() == NOT_PROFILED:
@@ -93,12 +116,15 @@ def cohort_of(
             states, index = states[~gaps.any(axis=1)], index[~gaps.any(axis=1)]
             source.remarks.append(f"{counted(len(gaps) - len(states), 'sample')} with gaps dropped")
         else:
-            row, column = np.unravel_index(gaps.argmax(), gaps.shape)
+            row, column = divmod(int(gaps.argmax()), len(kept))
+            column = int(kept[column])
             choice = f"({extent}); set missing= to drop_samples, drop_genes or zero"
             if complain:
-                complain(int(row), kept[column], f"means that the gene was not profiled {choice}")
-            raise InputError(f"{genes[kept[column]]!r} was not profiled in {index[row]!r} {choice}")
+                complain(row, column, f"means that the gene was not profiled {choice}")
+            raise InputError(f"{genes[column]!r} was not profiled in {index[row]!r} {choice}")
     if not states.size:
         raise InputError(f"missing={missing} leaves nothing; choose other genes, or another way")
     cells = states.astype(np.int64) if states.size <= MOST_WIDE_CELLS else states
-    return pd.DataFrame(cells, index, list(checked_names(genes[i] for i in kept)), copy=False)
+    return pd.DataFrame(
+        cells, index, list(checked_names(genes[i] for i in kept.tolist())), copy=False
+    )

@@ -9,13 +9,14 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from scm_evam.engine.machine import require_memory
 from scm_evam.files.cells import as_state, cleaned, folded, is_number
+from scm_evam.files.json_values import anything, list_of, mapping_of
 from scm_evam.files.source import Source
 from scm_evam.files.table import Table
 from scm_evam.model.errors import InputError
@@ -42,17 +43,24 @@ class Sheet:
 
     def __init__(self, source: Source) -> None:
         self._source = source
-        self._workbook = None
+        self._converted = None
         if source.kind == "xlsx":
             from scm_evam.files.workbooks import sheet_as_csv
 
-            self._workbook = sheet_as_csv(source)
+            self._converted = sheet_as_csv(source)
+        elif source.kind == "records":
+            self._converted = _records_as_csv(source.json)
         with self._text() as text:
             numbered = ((n, line.rstrip("\n")) for n, line in enumerate(text, 1) if line.strip())
-            lines = list(itertools.islice(numbered, HEAD_LINES))
+            lines = []
+            for line in numbered:  # A MAF may open with any number of comments.
+                lines.append(line)
+                if not line[1].startswith("#"):
+                    break
+            lines += itertools.islice(numbered, HEAD_LINES)
         if any("\0" in line for _, line in lines):
             raise InputError("this is binary data or UTF-16, not UTF-8 text; save it as CSV UTF-8")
-        self.separator = "," if self._workbook else _separator([line for _, line in lines])
+        self.separator = "," if self._converted else _separator([line for _, line in lines])
         rows = (Row(number, _split(line, self.separator)) for number, line in lines)
         self.head = [row for row in rows if row.filled]
         if not self.head:
@@ -60,8 +68,8 @@ class Sheet:
 
     @contextmanager
     def _text(self) -> Iterator[IO[str]]:
-        if self._workbook is not None:
-            yield io.StringIO(self._workbook)
+        if self._converted is not None:
+            yield io.StringIO(self._converted)
             return
         with self._source.stream() as stream, io.TextIOWrapper(stream, "utf-8-sig") as text:
             yield text
@@ -70,6 +78,12 @@ class Sheet:
         """The first row that holds all these headings."""
         wanted = set(map(folded, names))
         return next((row for row in self.head if wanted <= set(map(folded, row.cells))), None)
+
+    def header_with_any(self, names: Sequence[str], alone: bool = False) -> Row | None:
+        """The first row that holds one of these headings; by itself that is a title."""
+        wanted = set(map(folded, names))
+        rows = (row for row in self.head if alone or len(row.filled) > 1)
+        return next((row for row in rows if not wanted.isdisjoint(map(folded, row.cells))), None)
 
     @cached_property
     def header(self) -> Row:
@@ -89,14 +103,16 @@ class Sheet:
         names = self._names(header)
         wanted = set(map(folded, only))
         kept = [i for i, name in enumerate(names) if not only or folded(name) in wanted]
+        if not kept:
+            raise InputError(f"line {header.line}: the columns {', '.join(only[:3])} are needed")
         if not only:
             require_memory(24 * self._source.size, "this table", "keep only the columns needed")
         cells = self._cells(header.line, len(names), kept if only else None)
         table = Table.of([names[i] for i in kept], cells, header.line, self.separator)
         if not len(table):
             raise InputError(f"line {header.line}: there are no rows under the header")
-        last = "" if self._workbook else self._source.unfinished_line
-        width = max(i for i, name in enumerate(names) if name) + 1
+        last = "" if self._converted else self._source.unfinished_line
+        width = _commonest([len(row.cells) for row in self.head if row.line >= header.line])
         if last.strip() and last[0] != "#" and len(_split(last, self.separator)) < width:
             raise InputError(
                 f"line {table.lines[-1]} stops before its last column; is the file truncated?"
@@ -132,6 +148,16 @@ class Sheet:
                 )
             except pd.errors.ParserError as error:
                 raise InputError(_explained(str(error), skipped)) from None
+
+
+def _records_as_csv(document: Any) -> str:
+    records = list_of(mapping_of(anything))(document)
+    text = io.StringIO()
+    names = list(dict.fromkeys(name for record in records for name in record))
+    writer = csv.DictWriter(text, names, lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(records)
+    return text.getvalue()
 
 
 def _explained(complaint: str, skipped: int) -> str:

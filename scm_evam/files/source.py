@@ -3,6 +3,7 @@
 import gzip
 import io
 import os
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -53,11 +54,13 @@ class Source:
 
     @property
     def kind(self) -> str:
-        """One of r, xlsx, json and text."""
+        """One of r, xlsx, records (a JSON list of rows), json and text."""
         if self.start.startswith(_R_STARTS):
             return "r"
         if self.start.startswith(b"PK\x03\x04"):
             return "xlsx"
+        if re.match(rb"\[\s*\{", self.start):
+            return "records"
         is_json = self.start.startswith(b"{") or self.path.suffix.lower() == ".json"
         return "json" if is_json else "text"
 
@@ -111,13 +114,16 @@ def opened(path: FilePath, sheet_name: str | None = None) -> Iterator[Source]:
     try:
         yield Source(path, sheet_name)
     except InputError as error:
-        raise type(error)(f"{path}: {error}") from None
+        message = str(error).removeprefix(f"{path}: ")  # A reader may open the file again.
+        raise type(error)(f"{path}: {message}") from None
     except UnicodeDecodeError as error:
         near = error.object[max(0, error.start - 15) : error.end + 15].decode(errors="replace")
         raise InputError(
             f"{path}: the text is not UTF-8 near {near!r}; save it with that encoding "
             "(in Excel: CSV UTF-8)"
         ) from None
+    except RecursionError:
+        raise InputError(f"{path}: the content is nested too deeply") from None
     except (EOFError, zlib.error, gzip.BadGzipFile):
         raise InputError(f"{path}: the gzip archive is truncated or damaged") from None
     except OSError as error:

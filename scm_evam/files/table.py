@@ -26,6 +26,7 @@ class Table:
     lines: Ints
     header_line: int
     separator: str
+    unit: str = "line"
 
     @classmethod
     def of(cls, names: list[str], cells: pd.DataFrame, header_line: int, separator: str) -> "Table":
@@ -41,14 +42,32 @@ class Table:
         used = [i for i, name in enumerate(names) if name or filled[rows, i].any()]
         return table if len(used) == len(names) else table.columns(used)
 
+    @classmethod
+    def of_columns(cls, columns: dict[str, list[str]], lines: Sequence[int] = ()) -> "Table":
+        """From parallel lists. Without `lines`, complaints count their rows."""
+        if len(lengths := {len(column) for column in columns.values()}) != 1 or 0 in lengths:
+            raise InputError(f"{', '.join(columns) or 'its columns'} must be lists of one length")
+        table = cls.of(list(columns), pd.DataFrame(columns, dtype=object), 0, ",")
+        if not len(table):
+            raise InputError("the table is empty")
+        if lines:
+            return replace(table, lines=np.array(lines)[table.lines - 1])
+        return replace(table, unit="row")
+
     def __len__(self) -> int:
         return len(self.lines)
 
-    def rows(self, kept: Bools) -> "Table":
-        return self if kept.all() else replace(self, codes=self.codes[kept], lines=self.lines[kept])
+    def rows(self, kept: Bools | Ints) -> "Table":
+        if kept.dtype == bool and kept.all():
+            return self
+        return replace(self, codes=self.codes[kept], lines=self.lines[kept])
 
     def columns(self, kept: Sequence[int]) -> "Table":
         return replace(self, names=[self.names[i] for i in kept], codes=self.codes[:, kept])
+
+    def without(self, *headings: str) -> "Table":
+        unwanted = set(map(folded, headings))
+        return self.columns([i for i, n in enumerate(self.names) if folded(n) not in unwanted])
 
     def find(self, *headings: str) -> int | None:
         """The column with the first of these headings that the table has."""
@@ -71,6 +90,11 @@ class Table:
         """The cells of the first column."""
         return self.words[self.codes[:, 0]].tolist()
 
+    def factorised(self) -> tuple[list[str], Ints]:
+        """The distinct cells of the first column as they come, and which of them each row has."""
+        which, codes = pd.factorize(self.codes[:, 0])
+        return self.words[codes].tolist(), which
+
     def distinct(self) -> list[str]:
         return self.words[self._used()].tolist()
 
@@ -89,11 +113,13 @@ class Table:
     def refuse(self, bad: Bools, complaint: str) -> None:
         """Raise InputError for the first cell that is flagged, if any."""
         if bad.any():
-            self.complain(*np.argwhere(bad.reshape(self.codes.shape))[0], complaint)
+            self.complain(*divmod(int(bad.argmax()), len(self.names)), complaint)
 
     def complain(self, row: int, column: int, complaint: str) -> NoReturn:
         word, name = self.words[self.codes[row, column]], self.names[column]
-        place = f"line {self.lines[row]}, " + (f"column {name!r}" if name else "unnamed column")
+        place = f"{self.unit} {self.lines[row]}, " + (
+            f"column {name!r}" if name else "unnamed column"
+        )
         raise InputError(f"{place}: {repr(word[:60]) if word else 'an empty cell'} {complaint}")
 
     def numbers(self) -> Floats:

@@ -13,7 +13,6 @@ from scm_evam.files.source import Source
 from scm_evam.files.table import Table
 from scm_evam.model.errors import InputError
 
-NOT_BINARY = "is not 0 or 1"
 _IDENTIFIER = re.compile(
     r"(tumou?r|sample|patient|case|subject|donor|isolate|row)*(id|name|barcode|no|number)?s?"
     r"|index|unnamed:0"
@@ -39,8 +38,10 @@ def read(source: Source, options: Options) -> pd.DataFrame:
     if named:
         headings = ", ".join(repr(table.names[column]) for column in named)
         source.remarks.append(f"{headings} taken as identifiers")
+    if table.find("Altered") is not None:
+        source.remarks.append("'Altered' is cBioPortal's summary, and no gene")
     samples = table.columns((named or labels)[:1]).texts() if labels else None
-    return cohort_of_table(source, options, table.columns(genes), samples, as_state, NOT_BINARY)
+    return cohort_of_table(source, options, table.columns(genes).without("Altered"), samples)
 
 
 def _header(source: Source, options: Options) -> Row:

@@ -1,5 +1,6 @@
 """A whole model as a JSON document, and back."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -7,8 +8,8 @@ from scm_evam.files import json_values as values
 from scm_evam.files.json_values import anything, list_of, mapping_of, optional, text
 from scm_evam.files.source import at
 from scm_evam.files.stored import parts
-from scm_evam.files.stored.families import FAMILIES
-from scm_evam.model.errors import InputError, checked_choice, checked_count
+from scm_evam.files.stored.families import FAMILIES, forms_of
+from scm_evam.model.errors import InputError, checked_choice
 from scm_evam.model.interventions import Scheduled
 from scm_evam.model.scm import SCM
 
@@ -29,14 +30,14 @@ def as_document(model: SCM) -> dict[str, Any]:
 
 def _untreated(model: SCM) -> dict[str, Any]:
     """The constructor's arguments if they give this very model, and otherwise its mechanisms."""
-    family = FAMILIES.get(model.family)
-    if family and all(
-        type(rule) is family.mechanism for rule in map(model.natural.get, model.genes)
-    ):
-        with suppress(InputError, AttributeError, ValueError):
-            arguments = family.arguments(model)
-            if family.build(**arguments) == model:
-                return arguments
+    kinds = {type(model.natural[gene]) for gene in model.genes}
+    for form in forms_of(model.family):
+        if kinds == {form.mechanism}:
+            # se.SCM lets any mechanisms and clock carry a family's name.
+            with suppress(AttributeError, ValueError):
+                arguments = form.arguments(model)
+                if form.build(**arguments) == model:
+                    return arguments
     mechanisms = {}
     for variable, mechanism in model.natural.items():
         with at(f"the mechanism of {variable!r}"):
@@ -45,14 +46,12 @@ def _untreated(model: SCM) -> dict[str, Any]:
 
 
 def as_model(document: Any) -> SCM:
-    version = mapping_of(anything)(document).get("version", VERSION)
-    if (
-        checked_count(values.number(version) if type(version) is int else version, "the version")
-        > VERSION
-    ):
+    # The version comes first: a later one may have keys that this release does not know.
+    version = values.fields(document, {}, {"version": values.whole}, strict=False).get("version", 1)
+    if not 1 <= version <= VERSION:
         raise InputError(
             f"the file has version {version} of the format, and this release reads up to version "
-            f"{VERSION}; upgrade scm-evam"
+            f"{VERSION}" + "; upgrade scm-evam" * (version > VERSION)
         )
     common = {
         "version": anything,
@@ -60,23 +59,25 @@ def as_model(document: Any) -> SCM:
         "interventions": list_of(_scheduled),
         "info": mapping_of(anything),
     }
-    try:
-        if "mechanisms" in document:
-            build, required = SCM, {"mechanisms": mapping_of(parts.mechanism)}
-            given = values.fields(document, required, common | {"clock": parts.clock})
-        else:
-            name = values.tag(document, "family").replace("-", "")
-            family = FAMILIES[checked_choice(name, "the family", tuple(FAMILIES))]
-            given = values.fields(document, family.required, {**family.allowed, **common})
-            build = family.build  # type: ignore[assignment]
-            del given["family"]
-        given.pop("version", None)
-        schedule, info = given.pop("interventions", ()), given.pop("info", {})
-        model = build(**given)
-        with at("interventions"):
-            return _treated(model, schedule).with_info(**info)
-    except RecursionError:
-        raise InputError("the JSON is nested too deeply") from None
+    build: Callable[..., SCM] = SCM
+    if "mechanisms" in document:
+        required = {"mechanisms": mapping_of(parts.mechanism)}
+        given = values.fields(document, required, common | {"clock": parts.clock})
+    else:
+        name = values.tag(document, "family").replace("-", "")
+        forms = forms_of(checked_choice(name, "the family", tuple(FAMILIES)))
+        form = max(forms, key=lambda form: len(form.required.keys() & document.keys() - {"genes"}))
+        build, given = (
+            form.build,
+            values.fields(document, form.required, {**form.allowed, **common}),
+        )
+        del given["family"]
+    given.pop("version", None)
+    schedule, info = given.pop("interventions", ()), given.pop("info", {})
+    model = build(**given)
+    with at("interventions"):
+        model = _treated(model, schedule)
+    return model.with_info(**info)
 
 
 def _scheduled(value: Any) -> Scheduled:

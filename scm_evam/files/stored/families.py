@@ -16,6 +16,7 @@ from scm_evam.files.json_values import (
     optional,
     text,
     tuple_of,
+    whole,
 )
 from scm_evam.files.stored.parts import effects_of, entries_of, names
 from scm_evam.model import families
@@ -24,6 +25,7 @@ from scm_evam.model.genotypes import FITNESS, as_labels, reading_order, require_
 from scm_evam.model.landscapes import landscape
 from scm_evam.model.mechanisms import Hazards, Restriction, Selection, Table
 from scm_evam.model.scm import SCM
+from scm_evam.model.walks import Share, hypertraps_from_parameters
 
 
 @dataclass(frozen=True)
@@ -102,8 +104,18 @@ def _walk_arguments(model: Any) -> dict[str, Any]:
     labels = (as_labels(rows[order], genes) for rows in (sources, targets))
     return {
         "genes": genes,
-        "step_weights": getattr(model.clock, "step_weights", None),
+        "step_weights": model.clock.step_weights,
         "transitions": list(zip(*labels, weights, strict=True)),
+    }
+
+
+def _parameter_arguments(model: Any) -> dict[str, Any]:
+    share = model.natural[model.genes[0]]
+    return {
+        "genes": model.genes,
+        "step_weights": model.clock.step_weights,
+        "order": share.order,
+        "parameters": share.parameters,
     }
 
 
@@ -147,3 +159,16 @@ FAMILIES = {
         _landscape_arguments,
     ),
 }
+_HYPERTRAPS_PARAMETERS = Family(
+    partial(hypertraps_from_parameters, step_weights=None),
+    {"genes": names, "order": whole, "parameters": list_of(number)},
+    {"step_weights": optional(list_of(number))},
+    Share,
+    _parameter_arguments,
+)
+
+
+def forms_of(family: str) -> list[Family]:
+    """The ways to write a family. HyperTraPS has two."""
+    forms = [FAMILIES[family]] if family in FAMILIES else []
+    return forms + [_HYPERTRAPS_PARAMETERS] * (family == "hypertraps")

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 
 from scm_evam.files import json_values as values
-from scm_evam.files.json_values import Check, list_of, logarithm, mapping_of, optional, text
+from scm_evam.files.json_values import Check, list_of, logarithm, mapping_of, optional, text, whole
 from scm_evam.model import interventions as operators
 from scm_evam.model import mechanisms as rules
 from scm_evam.model.clocks import Stepped, Timed, Untimed
 from scm_evam.model.errors import InputError, checked_choice, checked_number
-from scm_evam.model.genotypes import as_condition, as_labels, as_rows, checked_names
+from scm_evam.model.genotypes import as_condition, as_labels, as_rows, checked_names, require_known
+from scm_evam.model.walks import Share, hypertraps_from_parameters
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,11 @@ def entries_of(table: rules.Table) -> dict[str, float]:
     return dict(zip(as_labels(table.genotypes, table.parents), table.values.tolist(), strict=True))
 
 
+def _share(gene: str, genes: tuple[str, ...], order: int, parameters: Any) -> Any:
+    require_known([gene], genes)
+    return hypertraps_from_parameters(genes, parameters, order, None).natural[gene]
+
+
 MECHANISMS = {
     "constant": Part(rules.Constant, {"state": _state}),
     "restriction": Part(
@@ -105,6 +111,11 @@ MECHANISMS = {
     ),
     "selection": Part(rules.Selection, {"gene": text, "fitness": mechanism}, {"scale": amount}),
     "survival": Part(rules.Survival, {"gene": text, "fitness": mechanism}),
+    "share": Part(
+        Share,
+        {"gene": text, "genes": names, "order": whole, "parameters": list_of(values.number)},
+        build=_share,
+    ),
     "factor": Part(rules.Factor, {"factor": amount}, {"when": _condition}),
     "scaled": Part(rules.Scaled, {"mechanism": mechanism, "factors": list_of(mechanism)}),
 }
@@ -157,6 +168,7 @@ def described(thing: Any) -> dict[str, Any]:
 
 # The arguments that are not plain data already.
 _WRITERS: dict[str, Callable[[Any], Any]] = {
+    **dict.fromkeys(("mechanism", "fitness", "observation", "intervention"), described),
     "when": dict,
     "factors": lambda factors: [described(factor) for factor in factors],
-} | dict.fromkeys(("mechanism", "fitness", "observation", "intervention"), described)
+}
