@@ -21,37 +21,37 @@ from scm_evam.model.refusals import causal_order
 from scm_evam.model.scm import SCM
 
 MOST_GENES = 32
-# The default number of runs: as many as this much work allows, in genes³ times genotypes.
-WORK, FEWEST_RUNS, MOST_RUNS = 6e7, 1, 12
+# The default number of climbs, for each kind of relation, falls from 25 at up to 9 genes.
+MOST_CLIMBS, FEWEST_CLIMBS = 25, 2
 
 
 def fit_cbn(
-    cohort: Cohort, seed: int, *, runs: int | None = None, parents: Parents | None = None
+    cohort: Cohort, seed: int, *, climbs: int | None = None, parents: Parents | None = None
 ) -> SCM:
-    """The CBN of greatest likelihood that so many `runs` of annealing find.
+    """The CBN of greatest likelihood that so many `climbs` find.
 
     With `parents`, there is no search, and only the rates and the error rate are fitted.
     """
     # An edge must gain more than the search can resolve, or a tie could decide it.
-    found = _fit(cohort, "CBN", seed, runs, parents, relations=1, edge_cost=2 * TOLERANCE)
+    found = _fit(cohort, "CBN", seed, climbs, parents, relations=1, edge_cost=2 * TOLERANCE)
     needs, rates, _, record = found
-    options = {"runs": runs, "parents": None if parents is None else needs}
+    options = {"climbs": climbs, "parents": None if parents is None else needs}
     return families.cbn(needs, rates).with_info(fit={"options": options, **record})
 
 
 def fit_hesbcn(
-    cohort: Cohort, seed: int, *, runs: int | None = None, criterion: str = "bic"
+    cohort: Cohort, seed: int, *, climbs: int | None = None, criterion: str = "bic"
 ) -> SCM:
-    """The H-ESBCN of least "bic" or "aic" that so many `runs` of annealing find."""
+    """The H-ESBCN of least "bic" or "aic" that so many `climbs` find."""
     criterion = checked_choice(criterion, "criterion", ("bic", "aic"))
     costs = {"bic": math.log(cohort.size), "aic": 2.0}
     edge_cost = max(costs[criterion] / 2, 2 * TOLERANCE)
-    found = _fit(cohort, "H-ESBCN", seed, runs, None, len(RELATIONS), edge_cost)
+    found = _fit(cohort, "H-ESBCN", seed, climbs, None, len(RELATIONS), edge_cost)
     needs, rates, relations, record = found
     parameters = sum(map(len, needs.values())) + len(rates) + 1
     for name, cost in costs.items():
         record[name] = cost * parameters - 2 * record["log_likelihood"]
-    options = {"runs": runs, "criterion": criterion}
+    options = {"climbs": climbs, "criterion": criterion}
     return families.hesbcn(needs, rates, relations).with_info(fit={"options": options, **record})
 
 
@@ -59,20 +59,22 @@ def _fit(
     cohort: Cohort,
     method: str,
     seed: int,
-    runs: int | None,
+    climbs: int | None,
     parents: Parents | None,
     relations: int,
     edge_cost: float,
 ) -> tuple[dict[str, list[str]], dict[str, float], dict[str, str], dict[str, Any]]:
     """Each gene's parents, rate and relation, and the record of the fit."""
     require_genes(cohort, MOST_GENES, method, ", or fit ot, oncobn or mhn")
-    runs = None if runs is None else checked_count(runs, "runs")
+    climbs = None if climbs is None else checked_count(climbs, "climbs")
     ordered = commonest_first(cohort)
     genes = ordered.genes
     if parents is None:
         searched = lattice_for_search(ordered, method)
         lattice = lattice_for_rates(ordered, method)
-        near = Search(searched, relations, edge_cost, seed).best(runs or _default_runs(searched))
+        near = Search(searched, relations, edge_cost, seed).best(
+            climbs or _default_climbs(searched, relations)
+        )
         structure = near.structure
     else:
         structure, near = _structure_of(parents, genes), None
@@ -96,9 +98,10 @@ def _fit(
     )
 
 
-def _default_runs(lattice: Lattice) -> int:
-    affordable = WORK / (lattice.genes**3 * len(lattice.genotypes))
-    return int(min(max(affordable, FEWEST_RUNS), MOST_RUNS))
+def _default_climbs(lattice: Lattice, relations: int) -> int:
+    relative_cost = (lattice.genes / 9) ** 3 * len(lattice.genotypes) / 2**9
+    climbs = round(MOST_CLIMBS / math.sqrt(max(relative_cost, 1)))
+    return relations * max(climbs, FEWEST_CLIMBS)
 
 
 def _structure_of(parents: Parents, genes: tuple[str, ...]) -> Array:

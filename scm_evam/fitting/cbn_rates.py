@@ -31,14 +31,14 @@ RESIDUE = 1e-3
 
 
 class Fit(NamedTuple):
-    """`expected` is the number of samples that truly have each of the `genotypes`."""
+    """`expected` is the number of samples that truly are at each of these `places` in the lattice."""
 
     log_likelihood: float
     converged: bool
     structure: Array
     angles: Floats
     inverse_curvature: Floats
-    genotypes: Array
+    places: Array
     expected: Floats
 
 
@@ -56,19 +56,25 @@ def values_of(angles: Array) -> tuple[Array, Array]:
 
 
 @kernel
-def start_from(
-    structure: Array, old: Array, angles: Array, inverse: Array, genotypes: Array, expected: Array
-) -> tuple[Array, Array]:
-    """The angles and curvature of a fit to the `old` structure, adjusted where the rules differ."""
-    angles, inverse = angles.copy(), inverse.copy()
+def _adjust(
+    angles: Array,
+    inverse: Array,
+    structure: Array,
+    old: Array,
+    genotypes: Array,
+    places: Array,
+    expected: Array,
+) -> None:
+    """Make a start of the fit to the `old` structure: a gene with a new rule keeps its frequency."""
     for gene in range(structure.shape[1]):
         parents, relation = structure[0, gene], structure[1, gene]
         if parents == old[0, gene] and relation == old[1, gene]:
             continue
         gained, able = 0.5, 1.0
-        for state in range(len(genotypes)):
-            gained += expected[state] * (genotypes[state] >> gene & 1)
-            able += expected[state] * is_met(genotypes[state], parents, relation)
+        for state in range(len(places)):
+            genotype = genotypes[places[state]]
+            gained += expected[state] * (genotype >> gene & 1)
+            able += expected[state] * is_met(genotype, parents, relation)
         angles[gene] = math.asin(math.sqrt(min(gained / able, 0.95)))
         for other in range(len(angles)):
             inverse[gene, other] = inverse[other, gene] = 0
@@ -76,7 +82,6 @@ def start_from(
     for k in range(len(angles)):
         # At the ends the slope is 0, so an angle that started there could never leave.
         angles[k] = math.asin(min(max(abs(math.sin(angles[k])), 0.02), 0.999))
-    return angles, inverse
 
 
 @kernel
@@ -146,25 +151,27 @@ def fit_rates(
     lattice: Lattice, structure: Array, near: Fit, tolerance: float, needed: float = -math.inf
 ) -> Fit:
     """The fit of a structure, starting from that of one `near` it."""
-    angles, inverse = start_from(structure, *near[2:])
+    angles, inverse = near.angles.copy(), near.inverse_curvature.copy()
+    _adjust(
+        angles, inverse, structure, near.structure, lattice.genotypes, near.places, near.expected
+    )
     chain = chain_of(structure, lattice.genotypes, lattice.gaining)
-    *outcome, expected = climb(tuple(lattice), chain, angles, inverse, needed, tolerance)
-    return Fit(*outcome, structure, angles, inverse, lattice.genotypes[chain[0]], expected)
+    reached, converged, expected = climb(tuple(lattice), chain, angles, inverse, needed, tolerance)
+    return Fit(reached, converged, structure, angles, inverse, chain[0], expected)
 
 
-def first_guess(lattice: Lattice, error_rate: float) -> Fit:
+def first_guess(lattice: Lattice, error_rate: float = 0.05) -> Fit:
     """A start for any structure, which takes the samples at their word."""
     genes = lattice.genes
     angles = np.full(genes + 1, math.asin(math.sqrt(error_rate / (1 - error_rate))))
     inverse = np.eye(genes + 1) / (lattice.counts.sum() * genes)
     unlike_any = np.full((2, genes), -1)
-    seen = lattice.genotypes[lattice.seen]
-    return Fit(-math.inf, False, unlike_any, angles, inverse, seen, lattice.counts)
+    return Fit(-math.inf, False, unlike_any, angles, inverse, lattice.seen, lattice.counts)
 
 
 def final_fit(lattice: Lattice, structure: Array, near: Fit | None) -> tuple[Floats, float, Fit]:
     """The rates and the error rate, fitted closely."""
-    fit = fit_rates(lattice, structure, near or first_guess(lattice, 0.05), FINAL_TOLERANCE)
+    fit = fit_rates(lattice, structure, near or first_guess(lattice), FINAL_TOLERANCE)
     values, _ = values_of(fit.angles)
     rates, odds = values[:-1], float(values[-1])
     rates[rates * lattice.counts.sum() < RESIDUE] = 0

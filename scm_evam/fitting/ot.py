@@ -135,16 +135,16 @@ def log_likelihood(
     positive, negative = max(positive, LEAST_ERROR), max(negative, LEAST_ERROR)
     seen = cohort.genotypes.T
     # The log probability of what is seen in a gene's subtree, with the gene and without it.
-    if_present = np.where(seen, np.log1p(-negative), np.log(negative))
-    if_absent = np.where(seen, np.log(positive), np.log1p(-positive))
+    if_present: Floats = np.where(seen, np.log1p(-negative), np.log(negative))
+    if_absent: Floats = np.where(seen, np.log(positive), np.log1p(-positive))
     with np.errstate(divide="ignore"):
         gained, missed = np.log(weights), np.log1p(-weights)
     total = np.zeros(len(cohort.counts))
-    for gene in reversed(range(len(parent))):
+    for gene, above in reversed(list(enumerate(parent.tolist()))):
         if_able = np.logaddexp(gained[gene] + if_present[gene], missed[gene] + if_absent[gene])
-        if parent[gene] == ROOT:
+        if above == ROOT:
             total += if_able
         else:
-            if_present[parent[gene]] += if_able
-            if_absent[parent[gene]] += if_absent[gene]
+            if_present[above] += if_able
+            if_absent[above] += if_absent[gene]
     return float(cohort.counts @ total)
