@@ -121,5 +121,7 @@ def spelled(cells: Table, wild_type: str | None) -> Bools:
     third = np.asarray((present & (letters[:-1] != mutant)).any(axis=1))
     cells.refuse(third, "has a third allele at a locus; a gene is either mutated or not")
     if is_digits and set(wild_type) == {"0"}:
-        cells.refuse((letters[:-1] > ord("1")).any(axis=1), "is not a string of 0 and 1")
+        cells.refuse(
+            cells.mapped(lambda word: bool(word.strip("01"))), "is not a string of 0 and 1"
+        )
     return present

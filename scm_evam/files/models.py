@@ -66,13 +66,18 @@ def write(model: SCM, path: FilePath) -> None:
 
     Raises InputError, and writes nothing, if the model has a mechanism of the user's own.
     """
-    from scm_evam.files.stored.document import as_document
-    from scm_evam.files.stored.layout import laid_out
-
     if not isinstance(model, SCM):
         raise InputError(f"write takes a model and then a path, not {type(model).__name__} first")
     with at(f"{path} was not written"):
         if Path(path).suffix.lower() != ".json":
             raise InputError("a model is saved as JSON, so end the name with .json")
-        text = laid_out(as_document(model))
-    write_atomically(path, text + "\n")
+        text = as_json(model)
+    write_atomically(path, text)
+
+
+def as_json(model: SCM) -> str:
+    """The text that `write` saves."""
+    from scm_evam.files.stored.document import as_document
+    from scm_evam.files.stored.layout import laid_out
+
+    return laid_out(as_document(model)) + "\n"

@@ -92,7 +92,8 @@ class Sheet:
         for row, following in itertools.pairwise(self.head):
             apart = len(row.filled) < width or following.line > row.line + 1 or width <= 2
             is_title = apart and not row.has_values and not following.has_values
-            is_comment = row.cells[0].startswith("#") and len(row.filled) < max(width, 2)
+            is_heading = len(row.filled) == width and following.has_values
+            is_comment = row.cells[0].startswith("#") and not is_heading
             if len(row.filled) >= width - 1 and not is_title and not is_comment:
                 return row
         return self.head[-1]
@@ -111,6 +112,11 @@ class Sheet:
         table = Table.of([names[i] for i in kept], cells, header.line, self.separator)
         if not len(table):
             raise InputError(f"line {header.line}: there are no rows under the header")
+        if len(table.names) > 1 and not table.names[-1]:
+            stray = table.columns([-1])
+            stray.refuse(
+                stray.mapped(bool), "is past the last heading: the row has a cell too many"
+            )
         last = "" if self._converted else self._source.unfinished_line
         width = _commonest([len(row.cells) for row in self.head if row.line >= header.line])
         if last.strip() and last[0] != "#" and len(_split(last, self.separator)) < width:

@@ -14,7 +14,7 @@ from scm_evam.files.table import Table
 from scm_evam.model.errors import InputError
 
 _IDENTIFIER = re.compile(
-    r"(tumou?r|sample|patient|case|subject|donor|isolate|row)*(id|name|barcode|no|number)?s?"
+    r"(tumou?r|sample|patient|case|subject|donor|study|isolate|row)*(id|name|barcode|no|number)?s?"
     r"|index|unnamed:0"
 )
 
@@ -40,7 +40,8 @@ def read(source: Source, options: Options) -> pd.DataFrame:
         source.remarks.append(f"{headings} taken as identifiers")
     if table.find("Altered") is not None:
         source.remarks.append("'Altered' is cBioPortal's summary, and no gene")
-    samples = table.columns((named or labels)[:1]).texts() if labels else None
+    candidates = [table.columns([column]).texts() for column in named or labels]
+    samples = max(candidates, key=lambda names: len(set(names)), default=None)
     return cohort_of_table(source, options, table.columns(genes).without("Altered"), samples)
 
 

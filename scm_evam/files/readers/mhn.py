@@ -28,9 +28,6 @@ def recognises(source: Source) -> bool:
 def read(source: Source, options: Options) -> SCM:
     table = source.sheet.table()
     with at(f"line {table.header_line}"):
-        if "" in table.names[1:]:
-            extra = table.columns([table.names.index("", 1)])
-            extra.refuse(extra.mapped(bool), "is under no gene's name: the matrix is ragged")
         names = checked_names(table.names[1:])
     numbered = set(names) == {str(k) for k in range(len(names))}
     rows = _rows(table, names, str(len(names)) if numbered else "observation")

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any
 
 from scm_evam.files import json_values as values
-from scm_evam.files.json_values import anything, list_of, mapping_of, optional, text
+from scm_evam.files.json_values import anything, list_of, mapping_of, text
 from scm_evam.files.source import at
 from scm_evam.files.stored import parts
 from scm_evam.files.stored.families import FAMILIES, forms_of
@@ -56,7 +56,7 @@ def as_model(document: Any) -> SCM:
     common = {
         "version": anything,
         "family": text,
-        "interventions": list_of(_scheduled),
+        "interventions": list_of(parts.scheduled),
         "info": mapping_of(anything),
     }
     build: Callable[..., SCM] = SCM
@@ -78,13 +78,6 @@ def as_model(document: Any) -> SCM:
     with at("interventions"):
         model = _treated(model, schedule)
     return model.with_info(**info)
-
-
-def _scheduled(value: Any) -> Scheduled:
-    given = mapping_of(anything)(value)
-    times = {key: given.pop(key) for key in ("at", "until") if key in given}
-    span = values.fields(times, {}, {"at": parts.amount, "until": optional(parts.amount)})
-    return Scheduled(parts.intervention(given), **span)
 
 
 def _treated(model: SCM, schedule: tuple[Scheduled, ...]) -> SCM:

@@ -58,6 +58,13 @@ def intervention(value: Any) -> Any:
     return _built(value, INTERVENTIONS)
 
 
+def scheduled(value: Any) -> operators.Scheduled:
+    """An intervention, with `at` and `until` among its keys."""
+    span = {"at": amount, "until": optional(amount)}
+    times = values.fields(value, {}, span, strict=False)
+    return operators.Scheduled(_built(value, INTERVENTIONS, tuple(span)), **times)
+
+
 def clock(value: Any) -> Any:
     return _built(value, CLOCKS)
 
@@ -142,11 +149,11 @@ CLOCKS = {
 _BY_CLASS = {part.cls: (name, part) for name, part in (MECHANISMS | INTERVENTIONS | CLOCKS).items()}
 
 
-def _built(value: Any, parts: Mapping[str, Part]) -> Any:
+def _built(value: Any, parts: Mapping[str, Part], other_keys: tuple[str, ...] = ()) -> Any:
     part = parts[checked_choice(values.tag(value, "type"), "the type", tuple(parts))]
-    arguments = values.fields(value, {"type": text, **part.required}, part.allowed)
-    del arguments["type"]
-    return (part.build or part.cls)(**arguments)
+    others = dict.fromkeys(("type", *other_keys), values.anything)
+    given = values.fields(value, part.required, {**part.allowed, **others})
+    return (part.build or part.cls)(**{key: given[key] for key in given if key not in others})
 
 
 def described(thing: Any) -> dict[str, Any]:
