@@ -15,7 +15,7 @@ from scm_evam.engine.machine import in_threads, progress, require_memory
 from scm_evam.engine.noise import noise_width, prior_noise, renewed
 from scm_evam.engine.sampling import AtRate, AtTimes, Sampling
 from scm_evam.engine.simulation import Simulator, Tumours, Watch
-from scm_evam.engine.storage import FEW_GENES, Budget
+from scm_evam.engine.storage import FEW_GENES, LISTED_BYTES, Budget
 from scm_evam.model.clocks import Stepped
 from scm_evam.model.genotypes import Bools, Floats
 from scm_evam.model.scm import SCM
@@ -81,7 +81,7 @@ def _carriers(
         chain, common = Chain(model, trial.start), ancestry.needed_for((), model)
         for part in parts:
             needed = part | common if common else part
-            keys.append((needed, target if chain.extinct_at_once else target & needed))
+            keys.append((needed, target & needed, chain.survives))
             runs.setdefault(keys[-1], (needed, chain))
     share = _shared(budget, sum(len(needed) > FEW_GENES for needed, _ in runs.values()))
 
@@ -110,7 +110,9 @@ def _shared(budget: Budget, runs: int) -> Budget:
 def _each(work: Callable[..., Result], items: Sequence[object], genes: int) -> list[Result]:
     """Larger sweeps use all cores themselves, and have no room to run side by side."""
     side_by_side = genes >= _FEWEST_GENES_FOR_THREADS and 1 << genes < THREADED
-    results = in_threads(work, items) if side_by_side else map(work, items)
+    results = (
+        in_threads(work, items, LISTED_BYTES * genes << genes) if side_by_side else map(work, items)
+    )
     return list(progress(results, "targets", len(items)))
 
 
@@ -148,7 +150,8 @@ def simulated_values(
         carriers[row] += after.present.sum(axis=0) - before.present[changed].sum(axis=0)
         extinct[row] += after.extinct.sum() - before.extinct[changed].sum()
 
-    list(progress(in_threads(run, range(1, len(columns))), "targets", len(columns) - 1))
+    rows = range(1, len(columns))
+    list(progress(in_threads(run, rows, 32 * n * width), "targets", len(rows)))
     return Values(draws.mean(axis=1), carriers / n, None if watch else extinct / n, draws)
 
 

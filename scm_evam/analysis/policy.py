@@ -152,8 +152,9 @@ class BestPolicy:
     def summary(self) -> str:
         untreated = self.fixed.loc[NO_TARGET, "value"]
         return (
-            f"The {self._goal.description} is {untreated:.4g} untreated, and {self.value:.4g} under "
-            f"this policy.\nThe best fixed target, {self.fixed_target}, gives {self.fixed_value:.4g}."
+            f"The {self._goal.description} is {untreated:.4g} untreated, "
+            f"and {self.value:.4g} under this policy.\n"
+            f"The best fixed target, {self.fixed_target}, gives {self.fixed_value:.4g}."
         )
 
     def __repr__(self) -> str:

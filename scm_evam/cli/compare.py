@@ -49,9 +49,7 @@ def compare(
         say(question.about(model))
         states = ", ".join(f"{name} = 0" for name in table.attrs["genes"])
         how = "exact" if table.attrs["exact"] else "simulated"
-        say(
-            f"Frequencies untreated, under do({states}), and among tumours seen with {states} ({how})\n"
-        )
+        say(f"Frequencies untreated, under do({states}), and given {states} ({how})\n")
         show_table(table)
         means = {
             name: number(sum(shares.values())) for name, shares in table.attrs["marginals"].items()

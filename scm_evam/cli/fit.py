@@ -83,9 +83,7 @@ def fit(
     def show() -> None:
         for name, value in (record["options"] | record).items():
             if not isinstance(value, dict | list):
-                say(
-                    f"{name.replace('_', ' ')}: {f'{value:.6g}' if isinstance(value, float) else value}"
-                )
+                say(f"{name.replace('_', ' ')}: {value:{'.6g' * isinstance(value, float)}}")
         if not output:
             say(f"\n{model.equations()}\n\nThe model is not saved; -o model.json saves it.")
 

@@ -60,8 +60,9 @@ def rank(
         typer.Option(
             "--method",
             "-m",
-            help="What to fit to a cohort: ot, oncobn, cbn, hesbcn, mhn, omhn, hyperhmm, hypertraps; "
-            "several are shown side by side. Also how to compute: auto, exact or simulate.",
+            help="What to fit to a cohort: ot, oncobn, cbn, hesbcn, mhn, omhn, hyperhmm, "
+            "hypertraps; several are shown side by side. Also how to compute: auto, exact or "
+            "simulate.",
             metavar="NAME",
         ),
     ] = None,
@@ -71,10 +72,12 @@ def rank(
 ) -> None:
     """Rank the genes to target, from a model or a cohort."""
     from scm_evam.analysis.methods import METHODS
+    from scm_evam.fitting.methods import DEFAULT_METHOD
 
     named = [name.strip().lower() for text in method or () for name in text.split(",")]
     families = list(dict.fromkeys(name for name in named if name not in METHODS))
-    options = goal.options() | question.options() | {"size": size, "kind": kind, "at": at}
+    family = families[0] if families else DEFAULT_METHOD
+    options = dict(goal.options(), **question.options(), size=size, kind=kind, at=at)
     options.update(("method", name) for name in named if name in METHODS)
     if bootstrap is not None or len(families) > 1:
         if adaptive or any(vars(treatment).values()) or options.keys() & {"method", "n"}:
@@ -90,13 +93,12 @@ def rank(
         return output.draw(lambda: se.plot_ranking(agreement))
     if bootstrap is not None:
         cohort = source.table("--bootstrap")
-        ranking = se.bootstrap(cohort, *families, n=bootstrap, **vars(workers), **options)
+        ranking = se.bootstrap(cohort, family, n=bootstrap, **vars(workers), **options)
         record = ranking.attrs["fit"]
         note_fit(record)
         heading = question.heading(TITLES[record["method"]], cohort.shape[1])
     else:
         if families or fitting.options():
-            family = next(iter(families), None)
             model = fitted(source.table("a fit"), family, question.seed, **fitting.options())
         else:
             model = source.model(question.seed)

@@ -37,9 +37,7 @@ def show_ranking(heading: str, ranking: "pd.DataFrame") -> None:
             "p best is the chance of being best."
         )
     if (about.get("r_hat") or 0) > 1.1:
-        say(
-            f"The draws have not converged (R-hat {about['r_hat']:.2f}), so the intervals are rough."
-        )
+        say(f"The draws have not converged (R-hat {about['r_hat']:.2f}): intervals are rough.")
 
 
 def show_policy(heading: str, best: "BestPolicy", table: "pd.DataFrame") -> None:

@@ -41,9 +41,8 @@ def show(
 
     def describe() -> None:
         say(Question().about(model))
-        say(
-            f"\nStructural equations\n{textwrap.indent(model.equations(), '  ')}\n\nWho acts on whom"
-        )
+        say(f"\nStructural equations\n{textwrap.indent(model.equations(), '  ')}")
+        say("\nWho acts on whom")
         for gene, node in graph.nodes(data=True):
             kinds: dict[str, list[str]] = {}
             for parent, edge in graph.pred[gene].items():

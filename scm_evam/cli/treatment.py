@@ -11,7 +11,7 @@ import scm_evam as se
 from scm_evam.cli.parsing import condition, one_number
 from scm_evam.model.errors import InputError
 
-PANEL = "Treatment (repeat at will; GENE may be followed by 'when B=1', 'at 1', 'until 2', 'chance 0.5')"
+PANEL = "Treatment (may repeat; GENE may end in 'when B=1', 'at 1', 'until 2', 'chance 0.5')"
 _CLAUSES = r"\s+(?:with\s+)?(by|when|at|until|chance)\s+"
 
 

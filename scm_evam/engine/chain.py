@@ -59,6 +59,11 @@ class Chain:
         self._origins = [first_genotype(model, b.phases[0], start) for b in model.branches]
 
     @property
+    def survives(self) -> tuple[bool, ...]:
+        """For each branch, whether the start survives the interventions of time 0."""
+        return tuple(origin is not None for origin in self._origins)
+
+    @property
     def extinct_at_once(self) -> float:
         """The share that does not survive the interventions of time 0."""
         branches = zip(self.model.branches, self._origins, strict=True)

@@ -10,7 +10,9 @@ from functools import lru_cache
 
 import numpy as np
 
+from scm_evam.engine.cube import THREADED
 from scm_evam.engine.kernels import Array, add_real_part
+from scm_evam.engine.machine import progress
 from scm_evam.engine.storage import Generator
 from scm_evam.model.genotypes import Floats
 
@@ -33,7 +35,8 @@ def contour(depth: int, ratio: float = 1.0) -> tuple[Array, Array]:
 
 def _transforms(generator: Generator, p: Floats, shifts: Array) -> Iterator[Array]:
     transform = np.empty(len(p), dtype=complex)
-    for shift in shifts.tolist():
+    listed = shifts.tolist()
+    for shift in progress(listed, "sweeps") if len(p) >= THREADED else listed:
         transform[:] = p
         generator.solve(transform, shift)
         yield transform

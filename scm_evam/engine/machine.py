@@ -48,10 +48,18 @@ def cores() -> int:
     return int(vars(numba.config)["NUMBA_NUM_THREADS"])
 
 
-def in_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
-    """The results in order, from all cores. Ctrl-C waits only for the items that have begun."""
-    if cores() == 1 or len(items) < 2:
+def in_threads(
+    work: Callable[[Item], Result], items: Sequence[Item], memory: float = 0
+) -> Iterator[Result]:
+    """The results in order, from all the cores that have room for `memory` bytes each.
+
+    Ctrl-C waits only for the items that have begun.
+    """
+    threads = min(len(items), cores()) if len(items) > 1 else 1
+    if threads > 1 and memory:
+        threads = min(threads, int(free_memory() / 2 / memory))
+    if threads < 2:
         yield from map(work, items)
     else:
-        with ThreadPoolExecutor(cores()) as pool:
+        with ThreadPoolExecutor(threads) as pool:
             yield from pool.map(work, items)

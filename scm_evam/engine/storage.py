@@ -25,7 +25,7 @@ _FEWEST_CUBE_GENES = 6
 _MOST_LISTED = 1 << 23
 # For each genotype and gene of a list: its bytes, and in the unit of `Budget` the work of finding
 # it, of taking it as one of all there are, and of one sweep.
-_LISTED_BYTES, _FINDING_WORK, _COMPLETE_WORK, _STEP_WORK = 32, 24, 4, 0.2
+LISTED_BYTES, _FINDING_WORK, _COMPLETE_WORK, _STEP_WORK = 32, 24, 4, 0.2
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ def space_for(scope: Scope, phases: Sequence[Phase], job: Job, budget: Budget) -
         return Cube(scope) if use_cube else Listed(scope, all_genotypes(genes))
     size, memory = 2.0 ** min(genes, 1000), min(budget.memory, free_memory())
     if job.needs_steps:
-        needed = size * (_LISTED_BYTES * len(mechanisms) + 8 * job.vectors)
+        needed = size * (LISTED_BYTES * len(mechanisms) + 8 * job.vectors)
         work = size * len(mechanisms) * (_COMPLETE_WORK + job.sweeps * _STEP_WORK)
     else:
         tables = sum(_table_bytes(scope, mechanism) for mechanism in mechanisms)
@@ -86,7 +86,7 @@ def listing(
 ) -> list[Bools]:
     """The genotypes that can occur in each phase, if the job can be done on them."""
     width = max(len(scope.free) + len(scope.leaks), 1) * len(phases)
-    fitting = min(budget.memory, free_memory()) / (_LISTED_BYTES * width + 8 * job.vectors)
+    fitting = min(budget.memory, free_memory()) / (LISTED_BYTES * width + 8 * job.vectors)
     most = min(
         _MOST_LISTED, fitting, budget.work / (width * (_FINDING_WORK + job.sweeps * _STEP_WORK))
     )

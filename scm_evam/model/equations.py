@@ -1,6 +1,7 @@
 """A model's structural equations, as text and as LaTeX."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import TYPE_CHECKING
 
 from scm_evam.model.clocks import Clock, Stepped, Timed, Untimed
@@ -18,8 +19,8 @@ from scm_evam.model.notation import LATEX, TEXT, Notation
 if TYPE_CHECKING:
     from scm_evam.model.scm import SCM
 
-_NOTEBOOK_LINES = 30
-_NOTEBOOK_WIDTH = 1200
+_NOTEBOOK_LINES = 18
+_NOTEBOOK_WIDTH = 360
 
 _CLOCKS = {
     (Timed, TEXT): [
@@ -53,10 +54,15 @@ class Equations(str):
         return str(self)
 
     def _repr_latex_(self) -> str:
-        lines = [_shortened(line) for line in self.latex[:_NOTEBOOK_LINES]]
-        if len(self.latex) > _NOTEBOOK_LINES:
-            lines.append(LATEX.words(f"and {len(self.latex) - _NOTEBOOK_LINES} more: print them"))
-        return "$$\\begin{aligned}\n& " + " \\\\\n& ".join(lines) + "\n\\end{aligned}$$"
+        return for_notebook(self.latex)
+
+
+def for_notebook(latex: Iterable[str]) -> str:
+    """The first lines, each cut short if need be, as one display."""
+    lines = [_shortened(line) for line in islice(latex, _NOTEBOOK_LINES + 1)]
+    if len(lines) > _NOTEBOOK_LINES:
+        lines[-1] = LATEX.words("and more: print(model.equations()) shows all")
+    return "$$\\begin{aligned}\n& " + " \\\\\n& ".join(lines) + "\n\\end{aligned}$$"
 
 
 def _shortened(line: str) -> str:
@@ -65,8 +71,8 @@ def _shortened(line: str) -> str:
 
 
 def equations_of(model: "SCM") -> Equations:
-    equations = Equations("\n".join(_lines(model, TEXT)))
-    equations.latex = tuple(_lines(model, LATEX))
+    equations = Equations("\n".join(lines_of(model, TEXT)))
+    equations.latex = tuple(lines_of(model, LATEX))
     return equations
 
 
@@ -92,7 +98,7 @@ def equation_of(
     return written(mechanism, variable, notation)
 
 
-def _lines(model: "SCM", notation: Notation) -> Iterator[str]:
+def lines_of(model: "SCM", notation: Notation) -> Iterator[str]:
     yield from _CLOCKS[type(model.clock), notation]
     yield from _sampling(model.clock, notation)
     # What holds for all populations and all time is written into the equations themselves.

@@ -211,7 +211,7 @@ def _from_triples(
 
 
 def _hashable(genotype: Genotype) -> Genotype:
-    return genotype if isinstance(genotype, str) else tuple(genotype)
+    return genotype if isinstance(genotype, str) else names_in(genotype)
 
 
 def stepped_table(

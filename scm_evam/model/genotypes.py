@@ -2,7 +2,7 @@
 
 import difflib
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from functools import cache
 from typing import Any
 
@@ -63,6 +63,8 @@ def names_in(genotype: Genotype) -> tuple[str, ...]:
     """
     if isinstance(genotype, str):
         names = [name.strip() for name in genotype.split(",")]
+    elif isinstance(genotype, Set):  # A set's own order changes from run to run.
+        names = sorted(genotype, key=str)
     elif isinstance(genotype, Iterable) and not isinstance(genotype, Mapping):
         names = list(genotype)
     else:

@@ -72,7 +72,7 @@ class Formula(ABC):
 
     @cached_property
     def tabulated(self) -> Floats:
-        """The propensity with an axis for each parent. Kept, since every treated model asks again."""
+        """The propensity, with an axis for each parent. Kept, as each treated model asks again."""
         mechanism = cast(Mechanism, self)
         count = len(mechanism.parents)
         return propensities(mechanism, all_genotypes(count), "a gene").reshape((2,) * count)

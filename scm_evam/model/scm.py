@@ -3,12 +3,13 @@
 import copy
 from collections.abc import Mapping
 from functools import cached_property
+from itertools import chain
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 from scm_evam.model import modularity, refusals
 from scm_evam.model.clocks import Clock, Timed, Untimed
-from scm_evam.model.equations import Equations, equations_of
+from scm_evam.model.equations import Equations, equations_of, for_notebook, lines_of
 from scm_evam.model.errors import InputError, checked_number
 from scm_evam.model.genotypes import FITNESS, as_condition, checked_names, require_known
 from scm_evam.model.interventions import (
@@ -21,6 +22,7 @@ from scm_evam.model.interventions import (
     require_mechanism,
 )
 from scm_evam.model.mechanisms import Mechanism, Scaled
+from scm_evam.model.notation import LATEX
 from scm_evam.model.schedule import Branch, branches_of
 
 if TYPE_CHECKING:
@@ -187,3 +189,6 @@ class SCM:
         treatment = "".join(f"; {entry}" for entry in self.interventions[:4])
         more = "; ..." if len(self.interventions) > 4 else ""
         return f"<{self.title} of {count} gene{'s' * (count > 1)}: {genes}{treatment}{more}>"
+
+    def _repr_latex_(self) -> str:
+        return for_notebook(chain([LATEX.words(repr(self)[1:-1])], lines_of(self, LATEX)))

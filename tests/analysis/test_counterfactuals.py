@@ -77,7 +77,7 @@ def test_halving_a_rate_by_closed_form():
 
 
 def test_a_genotype_of_probability_1e_9():
-    """Given that a rare gene came, its time is uniform before sampling: halved, it comes in half."""
+    """A rare gene that came did so at a uniform time: at half the rate, half still come."""
     model = se.cbn({"A": [], "B": [], "C": []}, dict.fromkeys("ABC", 5e-4))
     assert se.compile(model).frequencies()["A, B, C"] < 1e-9
     outcome = se.counterfactual(model, "A, B, C", se.Scale("A", 0.5))

@@ -119,6 +119,13 @@ def test_cutting_by_the_graph_gives_what_the_full_chain_gives(family, seed):
         assert row.get("extinct", 0) == pytest.approx(full.extinct, abs=1e-11)
 
 
+def test_a_target_that_rescues_the_start_is_seen_in_every_component():
+    model = se.cbn({gene: [] for gene in names(30)}, dict.fromkeys(names(30), 1.0))
+    treated = model.intervene(se.Kill("G0", when={"G1": 1}))
+    ranking = se.rank(treated, kind="inactivate", start="G0, G1", targets="G1")
+    assert ranking["value"].to_dict() == pytest.approx({"(none)": 0, "G1": 1 + 28 / 2})
+
+
 def test_a_cbn_of_120_genes_by_closed_form():
     """Forty chains of three genes at rate 1, where the kth is seen with probability 2^-k."""
     genes = names(120)

@@ -71,6 +71,13 @@ def test_equations_name_every_intervention_and_are_valid_latex(model):
         MathTextParser("path").parse(f"${line}$")
 
 
+def test_a_large_model_shows_itself_briefly():
+    model = random_model("mhn", 200, seed=0)
+    assert len(repr(model)) < 100
+    assert "MHN" in model._repr_latex_()
+    assert len(model._repr_latex_()) < 10_000
+
+
 def test_names_stay_text_in_latex():
     name = r"$\input{x}_<b>"
     latex = se.cbn({name: []}, {name: 1}).equations()._repr_latex_()
