@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from scm_evam.engine.kernels import Array
 from scm_evam.fitting.cohort import Cohort
 from scm_evam.fitting.downsets import DownSets
 from scm_evam.fitting.likelihood_kernels import both_passes, reweigh
@@ -13,8 +14,9 @@ from scm_evam.model.walks import without_residue
 # The model is a table with a row for each of these.
 MOST_GENOTYPES = 300_000
 _MOST_ROUNDS, _ITERATIONS_A_ROUND = 400, 25
-# The gain in log-likelihood of one iteration, for one sample, at which EM has converged.
-_TOLERANCE = 1e-9
+_LEAPS, _LONGEST_LEAP = 4.0 ** np.arange(2, 10), 2.0
+# The gain in log-likelihood of one round at which EM has converged.
+_TOLERANCE = 1e-6
 # A step is on its way to 0 if its weight, and the samples that take it, are both under these.
 _FAINT_WEIGHT, _FAINT_SAMPLES = 5e-3, 0.02
 
@@ -22,7 +24,8 @@ _FAINT_WEIGHT, _FAINT_SAMPLES = 5e-3, 0.02
 def fit_hyperhmm(cohort: Cohort, seed: int) -> SCM:
     """Maximise the probability that the walk visits each sample, from uniform weights."""
     walk = _Walk(cohort)
-    converged = walk.climb() and walk.prune()
+    converged = walk.climb()
+    walk.prune()
     sets = walk.sets
     weights = np.zeros((len(sets), sets.genes))
     weights[walk.source, sets.gene] = walk.weight
@@ -50,46 +53,68 @@ class _Walk:
 
     def __init__(self, cohort: Cohort) -> None:
         self.sets = sets = DownSets.of(cohort.genotypes, "HyperHMM", MOST_GENOTYPES)
-        self.counts, self.size = cohort.counts, cohort.size
+        self.counts = cohort.counts
         self.source = sets.source
         self.weight = 1 / (sets.genes - sets.depth[self.source].astype(float))
         self.p, self.v, self.ones = np.ones((3, len(sets)))
         self.iterations = 0
 
     def expect(self) -> float:
-        sets = self.sets
-        return self._expect(sets.first, sets.target, self.weight)
+        """The E step, which also gives the log-likelihood."""
+        return self._expect(self.sets.first, self.sets.target, self.weight)
 
-    def _expect(self, first: np.ndarray, target: np.ndarray, weight: Floats) -> float:
+    def _expect(self, first: Array, target: Array, weight: Floats) -> float:
         ones, observed = self.ones, self.sets.observed
         return both_passes(first, target, weight, ones, ones, observed, self.counts, self.p, self.v)
 
     def climb(self) -> bool:
         """Iterate, and say whether that converged. Each round lists only the steps still alive."""
+        value = -np.inf
         for _ in range(_MOST_ROUNDS):
             alive = np.flatnonzero(self.weight)
             first = np.searchsorted(alive, self.sets.first).astype(np.uint32)
             target, weight = self.sets.target[alive], self.weight[alive]
-            values = []
             for _ in range(_ITERATIONS_A_ROUND):
-                values.append(self._expect(first, target, weight))
+                self._expect(first, target, weight)
+                earlier = weight.copy()
                 reweigh(first, target, weight, self.p, self.v)
-            self.weight[alive] = weight
             self.iterations += _ITERATIONS_A_ROUND
-            if values[-1] - values[-2] < _TOLERANCE * self.size:
+            before = value
+            value, self.weight[alive] = self._leap(first, target, weight, earlier)
+            if value - before < _TOLERANCE:
                 return True
         return False
 
-    def prune(self) -> bool:
+    def _leap(
+        self, first: Array, target: Array, weight: Floats, earlier: Floats
+    ) -> tuple[float, Floats]:
+        """Repeat the last iteration's factors many times over, as far as the likelihood rises.
+
+        Where one sample in thousands tells two routes apart, EM alone takes thousands of iterations.
+        """
+        drift = np.log(np.divide(weight, earlier, out=np.ones(len(weight)), where=weight > 0))
+        source = np.repeat(np.arange(len(self.sets)), np.diff(first))
+        best = self._expect(first, target, weight), weight
+        for length in _LEAPS:
+            moved = weight * np.exp((length * drift).clip(-_LONGEST_LEAP, _LONGEST_LEAP))
+            np.divide(moved, np.bincount(source, moved)[source], out=moved, where=moved > 0)
+            if not (value := self._expect(first, target, moved)) > best[0]:
+                break
+            best = value, moved
+        return best
+
+    def prune(self) -> None:
         """Set to 0 the weights that EM would take for ever to bring there, and converge again."""
-        weight_limit, samples_limit = _FAINT_WEIGHT, _FAINT_SAMPLES
+        samples_limit = _FAINT_SAMPLES
         while True:
             before, kept = self.expect(), self.weight.copy()
             taken = self.p[self.source] * kept * self.v[self.sets.target]
-            faint = (kept > 0) & (kept < weight_limit) & (taken < samples_limit)
+            faint = (kept > 0) & (kept < _FAINT_WEIGHT) & (taken < samples_limit)
             if not faint.any():
-                return True
+                return
             self.weight[faint] = 0
-            if not (np.isfinite(self.expect()) and self.climb() and self.expect() > before - 1e-3):
+            if np.isfinite(self.expect()):
+                self.climb()
+            if not self.expect() > before - 1e-3:
                 # Some sample's many routes were all faint, so ask for less.
                 self.weight, samples_limit = kept, samples_limit / 10

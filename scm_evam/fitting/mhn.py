@@ -10,48 +10,71 @@ from scm_evam.engine.machine import progress
 from scm_evam.fitting.cohort import Cohort
 from scm_evam.fitting.downsets import DownSets, most_mutations
 from scm_evam.fitting.likelihood import Pairwise
-from scm_evam.fitting.optimiser import Maximum, maximise
-from scm_evam.model.errors import InputError, checked_count, checked_number
+from scm_evam.fitting.mhn_problem import Problem
+from scm_evam.model.errors import checked_count, checked_number
 from scm_evam.model.families import mhn
 from scm_evam.model.genotypes import Bools, Floats
 from scm_evam.model.scm import SCM
 
-# Tolerances are for one sample. Cross-validation only has to tell neighbouring penalties apart.
-_TOLERANCE, _FOLD_TOLERANCE = 1e-8, 3e-6
 # Cross-validation leaves out the most mutated samples, up to this share, to keep to this size.
 _FOLD_GENOTYPES, _MOST_LEFT_OUT = 50_000, 0.1
-_NEVER = -40.0
+_FOLD_TOLERANCE = 3e-6
+# Beside the cost of cross-validation, more starts hardly count.
+_STARTS, _STARTS_AFTER_FOLDS, _GENOTYPES_OF_ALL_STARTS = 3, 12, 1_000_000
 
 
-def fit_mhn(cohort: Cohort, seed: int, penalty: float | None = None, folds: int = 5) -> SCM:
-    """Maximise the mean log-likelihood less `penalty` · Σ |log effect|.
+def fit_mhn(
+    cohort: Cohort,
+    seed: int,
+    *,
+    penalty: float | None = None,
+    folds: int = 5,
+    starts: int | None = None,
+) -> SCM:
+    """Maximise the mean log-likelihood less `penalty` · Σ |log effect|, from several `starts`.
 
     Without a `penalty`, it is the one that best predicts the held-out samples of `folds` folds.
     """
-    return _fit(cohort, seed, penalty, folds, observation=False)
+    return _fit(cohort, seed, penalty, folds, starts, observation=False)
 
 
-def fit_omhn(cohort: Cohort, seed: int, penalty: float | None = None, folds: int = 5) -> SCM:
+def fit_omhn(
+    cohort: Cohort,
+    seed: int,
+    *,
+    penalty: float | None = None,
+    folds: int = 5,
+    starts: int | None = None,
+) -> SCM:
     """As `fit_mhn`, with a penalised effect of each gene on the rate of being sampled."""
-    return _fit(cohort, seed, penalty, folds, observation=True)
+    return _fit(cohort, seed, penalty, folds, starts, observation=True)
 
 
-def _fit(cohort: Cohort, seed: int, penalty: float | None, folds: int, observation: bool) -> SCM:
-    folds = checked_count(folds, "folds", 2)
-    if folds > 1000:
-        raise InputError(f"folds must be at most 1000, not {folds}")
+def _fit(
+    cohort: Cohort,
+    seed: int,
+    penalty: float | None,
+    folds: int,
+    starts: int | None,
+    observation: bool,
+) -> SCM:
+    folds = checked_count(checked_number(folds, "folds", 1000), "folds", 2)
     penalty = None if penalty is None else checked_number(penalty, "penalty", 1e6)
     # In order of name, so that the order of the columns decides neither folds nor local optima.
     named = cohort.by_name()
     title = "oMHN" if observation else "MHN"
     likelihood = Pairwise(DownSets.of(named.genotypes, title), sampled=True)
+    if starts is None:
+        usual = _STARTS_AFTER_FOLDS if penalty is None else _STARTS
+        starts = min(usual, max(1, _GENOTYPES_OF_ALL_STARTS // len(likelihood.sets)))
+    starts = checked_count(starts, "starts")
     record: dict[str, Any] = {}
     if penalty is None:
         scores = _held_out_scores(named, len(likelihood.sets), observation, folds, seed)
         penalty = max(scores, key=scores.__getitem__)
         record["cross_validation"] = {"penalties": list(scores), "held_out": list(scores.values())}
-    problem = _Problem(likelihood, named.genotypes, named.counts, observation)
-    best = problem.solve(penalty, problem.independence, _TOLERANCE)
+    problem = Problem(likelihood, named.genotypes, named.counts, observation)
+    best = problem.search(penalty, starts, seed)
     logs = problem.logs(best.point)
     never = np.flatnonzero(~named.genotypes.any(axis=0))
     logs[never, never] = -math.inf  # A tiny rate would become a certainty once nothing competes.
@@ -60,65 +83,16 @@ def _fit(cohort: Cohort, seed: int, penalty: float | None, folds: int, observati
         pd.DataFrame(logs[np.ix_(order, order)].T, names, names),
         dict(zip(named.genes, logs[:, -1], strict=True)) if observation else None,
     )
-    cost = penalty * float(np.abs(best.point) @ problem.penalised)
     return model.with_info(
         fit={
-            "options": {"penalty": penalty, "folds": folds},
+            "options": {"penalty": penalty, "folds": folds, "starts": starts},
             "log_likelihood": best.smooth_value,
-            "objective": cost - best.smooth_value / cohort.size,
+            "objective": -best.objective / cohort.size,
             "converged": best.converged,
             "iterations": best.iterations,
             **record,
         }
     )
-
-
-class _Problem:
-    """The penalised likelihood of some counts, in coordinates that suit the optimiser.
-
-    In place of a base rate stands the rate at a typical moment of gaining the gene. That is nearly
-    independent of the effects, which halves the iterations and leaves the penalty as it is.
-    """
-
-    def __init__(
-        self, likelihood: Pairwise, genotypes: Bools, counts: Floats, observation: bool
-    ) -> None:
-        self.likelihood, self.counts, self.size = likelihood, counts, float(counts.sum())
-        genes = genotypes.shape[1]
-        shape = (genes, genes + observation)
-        self.diagonal = slice(None, None, shape[1] + 1)
-        together = (genotypes.T * counts) @ genotypes
-        carriers = together.diagonal()
-
-        def matrix(effects: Floats | float, base: Floats | float, last: Floats | float) -> Floats:
-            filled = np.empty(shape)
-            filled[:, -1] = last
-            filled[:, :genes] = effects
-            filled.ravel()[self.diagonal] = base
-            return filled
-
-        odds = np.log((carriers + 0.5) / (self.size - carriers + 0.5))
-        self.independence = matrix(0.0, np.where(carriers > 0, odds, _NEVER), 0.0).ravel()
-        self.penalised = matrix(1.0, 0.0, 1.0).ravel()
-        self.curvature = matrix(together / 2, carriers, carriers).ravel() + 1
-        self.typical = matrix(together / (2 * carriers + 1e-9), 0.0, 0.0)
-
-    def logs(self, point: Floats) -> Floats:
-        """The log parameters: a row for the acting gene, a column for the affected one."""
-        logs = point.reshape(self.typical.shape).copy()
-        logs.ravel()[self.diagonal] -= np.vecdot(self.typical, logs, axis=0)[: len(logs)]
-        return logs
-
-    def solve(self, penalty: float, start: Floats, tolerance: float) -> Maximum:
-        weights = penalty * self.size * self.penalised
-        variance = 1 / (self.curvature + weights)
-        return maximise(self._evaluate, start, weights, variance, tolerance * self.size)
-
-    def _evaluate(self, point: Floats) -> tuple[float, Floats]:
-        value, gradient = self.likelihood(self.logs(point), self.counts)
-        genes = len(self.typical)
-        gradient.reshape(genes, -1)[:, :genes] -= self.typical[:, :genes] * gradient[self.diagonal]
-        return value, gradient
 
 
 def _held_out_scores(
@@ -133,7 +107,7 @@ def _held_out_scores(
         genotypes, counts = genotypes[light], counts[light]
     likelihood = Pairwise(DownSets.of(genotypes, "MHN"), sampled=True)
     held_out = _split(genotypes, counts, folds, np.random.default_rng(seed))
-    problems = [_Problem(likelihood, genotypes, counts - held, observation) for held in held_out]
+    problems = [Problem(likelihood, genotypes, counts - held, observation) for held in held_out]
     points = [problem.independence for problem in problems]
     # Chance alone gives slopes of about 1 / √samples, so the first penalty lets little through.
     strongest, weakest = 2 / math.sqrt(cohort.size), 0.05 / cohort.size

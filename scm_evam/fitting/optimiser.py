@@ -23,6 +23,7 @@ _LONGEST_STEP = 2.0
 class Maximum(NamedTuple):
     point: Floats
     smooth_value: float
+    objective: float
     iterations: int
     converged: bool
 
@@ -39,11 +40,11 @@ def maximise(
     slope = np.empty(len(start))
     moves, turns = np.zeros((2, _MEMORY, len(start)))
     value, gradient = function(point)
-    objective = value - penalty @ np.abs(point)
+    objective = value - float(penalty @ np.abs(point))
     pairs = 0
     for iteration in range(MOST_ITERATIONS):
         if _steepest(point, gradient, penalty, variance, slope) < tolerance:
-            return Maximum(point, value, iteration, True)
+            return Maximum(point, value, objective, iteration, True)
         length = _direction(point, slope, penalty, variance, moves, turns, pairs, direction)
         for _ in range(30):
             trial = np.empty(len(point))
@@ -61,7 +62,7 @@ def maximise(
         np.subtract(gradient, new_gradient, turns[pairs % _MEMORY])
         point, value, gradient, objective = trial, new_value, new_gradient, new_value - cost
         pairs += 1
-    return Maximum(point, value, iteration, False)
+    return Maximum(point, value, objective, iteration, False)
 
 
 @kernel

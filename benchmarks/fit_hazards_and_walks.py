@@ -1,0 +1,111 @@
+"""MHN, oMHN, HyperHMM and HyperTraPS against their own tools, and on large cohorts."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from harness import baselines, calibration, cpu_time, report, shared, with_mhn_package
+
+import scm_evam as se
+
+# Cohorts with no recorded fit: the package is run on these too, so that none is tuned to.
+MORE_MHN_CASES = [
+    (f"cohorts/{name}.csv", model, penalty)
+    for name in ("colorectal_cgh", "renal_cgh", "tb_isolates")
+    for model, penalty in (("cMHN", 0.01), ("oMHN", 0.003))
+]
+
+PEER = """
+import json, time
+import numpy as np, pandas as pd
+from mhn.optimizers import cMHNOptimizer, oMHNOptimizer
+from mhn.training.likelihood_cmhn import cpu_gradient_and_score
+from mhn.training.state_containers import StateContainer
+
+results = []
+for path, model, penalty in {cases!r}:
+    data = np.ascontiguousarray(pd.read_csv(path).to_numpy(), dtype=np.int32)
+    times = []
+    for _ in range(2):
+        began = time.process_time()
+        optimizer = (cMHNOptimizer if model == "cMHN" else oMHNOptimizer)()
+        optimizer.load_data_matrix(data)
+        fitted = optimizer.train(lam=penalty, maxit=5000, reltol=1e-7, round_result=False)
+        times.append(time.process_time() - began)
+    logs = fitted.log_theta
+    plain = logs if model == "cMHN" else fitted.get_equivalent_classical_mhn().log_theta
+    mean = cpu_gradient_and_score(np.ascontiguousarray(plain), StateContainer(data))[1]
+    effects = np.abs(logs).sum() - np.abs(np.diagonal(logs)).sum()
+    results.append([min(times), penalty * effects - mean])
+print(json.dumps(results))
+"""
+
+
+def hazards() -> None:
+    recorded = baselines()["mhn"]["fitting"]["results"]
+    cases = [(fit["data"], fit["model"], fit["lambda"]) for fit in recorded] + MORE_MHN_CASES
+    cases = [(str(shared(f"data/{data}")), model, penalty) for data, model, penalty in cases]
+    peer = with_mhn_package(PEER.format(cases=cases))
+    for (path, model, penalty), (seconds, objective) in zip(cases, peer, strict=True):
+        method = "mhn" if model == "cMHN" else "omhn"
+        fit = partial(se.fit, pd.read_csv(path), method, penalty=penalty)
+        what = f"{method}, {path.rpartition('/')[2]}, penalty {penalty:.2g}"
+        report(f"{what}: against mhn", seconds / cpu_time(fit, 5), "times", least=15)
+        gain = objective - fit().info["fit"]["objective"]
+        report(f"{what}: objective better by", gain, "", least=0)
+
+
+def walks() -> None:
+    for peer in baselines()["fits"]:
+        # The fits to pairs of ancestor and descendant have no such figure, and are not cohorts.
+        if "loglik_given_event_count" not in peer:
+            continue
+        fit = partial(se.fit, pd.read_csv(shared(f"data/{peer['data']}")), peer["tool"])
+        what = f"{peer['tool']}, {peer['data'].partition('/')[2]}, {peer['cpu_seconds']:.3g} s"
+        least = 100 if "breast" in peer["data"] else 1
+        ratio = peer["cpu_seconds"] * calibration() / cpu_time(fit)
+        report(f"{what}: against the tool", ratio, "times", least=least)
+        record = fit().info["fit"]
+        gain = record["log_likelihood_given_steps"] - peer["loglik_given_event_count"]
+        report(f"{what}: log-likelihood better by", gain, "", least=0)
+        if "r_hat" in record:
+            report(f"{what}: R-hat of the log posterior", record["r_hat"], "", most=1.1)
+            report(f"{what}: R-hat of the worst parameter", record["worst_r_hat"], "")
+
+
+def sparse_cohort(genes: int, samples: int, heavy: list[int]) -> pd.DataFrame:
+    """About three mutations a sample, of unequal frequency, and a few samples with `heavy` many."""
+    rng = np.random.default_rng(genes)
+    frequency = 1 / np.arange(2, genes + 2)
+    chance = 3 * frequency / frequency.sum() * rng.uniform(0.3, 1.7, (samples, 1))
+    present = rng.random((samples, genes)) < chance
+    for row, mutations in enumerate(heavy):
+        present[row] = rng.permutation(genes) < mutations
+    return pd.DataFrame(present.astype(int), columns=[f"G{gene}" for gene in range(genes)])
+
+
+def large() -> None:
+    for heavy in ([], [12, 14, 16]):
+        cohort = sparse_cohort(100, 2000, heavy)
+        what = f"100 genes, 2,000 samples, up to {cohort.sum(axis=1).max()} mutations"
+        for method, options in (("mhn", {"penalty": 0.002}), ("mhn", {}), ("hyperhmm", {})):
+            seconds = cpu_time(partial(se.fit, cohort, method, **options), 1)
+            report(f"{what}: {method} {options or ''}", seconds, "s")
+
+
+def study_task() -> None:
+    cohort = sparse_cohort(9, 2000, [9])
+    methods = ("mhn", "omhn", "hyperhmm", "hypertraps")
+    seconds = sum(cpu_time(partial(se.fit, cohort, method), 2) for method in methods)
+    report("9 genes, 2,000 samples: all four methods, default options", seconds, "s", most=2)
+
+
+def main() -> None:
+    hazards()
+    walks()
+    study_task()
+    large()
+
+
+if __name__ == "__main__":
+    main()
