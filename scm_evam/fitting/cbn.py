@@ -11,7 +11,7 @@ from scm_evam.fitting.cbn_lattice import Lattice, lattice_for_rates, lattice_for
 from scm_evam.fitting.cbn_rates import final_fit
 from scm_evam.fitting.cbn_search import TOLERANCE, Search
 from scm_evam.fitting.cohort import Cohort
-from scm_evam.fitting.dags import commonest_first, in_order_of, require_genes
+from scm_evam.fitting.dags import commonest_first, in_order_of, only_errors, require_genes
 from scm_evam.model import families
 from scm_evam.model.errors import InputError, checked_choice, checked_count
 from scm_evam.model.families import Parents
@@ -21,8 +21,8 @@ from scm_evam.model.refusals import causal_order
 from scm_evam.model.scm import SCM
 
 MOST_GENES = 32
-# The default number of climbs, for each kind of relation, falls from 25 at up to 9 genes.
-MOST_CLIMBS, FEWEST_CLIMBS = 25, 2
+# Up to 9 genes there are 20 climbs for each relation by default, and fewer as they cost more.
+CLIMBS_FOR_A_RELATION, FEWEST_CLIMBS = 20, 5
 
 
 def fit_cbn(
@@ -89,6 +89,7 @@ def _fit(
         "converged": fit.converged,
         "exact_likelihood": len(lattice.genotypes) == 1 << len(genes),
         "error_rate": error_rate,
+        "only_errors": only_errors(ordered, rates),
     }
     return (
         in_order_of(cohort, needs),
@@ -100,8 +101,8 @@ def _fit(
 
 def _default_climbs(lattice: Lattice, relations: int) -> int:
     relative_cost = (lattice.genes / 9) ** 3 * len(lattice.genotypes) / 2**9
-    climbs = round(MOST_CLIMBS / math.sqrt(max(relative_cost, 1)))
-    return relations * max(climbs, FEWEST_CLIMBS)
+    climbs = round(relations * CLIMBS_FOR_A_RELATION / max(relative_cost, 1) ** 0.7)
+    return max(climbs, FEWEST_CLIMBS)
 
 
 def _structure_of(parents: Parents, genes: tuple[str, ...]) -> Array:

@@ -10,8 +10,9 @@ from scm_evam.model.errors import TooLargeError
 from scm_evam.model.genotypes import Floats, Ints
 
 # Numbers of genotypes. A search would like few, and stretches to hold the cohort's own.
-SEARCHED, MOST_SEARCHED, MOST_FOR_RATES = 1 << 14, 1 << 16, 1 << 20
-MOST_SET_ASIDE = 0.05
+SEARCHED, MOST_SEARCHED, MOST_FOR_RATES = 1 << 12, 1 << 16, 1 << 20
+# The shares of the samples that a search may leave out: to save time, and to be possible at all.
+FEW, MOST_LEFT_OUT = 0.01, 0.05
 
 
 class Lattice(NamedTuple):
@@ -56,16 +57,19 @@ def lattice_for_rates(cohort: Cohort, method: str) -> Lattice:
 
 
 def lattice_for_search(cohort: Cohort, method: str) -> Lattice:
-    """A smaller lattice. If need be, it leaves out a few samples with very many mutations."""
+    """A smaller lattice. With many genes, it may leave out the samples with the most mutations."""
     genes, mutations = len(cohort.genes), cohort.genotypes.sum(axis=1)
-    for most in np.unique(mutations)[::-1]:
-        kept = mutations <= most
-        if cohort.counts[~kept].sum() > MOST_SET_ASIDE * cohort.size:
-            break
-        light = Cohort(cohort.genes, cohort.genotypes[kept], cohort.counts[kept])
-        below = subsets_of(masks_of(light), genes, MOST_SEARCHED)
-        if below is not None:
-            return Lattice.of(light, widened(below, genes, SEARCHED))
+    limits = [(2 * SEARCHED, FEW)] if 1 << genes > MOST_SEARCHED else []
+    for room, share in [*limits, (MOST_SEARCHED, MOST_LEFT_OUT)]:
+        for most in np.unique(mutations)[::-1]:
+            kept = mutations <= most
+            if cohort.counts[~kept].sum() > share * cohort.size:
+                break
+            light = Cohort(cohort.genes, cohort.genotypes[kept], cohort.counts[kept])
+            below = subsets_of(masks_of(light), genes, room)
+            if below is not None:
+                wanted = min(max(2 * len(below), SEARCHED), MOST_SEARCHED)
+                return Lattice.of(light, widened(below, genes, wanted))
     raise _too_dense(cohort, method)
 
 
@@ -73,7 +77,8 @@ def _too_dense(cohort: Cohort, method: str) -> TooLargeError:
     return TooLargeError(
         f"{method} cannot fit {len(cohort.genes)} genes when samples have as many as "
         f"{cohort.genotypes.sum(axis=1).max()} mutations; keep fewer genes (any "
-        f"{MOST_SEARCHED.bit_length() - 1} will fit), or fit ot or oncobn"
+        f"{MOST_SEARCHED.bit_length() - 1} will fit), leave out the most mutated samples, "
+        "or fit ot or oncobn"
     )
 
 
@@ -91,7 +96,7 @@ def subsets_of(masks: Ints, genes: int, most: int) -> Ints | None:
 
 
 def widened(genotypes: Ints, genes: int, most: int) -> Ints:
-    """With as many as `most` genotypes, by allowing one more false negative at a time."""
+    """Up to `most` genotypes, by allowing for one more false negative at a time."""
     if 1 << genes <= most:
         return np.arange(1 << genes)
     while True:

@@ -31,7 +31,7 @@ RESIDUE = 1e-3
 
 
 class Fit(NamedTuple):
-    """`expected` is the number of samples that truly are at each of these `places` in the lattice."""
+    """`expected` counts the samples that truly are at each of these `places` in the lattice."""
 
     log_likelihood: float
     converged: bool
@@ -65,7 +65,7 @@ def _adjust(
     places: Array,
     expected: Array,
 ) -> None:
-    """Make a start of the fit to the `old` structure: a gene with a new rule keeps its frequency."""
+    """Turn the `old` structure's fit into a start. A gene with a new rule keeps its frequency."""
     for gene in range(structure.shape[1]):
         parents, relation = structure[0, gene], structure[1, gene]
         if parents == old[0, gene] and relation == old[1, gene]:
@@ -172,6 +172,10 @@ def first_guess(lattice: Lattice, error_rate: float = 0.05) -> Fit:
 def final_fit(lattice: Lattice, structure: Array, near: Fit | None) -> tuple[Floats, float, Fit]:
     """The rates and the error rate, fitted closely."""
     fit = fit_rates(lattice, structure, near or first_guess(lattice), FINAL_TOLERANCE)
+    # Where the cohort cannot tell errors from mutations, as with one gene, it is taken at its word.
+    needed = fit.log_likelihood - RESIDUE
+    trusting = fit_rates(lattice, structure, first_guess(lattice, 0), FINAL_TOLERANCE, needed)
+    fit = trusting if trusting.log_likelihood > needed else fit
     values, _ = values_of(fit.angles)
     rates, odds = values[:-1], float(values[-1])
     rates[rates * lattice.counts.sum() < RESIDUE] = 0

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from scm_evam.fitting.cohort import Cohort
 from scm_evam.model.errors import TooLargeError
-from scm_evam.model.genotypes import distinct
+from scm_evam.model.genotypes import Floats, distinct
 
 
 def commonest_first(cohort: Cohort) -> Cohort:
@@ -19,6 +19,11 @@ def commonest_first(cohort: Cohort) -> Cohort:
 def in_order_of(cohort: Cohort, parents: Mapping[str, list[str]]) -> dict[str, list[str]]:
     """The same DAG, with genes and parents in the order of the cohort's columns."""
     return {gene: sorted(parents[gene], key=cohort.genes.index) for gene in cohort.genes}
+
+
+def only_errors(cohort: Cohort, values: Floats) -> list[str]:
+    """The genes that were seen but have a rate or probability of 0, being taken for errors."""
+    return [cohort.genes[k] for k in (cohort.genotypes.any(axis=0) & (values == 0)).nonzero()[0]]
 
 
 def require_genes(cohort: Cohort, most: int, method: str, instead: str) -> None:

@@ -1,11 +1,12 @@
 """Oncogenetic trees: Desper's branching, with Szabo and Boucher's two error rates."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from scm_evam.fitting.cohort import Cohort
-from scm_evam.fitting.dags import commonest_first, in_order_of, require_genes
+from scm_evam.fitting.dags import commonest_first, in_order_of, only_errors, require_genes
 from scm_evam.model import families
 from scm_evam.model.errors import InputError, checked_number
 from scm_evam.model.genotypes import Bools, Floats, Ints
@@ -51,6 +52,7 @@ def fit_ot(
             "converged": True,
             "false_positive": positive,
             "false_negative": negative,
+            "only_errors": only_errors(ordered, weights),
         }
     )
 
@@ -135,8 +137,8 @@ def log_likelihood(
     positive, negative = max(positive, LEAST_ERROR), max(negative, LEAST_ERROR)
     seen = cohort.genotypes.T
     # The log probability of what is seen in a gene's subtree, with the gene and without it.
-    if_present: Floats = np.where(seen, np.log1p(-negative), np.log(negative))
-    if_absent: Floats = np.where(seen, np.log(positive), np.log1p(-positive))
+    if_present = np.where(seen, math.log1p(-negative), math.log(negative))
+    if_absent = np.where(seen, math.log(positive), math.log1p(-positive))
     with np.errstate(divide="ignore"):
         gained, missed = np.log(weights), np.log1p(-weights)
     total = np.zeros(len(cohort.counts))
