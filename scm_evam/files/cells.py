@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 
 NOT_PROFILED = -1
 
@@ -15,6 +16,7 @@ _STATES = (
 )
 # A spreadsheet takes text that starts so for a formula, unless an apostrophe comes first.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_PUNCTUATION = str.maketrans("", "", " \xa0_.#-")
 
 
 def guarded(text: str) -> str:
@@ -28,7 +30,7 @@ def guarded(text: str) -> str:
 
 def cleaned(cell: str) -> str:
     """A cell without the spaces, quotes and guard around it."""
-    cell = cell.strip()
+    cell = cell.strip() if cell.isascii() else unicodedata.normalize("NFC", cell).strip()
     if cell[:1] == '"' == cell[-1] and len(cell) > 1:
         cell = cell[1:-1].replace('""', '"').strip()
     return cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell
@@ -54,4 +56,4 @@ def as_state(cell: str) -> int | None:
 
 def folded(heading: str) -> str:
     """A heading without letter case and punctuation: "Sample ID" is "sample_id"'s equal."""
-    return re.sub(r"[\s_.#-]", "", heading.casefold())
+    return heading.casefold().translate(_PUNCTUATION)

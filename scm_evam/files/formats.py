@@ -92,7 +92,7 @@ def _format_of(source: Source, options: Options, wanted: str | None) -> Format:
                 )
             return format
     names = [name for name, format in fitting.items() if source.kind in format.kinds]
-    advice = f"; if it is one of {', '.join(names)}, say which with format=" if names else ""
+    advice = f"; name its format with format= ({', '.join(names)})" if names else ""
     raise InputError(f"cannot tell what {wanted or 'model or cohort'} this file holds{advice}")
 
 

@@ -17,6 +17,7 @@ from scm_evam.model.errors import InputError
 from scm_evam.model.genotypes import Bools, checked_names, require_known
 
 HEADINGS = ("Genotype", "Genotypes", "sequences", "sequence")
+_TOTALS = ("total", "totals", "grand total", "sum")
 _WILD_TYPES = ("", "wt", "wildtype", "root")
 
 
@@ -31,17 +32,22 @@ def is_spelled(table: Table) -> bool:
     """Whether the genotypes are strings such as 0110 or MEGN, which name no genes."""
     if table.find(*HEADINGS) is None:
         return False
-    words = table.column(*HEADINGS).distinct()
+    column = table.column(*HEADINGS)
+    words = column.distinct()
     if 2 * sum(word.isdigit() for word in words) > len(words):
         return True
-    lengths = {len(word) for word in words}
-    is_label = any("," in word or folded(word) in _WILD_TYPES for word in words)
-    return not is_label and len(lengths) == 1 and lengths != {1}
+    if folded(column.names[0]).startswith("sequence"):
+        return True
+    is_letters = all(word.isalpha() and folded(word) not in _WILD_TYPES for word in words)
+    if not is_letters or len(words) < 3 or len({len(word) for word in words}) > 1:
+        return False
+    alleles = [len(set(locus)) for locus in zip(*words, strict=True)]
+    return len(alleles) > 1 and sum(count > 2 for count in alleles) <= 1
 
 
 def genotypes_of(table: Table, value: int, supplement: Supplement) -> tuple[tuple[str, ...], Bools]:
     """The genes, and each row's genotype, in a table that has a column `value` beside them."""
-    if is_spelled(table):
+    if is_spelled(table) or supplement.options.wild_type is not None:
         present = spelled(table.column(*HEADINGS), supplement.options.wild_type)
         return supplement.genes(present.shape[1]), present
     if table.find(*HEADINGS) is not None:
@@ -65,6 +71,8 @@ def labelled(cells: Table, order: Sequence[str] = ()) -> tuple[tuple[str, ...], 
     """The genes, and a boolean row in the place of each label such as "A, B"."""
     labels = {label: _names_in(label) for label in cells.distinct()}
     found = dict.fromkeys(gene for genes in labels.values() for gene in genes)
+    if totals := {label for label in labels if label.casefold().rstrip(":") in _TOTALS}:
+        cells.refuse(cells.mapped(totals.__contains__), "is no genotype; delete the row of totals")
     if "" in found:
         cells.refuse(cells.mapped(lambda label: "" in labels[label]), "has a comma too many")
     if not any("," in label for label in labels):
@@ -110,7 +118,7 @@ def spelled(cells: Table, wild_type: str | None) -> Bools:
     if wild_type is None and not is_digits:
         raise InputError(
             f"the genotypes are letters, such as {words[0]!r}, and nothing marks the wild type; "
-            "give it with wild_type="
+            "give it with wild_type=, or if these are genes add a row for WT"
         )
     wild_type = "0" * width if wild_type is None else str(wild_type)
     if len(wild_type) != width:

@@ -8,8 +8,9 @@ import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import cached_property
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 import numpy as np
 import pandas as pd
@@ -25,11 +26,16 @@ SEPARATORS = "\t;,| "
 HEAD_LINES = 60
 
 
-class Row(NamedTuple):
+@dataclass(frozen=True)
+class Row:
     line: int
     cells: list[str]
 
-    @property
+    @cached_property
+    def headings(self) -> set[str]:
+        return set(map(folded, set(self.cells)))
+
+    @cached_property
     def filled(self) -> list[str]:
         return [cell for cell in self.cells if cell]
 
@@ -77,13 +83,13 @@ class Sheet:
     def header_with(self, *names: str) -> Row | None:
         """The first row that holds all these headings."""
         wanted = set(map(folded, names))
-        return next((row for row in self.head if wanted <= set(map(folded, row.cells))), None)
+        return next((row for row in self.head if wanted <= row.headings), None)
 
     def header_with_any(self, names: Sequence[str], alone: bool = False) -> Row | None:
         """The first row that holds one of these headings; by itself that is a title."""
         wanted = set(map(folded, names))
         rows = (row for row in self.head if alone or len(row.filled) > 1)
-        return next((row for row in rows if not wanted.isdisjoint(map(folded, row.cells))), None)
+        return next((row for row in rows if not wanted.isdisjoint(row.headings)), None)
 
     @cached_property
     def header(self) -> Row:
@@ -112,8 +118,9 @@ class Sheet:
         table = Table.of([names[i] for i in kept], cells, header.line, self.separator)
         if not len(table):
             raise InputError(f"line {header.line}: there are no rows under the header")
-        if len(table.names) > 1 and not table.names[-1]:
-            stray = table.columns([-1])
+        stray = table.columns([-1])
+        # Row labels have no heading either, but they are text, and every row has one.
+        if not stray.names[0] and stray.mapped(lambda cell: is_number(cell) or not cell).any():
             stray.refuse(
                 stray.mapped(bool), "is past the last heading: the row has a cell too many"
             )
@@ -149,7 +156,7 @@ class Sheet:
                     index_col=False,
                     dtype=np.dtype(object),
                     na_filter=False,
-                    skipinitialspace=True,
+                    skipinitialspace=self.separator != "\t",  # For a quote after a space; slow.
                     skip_blank_lines=False,
                 )
             except pd.errors.ParserError as error:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NoReturn
 
 import numpy as np
@@ -31,28 +32,24 @@ class Table:
     @classmethod
     def of(cls, names: list[str], cells: pd.DataFrame, header_line: int, separator: str) -> "Table":
         """From the raw cells under a header, less comments and empty rows and columns."""
-        flat, raw = pd.factorize(cells.to_numpy().ravel(order="F"))
-        merged, words = pd.factorize(np.array([cleaned(word) for word in raw], dtype=object))
-        codes = (flat if len(words) == len(raw) else merged[flat]).reshape(cells.shape, order="F")
-        filled = (words != "")[codes]
-        is_comment = np.array([word[:1] == "#" != word[1:2] and word != "#N/A" for word in words])
-        rows = filled[:, 1:].any(axis=1) | (filled[:, 0] & ~is_comment.astype(bool)[codes[:, 0]])
+        codes, words = _coded(cells.to_numpy())
         lines = header_line + 1 + np.arange(len(codes))
-        table = cls(names, codes, words, lines, header_line, separator).rows(rows)
+        table = cls(names, codes, words, lines, header_line, separator)
+        filled = (words != "")[codes]
+        rows = filled[:, 1:].any(axis=1)
+        lone = table.columns([0]).rows(~rows)
+        rows[~rows] = lone.mapped(lambda word: word == "#N/A" or word[:1] not in "#")[:, 0]
         used = [i for i, name in enumerate(names) if name or filled[rows, i].any()]
-        return table if len(used) == len(names) else table.columns(used)
+        return table.rows(rows).columns(used)
 
     @classmethod
     def of_columns(cls, columns: dict[str, list[str]], lines: Sequence[int] = ()) -> "Table":
         """From parallel lists. Without `lines`, complaints count their rows."""
         if len(lengths := {len(column) for column in columns.values()}) != 1 or 0 in lengths:
             raise InputError(f"{', '.join(columns) or 'its columns'} must be lists of one length")
-        table = cls.of(list(columns), pd.DataFrame(columns, dtype=object), 0, ",")
-        if not len(table):
-            raise InputError("the table is empty")
-        if lines:
-            return replace(table, lines=np.array(lines)[table.lines - 1])
-        return replace(table, unit="row")
+        codes, words = _coded(np.array(list(columns.values()), dtype=object).T)
+        numbers = np.array(lines) if lines else 1 + np.arange(len(codes))
+        return cls(list(columns), codes, words, numbers, 0, ",", "line" if lines else "row")
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -63,7 +60,12 @@ class Table:
         return replace(self, codes=self.codes[kept], lines=self.lines[kept])
 
     def columns(self, kept: Sequence[int]) -> "Table":
-        return replace(self, names=[self.names[i] for i in kept], codes=self.codes[:, kept])
+        if list(kept) == list(range(len(self.names))):
+            return self
+        return replace(self, names=[self.names[i] for i in kept], codes=self.codes.T[list(kept)].T)
+
+    def starting_with(self, column: int) -> "Table":
+        return self.columns(sorted(range(len(self.names)), key=lambda other: other != column))
 
     def without(self, *headings: str) -> "Table":
         unwanted = set(map(folded, headings))
@@ -96,8 +98,9 @@ class Table:
         return self.words[codes].tolist(), which
 
     def distinct(self) -> list[str]:
-        return self.words[self._used()].tolist()
+        return self.words[self._used].tolist()
 
+    @cached_property
     def _used(self) -> Bools:
         used = np.zeros(len(self.words), dtype=bool)
         used[self.codes] = True
@@ -105,7 +108,7 @@ class Table:
 
     def mapped(self, meaning: Callable[[str], Any], dtype: type = bool) -> NDArray[Any]:
         """The meaning of every cell."""
-        used = self._used()
+        used = self._used
         meanings: NDArray[Any] = np.zeros(len(self.words), dtype=dtype)
         meanings[used] = [meaning(word) for word in self.words[used]]
         return meanings[self.codes]
@@ -145,3 +148,15 @@ class Table:
         whole = (values >= 0) & (values < 2**53) & (values == np.floor(values))
         self.refuse(~whole, "is not a whole number of 0 or more")
         return values[:, 0].astype(np.intp)
+
+
+def _coded(cells: NDArray[np.object_]) -> tuple[Ints, NDArray[np.object_]]:
+    """A code for each cell, and the cleaned text of each code."""
+    flat = cells.ravel(order="F")
+    # pandas gives equal cells one object. Grouping by address first halves the time for a MAF.
+    objects, addresses = pd.factorize(np.frombuffer(flat.tobytes(), np.intp), size_hint=1024)
+    example = np.empty(len(addresses), dtype=np.intp)
+    example[objects] = np.arange(len(flat))
+    texts, raw = pd.factorize(flat[example])
+    codes, words = pd.factorize(np.array([cleaned(text) for text in raw], dtype=object))
+    return codes[texts][objects].reshape(cells.shape, order="F"), words

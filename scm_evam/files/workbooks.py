@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import warnings
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -16,7 +17,7 @@ MOST_ROWS, MOST_COLUMNS = 1 << 20, 1 << 14
 
 
 def sheet_as_csv(source: Source) -> str:
-    """The sheet that was asked for, or the only one with content, as a line for each row."""
+    """The sheet that was asked for, or the only one with a table, as a line for each row."""
     try:
         with warnings.catch_warnings(action="ignore"):
             book = openpyxl.load_workbook(io.BytesIO(source.data), read_only=True, data_only=True)
@@ -37,8 +38,17 @@ def sheet_as_csv(source: Source) -> str:
     if source.sheet_name is not None:
         return sheets[checked_choice(source.sheet_name, "sheet=", filled)]
     if len(filled) > 1:
+        tables = [name for name in filled if _is_table(sheets[name])]
+        if len(tables) == 1:
+            source.remarks.append(f"sheet {tables[0]!r}")
+            return sheets[tables[0]]
         raise InputError(f"it has the sheets {', '.join(map(repr, filled))}; choose with sheet=")
     return sheets[filled[0]]
+
+
+def _is_table(text: str) -> bool:
+    """Whether two rows have two cells each, unlike a sheet of notes."""
+    return sum(bool(re.search(r"[^,],+[^, ]", line)) for line in text.split("\n", 100)[:100]) > 1
 
 
 def _as_csv(sheet: Any) -> str:

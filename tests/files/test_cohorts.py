@@ -21,6 +21,8 @@ AB = {"A": [1, 0, 1], "B": [0, 0, 1]}
         ("A,who,B\n1,007x,0\n0,b,0\n1,c,1\n", ["007x", "b", "c"]),
         (",sample,A,B\n0,a,1,0\n1,b,0,0\n2,c,1,1\n", ["a", "b", "c"]),
         ("STUDY_ID,SAMPLE_ID,A,B\nx,a,1,0\nx,b,0,0\nx,c,1,1\n", ["a", "b", "c"]),
+        ("A,B,Remarks,id\n1,0,checked,a\n0,0,,b\n1,1,checked,c\n", ["a", "b", "c"]),
+        ("a,b,Gene,c\n1,0,A,1\n0,0,B,1\n", ["a", "b", "c"]),
         ("Altered,A,B\n1,1,0\n0,0,0\n1,1,1\n", [0, 1, 2]),
         (
             "studyID:sampleId\tAltered\tA\tB\nx:a:1\t1\t1\t0\nx:b\t0\t0\t0\nx:c\t1\t1\t1",
@@ -94,6 +96,7 @@ def test_an_unsequenced_gene_is_no_mutation(refusal, gap):
         ("A,B\n0,1\nx,0\n1,0\n", "line 3, column 'A': 'x' is not 0 or 1"),
         ("id,A,age\na,1,61\nb,0,47\nc,0,58\n", "line 2, column 'age'"),
         ("A,B,A\n0,1,1\n", "line 1: gene 'A' is listed more than once"),
+        ("A,B\n0,mut\n1,wt\n", "line 2, column 'B'"),
         ("A,WT\n0,1\n", "reserved"),
         ("A,,B\n0,1,1\n1,0,0\n1,1,1\n", "under no gene's name"),
         ("Gene,a,b\nA,0,1\nA,1,1\n", "line 3, column 'Gene': 'A' is listed more than once"),

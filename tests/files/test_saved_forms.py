@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import unicodedata
 
 import openpyxl
 import pytest
@@ -47,7 +48,9 @@ FORMS = {
     "separator hint": lambda rows: "sep=;\n" + as_text(rows, ";"),
     "comments": lambda rows: "# by our pipeline, v2, May\n" + as_text(rows) + "# end\n",
     "gzip": lambda rows: gzip.compress(as_text(rows).encode()),
+    "decomposed accents": lambda rows: unicodedata.normalize("NFD", as_text(rows)),
     "xlsx": workbook,
+    "xlsx with notes": lambda rows: workbook([["Read me"], ["May, 2020"]], rows),
     "xlsx with a title": lambda rows: workbook([["Table 1"], [], *(["", *row] for row in rows)]),
 }
 
@@ -87,9 +90,12 @@ def test_a_cell_too_many_far_down_is_refused(refusal):
 
 
 def test_a_workbook_with_several_sheets_needs_a_choice(saved, refusal):
-    content = workbook([["A"], [0], [1]], [["B"], [1], [1]])
+    content = workbook([["A", "B"], [0, 1]], [["B", "C"], [1, 1]])
     assert "sheet=" in refusal(content, "two.xlsx")
-    assert se.read_cohort(saved(content, "two.xlsx"), sheet="S1").to_dict("list") == {"B": [1, 1]}
+    assert se.read_cohort(saved(content, "two.xlsx"), sheet="S1").to_dict("list") == {
+        "B": [1],
+        "C": [1],
+    }
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,7 @@ JOIN = {"A": [], "B": [], "C": ["A", "B"]}
 def test_an_mhn_row_is_the_affected_gene(saved):
     model = se.read(saved(",A,B\nB,-0.0,0.5\nA,-1,2\n"))
     assert model.natural["A"] == se.Hazards(-1.0, ("B",), (2.0,))
-    assert model == se.mhn(THETA)
+    assert model == se.mhn(THETA) == se.read(saved("A,B,\n-1,2,A\n0,0.5,B\n"))
 
 
 @pytest.mark.parametrize(
@@ -61,7 +61,9 @@ def test_an_mhn_of_one_gene(saved):
         (",A,B\nA,-1,2\nb,0,0.5\n", "line 3: unknown gene 'b'"),
         (",A,B\nA,-1,2\nA,0,0.5\nB,0,0\n", "line 3: the row 'A' is listed more than once"),
         (",A,A\nA,-1,2\nA,0,0.5\n", "line 1: gene 'A' is listed more than once"),
-        (",A,B,C\nA,0.3,1,1\nB,1,0.2,4\nC,1,1,0.5\n", "not its logarithm"),
+        (",A,B,C\nA,0.3,1,1\nB,1,0.2,4\nC,1,1,0.5\n", "theta itself"),
+        (",A,B\nA,0,1\nB,0,0\n", "an adjacency matrix"),
+        (",a,b\nA,0.5,1\nB,0,0\n", "did you mean 'a'?"),
         ("From,To,lambda\nRoot,A,1\nA,B,-2\n", "line 3, column 'lambda': '-2' is not a rate"),
         ("From,To,lambda\nB,A,1\nA,B,2\n", "cycle"),
         ("From,To,lambda\nRoot,A,1\nC,B,2\n", "line 3, column 'From': 'C' is a parent with no row"),
@@ -75,7 +77,7 @@ def test_an_mhn_of_one_gene(saved):
         (HESBCN[:40], "truncated"),
         (HESBCN * 2, "line 15: a second"),
     ],
-    ids=range(19),
+    ids=range(21),
 )
 def test_a_fault_is_named_with_its_place(refusal, text, cause):
     assert cause in refusal(text)

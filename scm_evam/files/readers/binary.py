@@ -1,22 +1,14 @@
 """A table of 0/1 or TRUE/FALSE: a column for each gene, and perhaps one of identifiers."""
 
-import re
-from dataclasses import replace
-
 import pandas as pd
 
-from scm_evam.files.cells import as_state, folded, is_number
+from scm_evam.files.binary_tables import genes_and_samples
+from scm_evam.files.cells import as_state, is_number
 from scm_evam.files.options import Options
 from scm_evam.files.selection import cohort_of_table
 from scm_evam.files.sheet import Row
 from scm_evam.files.source import Source
-from scm_evam.files.table import Table
 from scm_evam.model.errors import InputError
-
-_IDENTIFIER = re.compile(
-    r"(tumou?r|sample|patient|case|subject|donor|study|isolate|row)*(id|name|barcode|no|number)?s?"
-    r"|index|unnamed:0"
-)
 
 
 def recognises(source: Source) -> bool:
@@ -28,21 +20,7 @@ def recognises(source: Source) -> bool:
 
 def read(source: Source, options: Options) -> pd.DataFrame:
     table = source.sheet.table(_header(source, options))
-    labels = [column for column in range(len(table.names)) if _holds_labels(table, column)]
-    genes = [column for column in range(len(table.names)) if column not in labels]
-    for column in genes:
-        if not table.names[column]:
-            stray = table.columns([column])
-            stray.refuse(stray.mapped(bool), "is under no gene's name")
-    named = [column for column in labels if table.names[column]]
-    if named:
-        headings = ", ".join(repr(table.names[column]) for column in named)
-        source.remarks.append(f"{headings} taken as identifiers")
-    if table.find("Altered") is not None:
-        source.remarks.append("'Altered' is cBioPortal's summary, and no gene")
-    candidates = [table.columns([column]).texts() for column in named or labels]
-    samples = max(candidates, key=lambda names: len(set(names)), default=None)
-    return cohort_of_table(source, options, table.columns(genes).without("Altered"), samples)
+    return cohort_of_table(source, options, *genes_and_samples(source, table))
 
 
 def _header(source: Source, options: Options) -> Row:
@@ -60,16 +38,3 @@ def _header(source: Source, options: Options) -> Row:
             f"all {len(states)} columns with genes="
         )
     return Row(header.line - 1, [""] * (len(header.filled) - len(states)) + [*options.gene_names])
-
-
-def _holds_labels(table: Table, column: int) -> bool:
-    """Whether a column names the samples. One with a stray 2 among its 0s and 1s does not."""
-    cells = replace(table, codes=table.codes[:1000, [column]]).texts()
-    others = {cell for cell in cells if as_state(cell) is None}
-    all_differ = len(set(cells)) == len(cells)
-    name = folded(table.names[column])
-    if _IDENTIFIER.fullmatch(name) and name != "s" and (name or column == 0):
-        return bool(others) or all_differ
-    if any(map(is_number, others)):
-        return column == 0 and all_differ and len(others) > 2 and len(others) >= len(cells) - 2
-    return 2 * len(others) > len(cells) > 1 or (column == 0 and len(others) == len(cells))

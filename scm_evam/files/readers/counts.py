@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 from scm_evam.engine.machine import require_memory
-from scm_evam.files.cells import folded
 from scm_evam.files.genotype_cells import genotypes_of
 from scm_evam.files.naming import Supplement
 from scm_evam.files.options import Options
@@ -30,8 +29,7 @@ def read(source: Source, options: Options) -> pd.DataFrame:
     counts = cells.whole_numbers()
     if table.find("Genotype") is not None:
         labels = table.column("Genotype")
-        sums = labels.mapped(lambda label: folded(label).rstrip(":") in ("", "total", "sum", "all"))
-        labels.refuse(sums, "is no genotype; delete a row of totals, and write WT for no mutation")
+        labels.refuse(~labels.mapped(bool), "is no genotype; write WT for no mutation")
     value = table.names.index(cells.names[0])
     genes, genotypes = genotypes_of(table, value, Supplement(source, options))
     total = counts.sum(dtype=float)

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from scm_evam.files.cells import folded
+from scm_evam.files.cells import as_state, folded
 from scm_evam.files.options import Options
 from scm_evam.files.selection import cohort_of_gene_rows
 from scm_evam.files.source import Source
@@ -11,12 +11,13 @@ HEADINGS = ("genes", "gene", "hugosymbol", "genesymbol", "genename", "symbol", "
 
 
 def recognises(source: Source) -> bool:
-    """By the first heading, over cells that are names."""
+    """By such a heading, over cells that are names."""
     header = source.sheet.header
-    below = [row.filled[0] for row in source.sheet.head if row.line > header.line]
-    return folded(header.filled[0]) in HEADINGS and not set(below) <= {"0", "1"}
+    columns = [i for i, name in enumerate(header.cells) if folded(name) in HEADINGS]
+    below = [row.cells for row in source.sheet.head if row.line > header.line]
+    return any(as_state(cells[i]) is None for i in columns for cells in below if i < len(cells))
 
 
 def read(source: Source, options: Options) -> pd.DataFrame:
     table = source.sheet.table().without("Entrez_Gene_Id")
-    return cohort_of_gene_rows(source, options, table)
+    return cohort_of_gene_rows(source, options, table.starting_with(table.find(*HEADINGS) or 0))

@@ -33,7 +33,7 @@ def read(source: Source, options: Options) -> SCM:
     if options.gene_names and genes != options.gene_names:
         genes, genotypes = options.gene_names, _reordered(genes, genotypes, options.gene_names)
     # OncoSimulR, whose layouts name their genes, leaves a wild type of 1 out.
-    wild_fitness = None if is_spelled(table) else 1.0
+    wild_fitness = None if is_spelled(table) or options.wild_type else 1.0
     return landscape_of(source, options, genes, genotypes, table.columns([value]), wild_fitness)
 
 

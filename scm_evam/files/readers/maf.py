@@ -74,9 +74,11 @@ def _counting_rows(source: Source, options: Options, table: Table) -> Bools:
             folded(checked_choice(name, "classes=", known)) for name in listed(options.classes)
         }
         counts &= classes.mapped(lambda name: folded(name) in chosen)
-    elif table.find(CLASS) is not None:
+    elif table.find(CLASS) is not None and any(table.column(CLASS).distinct()):
         classes, silent = table.column(CLASS), set(map(folded, SILENT))
         promoter = genes.mapped("TERT".__eq__) & classes.mapped(lambda c: folded(c) == "5'flank")
         counts &= classes.mapped(lambda name: folded(name) not in silent) | promoter
+    else:
+        source.remarks.append(f"with no {CLASS}, silent variants cannot be left out")
     source.remarks.append(f"{counts.sum():,} of {counted(len(table), 'variant')} count")
     return counts[:, 0]

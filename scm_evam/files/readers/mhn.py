@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from scm_evam.files.cells import is_number
 from scm_evam.files.naming import Supplement
 from scm_evam.files.options import Options
 from scm_evam.files.source import Source, at
@@ -16,17 +17,19 @@ from scm_evam.model.scm import SCM
 def recognises(source: Source) -> bool:
     """Whether the rows are labelled as the columns are."""
     header = source.sheet.header
-    labels = [row.filled[0] for row in source.sheet.head if row.line > header.line]
-    shared = set(labels) & set(header.filled)
-    return (
-        2 * len(shared) >= len(labels) > 0
-        and len(labels) <= len(header.filled) + 2
-        and (not header.cells[0] or header.cells[0] not in shared)
-    )
+    rows = [row.filled for row in source.sheet.head if row.line > header.line]
+    labels = {next((cell for cell in row if not is_number(cell)), row[0]) for row in rows}
+    shared = labels & set(header.filled)
+    if any("." in cell for row in rows for cell in row[1:]):  # No cohort: let `read` name a slip.
+        shared = set(map(str.casefold, labels)) & set(map(str.casefold, header.filled))
+    is_labelled = "" in header.cells or not all(map(is_number, shared))
+    return is_labelled and 0 < len(rows) <= min(2 * len(shared), len(header.cells) + 1)
 
 
 def read(source: Source, options: Options) -> SCM:
     table = source.sheet.table()
+    if table.names[0] and is_number(table.texts()[0]):  # The labels have been moved.
+        table = table.starting_with(int(table.mapped(is_number).sum(axis=0).argmin()))
     with at(f"line {table.header_line}"):
         names = checked_names(table.names[1:])
     numbered = set(names) == {str(k) for k in range(len(names))}
@@ -35,10 +38,10 @@ def read(source: Source, options: Options) -> SCM:
     cells.refuse(~cells.mapped(bool), "leaves the matrix ragged; is the file truncated?")
     values = cells.numbers()
     cells.refuse(values == np.inf, "is not a logarithm")
-    if options.format is None and _looks_exponentiated(values):
+    if options.format is None and (other := _lookalike(values, cells.distinct())):
         raise InputError(
-            "no value is negative and many are 1, so this seems to be theta, not its logarithm; "
-            "save the logarithms, or insist with format=mhn"
+            f"this seems to be {other}, not the logarithm of theta; if it is that, say so with "
+            "format=mhn"
         )
     supplement = Supplement(source, options)
     if numbered:
@@ -65,5 +68,10 @@ def _rows(table: Table, genes: tuple[str, ...], observation: str) -> list[int]:
     return [row_of[label] for label in (*genes, None) if label in row_of]
 
 
-def _looks_exponentiated(values: Floats) -> bool:
-    return len(values) > 2 and bool((values > 0).all()) and 4 * (values == 1).sum() > values.size
+def _lookalike(values: Floats, words: list[str]) -> str | None:
+    """Other square tables with genes on both axes."""
+    if len(values) > 2 and (values > 0).all() and 4 * (values == 1).sum() > values.size:
+        return "theta itself (no value is negative, and many are 1)"
+    if set(words) == {"0", "1"} and not values.diagonal().any():
+        return "an adjacency matrix"
+    return None

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from scm_evam.files.binary_tables import genes_and_samples
 from scm_evam.files.options import Options
 from scm_evam.files.selection import cohort_of_table
 from scm_evam.files.sheet import Row
@@ -24,4 +25,5 @@ def read(source: Source, options: Options) -> pd.DataFrame:
     if len({sample.partition(":")[0] for sample in samples}) == 1:
         samples = [sample.split(":", 1)[-1] for sample in samples]
     source.remarks.append("this format writes 0 for a gene that was not profiled")
-    return cohort_of_table(source, options, table.without(SAMPLE, "Altered", ""), samples)
+    genes, _ = genes_and_samples(source, table.without(SAMPLE))
+    return cohort_of_table(source, options, genes, samples)
