@@ -4,6 +4,7 @@ import gc
 import logging
 import re
 from collections.abc import Sequence
+from functools import cache
 from typing import Annotated
 
 import typer
@@ -39,7 +40,7 @@ def overview(
 
 class _Notes(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        note(record.getMessage())
+        note(_with_flags(record.getMessage()))
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -69,12 +70,16 @@ def run() -> int:
 
 def _with_flags(message: str) -> str:
     """The library asks for `step_weights=`, which is `--step-weights` here."""
-    commands = typer.main.get_group(app).commands.values()
-    flags = {flag for command in commands for option in command.params for flag in option.opts}
 
     def flag(match: re.Match[str]) -> str:
         candidate = "--" + _RENAMED.get(match[1], match[1]).replace("_", "-")
         value = f" {match[2].strip(chr(34) + chr(39))}" if match[2] else ""
-        return candidate + value if candidate in flags else match[0]
+        return candidate + value if candidate in _flags() else match[0]
 
     return re.sub(r"""(?<![\w'"/-])([a-z_]+)=("\w+"|'\w+'|\w+)?""", flag, message)
+
+
+@cache
+def _flags() -> set[str]:
+    commands = typer.main.get_group(app).commands.values()
+    return {flag for command in commands for option in command.params for flag in option.opts}

@@ -1,5 +1,6 @@
 """The file that a command works on."""
 
+import logging
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -74,7 +75,8 @@ class Source:
         }
         del options["file"], options["rate_scale"]
         found = read_model_or_cohort(self.file, **options)
-        note(f"Read {(found.info if isinstance(found, se.SCM) else found.attrs)['source']}")
+        about = found.info if isinstance(found, se.SCM) else found.attrs
+        logging.getLogger(__name__).info("Read %s", about["source"])
         if isinstance(found, se.SCM) and "posterior" not in found.info:
             Interpreter.allowance = 1_000_000
         return found

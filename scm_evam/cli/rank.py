@@ -77,7 +77,8 @@ def rank(
     named = [name.strip().lower() for text in method or () for name in text.split(",")]
     families = list(dict.fromkeys(name for name in named if name not in METHODS))
     family = families[0] if families else DEFAULT_METHOD
-    options = dict(goal.options(), **question.options(), size=size, kind=kind, at=at)
+    options = goal.options() | question.options()
+    options.update(size=size, kind=kind, at=at)
     options.update(("method", name) for name in named if name in METHODS)
     if bootstrap is not None or len(families) > 1:
         if adaptive or any(vars(treatment).values()) or options.keys() & {"method", "n"}:
