@@ -20,7 +20,7 @@ def genes_and_samples(source: Source, table: Table) -> tuple[Table, list[str] | 
     for column in genes:
         if not table.names[column]:
             stray = table.columns([column])
-            stray.refuse(stray.mapped(bool), "is under no gene's name")
+            stray.refuse(~stray.empty, "is under no gene's name")
     # Altered is cBioPortal's summary of the genes. Being 0/1, it passes every other check.
     left = [n for i, n in enumerate(table.names) if n and (i in others or folded(n) == "altered")]
     if left:

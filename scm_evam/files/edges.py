@@ -64,7 +64,7 @@ def model_of_edges(table: Table, order: Sequence[str] = ()) -> SCM:
 def _children(table: Table, column: str, family: str) -> dict[str, _Child]:
     sources, targets = table.column("From", "parent"), table.column("To", "child")
     for ends in (sources, targets):
-        ends.refuse(~ends.mapped(bool), "names no gene")
+        ends.refuse(ends.empty, "names no gene")
     known = {*targets.texts()}
     sources.refuse(
         sources.mapped(lambda gene: gene not in known and gene.casefold() not in ROOTS),

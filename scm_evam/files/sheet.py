@@ -41,7 +41,9 @@ class Row:
 
     @property
     def has_values(self) -> bool:
-        return any(is_number(cell) or as_state(cell) is not None for cell in self.filled)
+        """Whether it looks like data. One word such as T or NA may still be a heading."""
+        states = sum(as_state(cell) is not None for cell in self.filled)
+        return any(map(is_number, self.filled)) or 2 * states >= len(self.filled)
 
 
 class Sheet:
@@ -96,8 +98,8 @@ class Sheet:
         """The first row that is no title, for a table whose headings are not known beforehand."""
         width = _commonest([len(row.filled) for row in self.head])
         for row, following in itertools.pairwise(self.head):
-            apart = len(row.filled) < width or following.line > row.line + 1 or width <= 2
-            is_title = apart and not row.has_values and not following.has_values
+            apart = (following.line > row.line + 1 or width <= 2) and not row.has_values
+            is_title = (apart or len(row.filled) < width) and not following.has_values
             is_heading = len(row.filled) == width and following.has_values
             is_comment = row.cells[0].startswith("#") and not is_heading
             if len(row.filled) >= width - 1 and not is_title and not is_comment:
@@ -112,18 +114,18 @@ class Sheet:
         kept = [i for i, name in enumerate(names) if not only or folded(name) in wanted]
         if not kept:
             raise InputError(f"line {header.line}: the columns {', '.join(only[:3])} are needed")
-        if not only:
+        if only:  # pandas pads short rows to the first that it reads, so it reads the header too.
+            cells = self._cells(header.line - 1, len(names), kept).iloc[1:]
+        else:
             require_memory(24 * self._source.size, "this table", "keep only the columns needed")
-        cells = self._cells(header.line, len(names), kept if only else None)
+            cells = self._cells(header.line, len(names), None)
         table = Table.of([names[i] for i in kept], cells, header.line, self.separator)
         if not len(table):
             raise InputError(f"line {header.line}: there are no rows under the header")
         stray = table.columns([-1])
         # Row labels have no heading either, but they are text, and every row has one.
         if not stray.names[0] and stray.mapped(lambda cell: is_number(cell) or not cell).any():
-            stray.refuse(
-                stray.mapped(bool), "is past the last heading: the row has a cell too many"
-            )
+            stray.refuse(~stray.empty, "is past the last heading: the row has a cell too many")
         last = "" if self._converted else self._source.unfinished_line
         width = _commonest([len(row.cells) for row in self.head if row.line >= header.line])
         if last.strip() and last[0] != "#" and len(_split(last, self.separator)) < width:

@@ -35,7 +35,7 @@ class Table:
         codes, words = _coded(cells.to_numpy())
         lines = header_line + 1 + np.arange(len(codes))
         table = cls(names, codes, words, lines, header_line, separator)
-        filled = (words != "")[codes]
+        filled = ~table.empty
         rows = filled[:, 1:].any(axis=1)
         lone = table.columns([0]).rows(~rows)
         rows[~rows] = lone.mapped(lambda word: word == "#N/A" or word[:1] not in "#")[:, 0]
@@ -87,6 +87,10 @@ class Table:
         if found is None:
             raise InputError(f"line {self.header_line}: there is no column {' or '.join(headings)}")
         return self.columns([found])
+
+    @property
+    def empty(self) -> Bools:
+        return (self.words == "")[self.codes]
 
     def texts(self) -> list[str]:
         """The cells of the first column."""

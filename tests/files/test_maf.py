@@ -66,3 +66,9 @@ def test_a_study_gives_its_case_list_and_its_panels(saved, refusal):
 
 def test_a_row_with_no_sample_is_refused(refusal):
     assert "line 4, column 'Tumor_Sample_Barcode'" in refusal(MAF.replace("\t02\t", "\t\t"))
+
+
+@pytest.mark.parametrize("more", ["\tComment", "\tComment\tMutation_Status"])
+def test_rows_may_lack_their_empty_last_cells(saved, more):
+    text = f"Hugo_Symbol\tTumor_Sample_Barcode{more}\nTP53\ta\nKRAS\tb\n"
+    assert se.read_cohort(saved(text)).to_dict("list") == {"KRAS": [0, 1], "TP53": [1, 0]}

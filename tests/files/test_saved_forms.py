@@ -45,6 +45,7 @@ FORMS = {
     "empty columns": lambda rows: as_text([["", *row, "", ""] for row in rows]),
     "title": lambda rows: "Lung study, second export\n\n" + as_text(rows),
     "padded titles": lambda rows: as_text([padded(["Table 1"], rows), padded(["v2"], rows), *rows]),
+    "title with a number": lambda rows: "Exported,2024\n" * (len(rows[0]) > 2) + as_text(rows),
     "separator hint": lambda rows: "sep=;\n" + as_text(rows, ";"),
     "comments": lambda rows: "# by our pipeline, v2, May\n" + as_text(rows) + "# end\n",
     "gzip": lambda rows: gzip.compress(as_text(rows).encode()),

@@ -29,7 +29,7 @@ def read(source: Source, options: Options) -> pd.DataFrame:
     counts = cells.whole_numbers()
     if table.find("Genotype") is not None:
         labels = table.column("Genotype")
-        labels.refuse(~labels.mapped(bool), "is no genotype; write WT for no mutation")
+        labels.refuse(labels.empty, "is no genotype; write WT for no mutation")
     value = table.names.index(cells.names[0])
     genes, genotypes = genotypes_of(table, value, Supplement(source, options))
     total = counts.sum(dtype=float)

@@ -32,14 +32,17 @@ def read(source: Source, options: Options) -> pd.DataFrame:
     header = source.sheet.header_with(GENE, SAMPLE)
     table = source.sheet.table(header, only=(GENE, SAMPLE, CLASS, STATUS))
     barcodes = table.column(SAMPLE)
-    barcodes.refuse(~barcodes.mapped(bool), "names no sample")
+    barcodes.refuse(barcodes.empty, "names no sample")
     # Samples are collected before any row is left out.
     seen, sample_of = barcodes.factorised()
-    samples = pd.Index(dict.fromkeys([*sequenced_samples(source, options, seen), *seen]))
+    samples = pd.Index(seen)
+    if sequenced := sequenced_samples(source, options, seen):
+        samples = pd.Index(sequenced + seen).unique()
+        sample_of = samples.get_indexer(seen)[sample_of]
     names, gene_of = table.column(GENE).factorised()
-    counts = _counting_rows(source, options, table)
-    cells = gene_of[counts] * len(samples) + samples.get_indexer(seen)[sample_of[counts]]
-    gene_of, sample_of = np.divmod(pd.unique(cells), len(samples))
+    cells = (gene_of * len(samples) + sample_of)[_counting_rows(source, options, table)]
+    cells.sort()  # A gene with two variants in one sample counts once.
+    gene_of, sample_of = np.divmod(cells[np.diff(cells, prepend=-1) > 0], len(samples))
     carriers = np.bincount(gene_of, minlength=len(names))
     kept = np.array(named_genes(names, options), dtype=int)
     if not options.gene_names:
@@ -58,7 +61,7 @@ def read(source: Source, options: Options) -> pd.DataFrame:
         states[np.ix_(rows, columns)] = NOT_PROFILED
     wanted = column_of[gene_of] >= 0
     states[sample_of[wanted], column_of[gene_of[wanted]]] = 1
-    return cohort_of(source, options, states, genes, samples.tolist())
+    return cohort_of(source, options, states, genes, samples)
 
 
 def _counting_rows(source: Source, options: Options, table: Table) -> Bools:
@@ -74,8 +77,8 @@ def _counting_rows(source: Source, options: Options, table: Table) -> Bools:
             folded(checked_choice(name, "classes=", known)) for name in listed(options.classes)
         }
         counts &= classes.mapped(lambda name: folded(name) in chosen)
-    elif table.find(CLASS) is not None and any(table.column(CLASS).distinct()):
-        classes, silent = table.column(CLASS), set(map(folded, SILENT))
+    elif table.find(CLASS) is not None and (classes := table.column(CLASS)).distinct() != [""]:
+        silent = set(map(folded, SILENT))
         promoter = genes.mapped("TERT".__eq__) & classes.mapped(lambda c: folded(c) == "5'flank")
         counts &= classes.mapped(lambda name: folded(name) not in silent) | promoter
     else:

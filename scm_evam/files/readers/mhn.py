@@ -35,7 +35,7 @@ def read(source: Source, options: Options) -> SCM:
     numbered = set(names) == {str(k) for k in range(len(names))}
     rows = _rows(table, names, str(len(names)) if numbered else "observation")
     cells = table.columns(range(1, len(table.names)))
-    cells.refuse(~cells.mapped(bool), "leaves the matrix ragged; is the file truncated?")
+    cells.refuse(cells.empty, "leaves the matrix ragged; is the file truncated?")
     values = cells.numbers()
     cells.refuse(values == np.inf, "is not a logarithm")
     if options.format is None and (other := _lookalike(values, cells.distinct())):

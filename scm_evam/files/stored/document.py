@@ -76,8 +76,7 @@ def as_model(document: Any) -> SCM:
     schedule, info = given.pop("interventions", ()), given.pop("info", {})
     model = build(**given)
     with at("interventions"):
-        model = _treated(model, schedule)
-    return model.with_info(**info)
+        return _treated(SCM(model.natural, model.clock, model.family, info), schedule)
 
 
 def _treated(model: SCM, schedule: tuple[Scheduled, ...]) -> SCM:
