@@ -36,7 +36,7 @@ class Table:
         lines = header_line + 1 + np.arange(len(codes))
         table = cls(names, codes, words, lines, header_line, separator)
         filled = ~table.empty
-        rows = filled[:, 1:].any(axis=1)
+        rows = np.asarray(filled[:, 1:].any(axis=1))
         lone = table.columns([0]).rows(~rows)
         rows[~rows] = lone.mapped(lambda word: word == "#N/A" or word[:1] not in "#")[:, 0]
         used = [i for i, name in enumerate(names) if name or filled[rows, i].any()]
