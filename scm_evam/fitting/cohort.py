@@ -59,7 +59,7 @@ class Cohort:
         """The same samples with the genes in order of name, whatever order the columns had."""
         columns = sorted(range(len(self.genes)), key=self.genes.__getitem__)
         genotypes, which = distinct(self.genotypes[:, columns])
-        return Cohort(tuple(sorted(self.genes)), genotypes, np.bincount(which, self.counts))
+        return Cohort(tuple(sorted(self.genes)), genotypes, self.counts[np.argsort(which)])
 
     def resampled(self, rng: np.random.Generator) -> "Cohort":
         """As many samples again, drawn with replacement."""

@@ -73,7 +73,8 @@ class DownSets:
 def most_mutations(mutations: Ints, genotypes: int) -> int:
     """The most mutations to allow in a sample, for the down-sets surely to fit in `genotypes`."""
     sizes = np.bincount(mutations.clip(max=64))
-    return int(np.searchsorted(np.cumsum(sizes * np.exp2(np.arange(len(sizes)))), genotypes)) - 1
+    subsets = np.cumsum(sizes * np.exp2(np.arange(len(sizes))))
+    return min(int(np.searchsorted(subsets, genotypes)), genotypes.bit_length()) - 1
 
 
 def _refusal(mutations: Ints, method: str, most: int) -> str:
@@ -127,7 +128,7 @@ def _list_subsets(
     size, here, level, gene = 1, 0, 0, len(columns) - 1
     while level > 0 or gene >= 0:
         if level > 0 and gene == last[here]:
-            here, level, gene = np.int64(parent[here]), level - 1, gene - 1
+            here, level, gene = int(parent[here]), level - 1, gene - 1
             continue
         count = 0
         for member in range(held[level]):

@@ -3,6 +3,7 @@
 import numpy as np
 
 from scm_evam.engine.kernels import Array
+from scm_evam.engine.machine import require_memory
 from scm_evam.fitting.cohort import Cohort
 from scm_evam.fitting.downsets import DownSets
 from scm_evam.fitting.likelihood_kernels import both_passes, reweigh
@@ -53,6 +54,7 @@ class _Walk:
 
     def __init__(self, cohort: Cohort) -> None:
         self.sets = sets = DownSets.of(cohort.genotypes, "HyperHMM", MOST_GENOTYPES)
+        require_memory(50 * len(sets) * sets.genes, "the table of a HyperHMM", "use fewer genes")
         self.counts = cohort.counts
         self.source = sets.source
         self.weight = 1 / (sets.genes - sets.depth[self.source].astype(float))
@@ -90,7 +92,7 @@ class _Walk:
     ) -> tuple[float, Floats]:
         """Repeat the last iteration's factors many times over, as far as the likelihood rises.
 
-        Where one sample in thousands tells two routes apart, EM alone takes thousands of iterations.
+        If one sample in thousands tells two routes apart, EM alone takes thousands of iterations.
         """
         drift = np.log(np.divide(weight, earlier, out=np.ones(len(weight)), where=weight > 0))
         source = np.repeat(np.arange(len(self.sets)), np.diff(first))

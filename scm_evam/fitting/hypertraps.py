@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from scm_evam.engine.machine import require_memory
 from scm_evam.fitting.cohort import Cohort
 from scm_evam.fitting.downsets import DownSets
 from scm_evam.fitting.likelihood import AnyOrder, Pairwise
@@ -28,7 +29,7 @@ def fit_hypertraps(
     """The posterior mode under a normal prior on every log rate, with `draws` from the posterior.
 
     `order` is 0 (all rates equal), 1 (independent genes), 2 (pairwise), 3, 4, or -1 (a rate for
-    every edge of the hypercube). By default there are 200 draws, or none if they would take minutes.
+    every edge of the hypercube). The default is 200 draws, or none if they would take minutes.
     """
     count = parameter_count(len(cohort.genes), order)
     order, prior_sd = int(order), checked_number(prior_sd, "prior_sd")
@@ -39,12 +40,13 @@ def fit_hypertraps(
     sets = DownSets.of(named.genotypes, "HyperTraPS")
     work = _checked_work(sets, order, count)
     draws = _checked_draws(draws, work)
+    require_memory(200 * draws * count, f"a posterior of {draws:,} draws", "ask for fewer")
     likelihood = Pairwise(sets, sampled=False) if order == 2 else AnyOrder(sets, order)
 
     def log_posterior(point: Floats) -> tuple[float, Floats]:
         value, gradient = likelihood(point, named.counts)
         pull = point / prior_sd**2
-        return value - pull @ point / 2, gradient - pull
+        return value - float(pull @ point) / 2, gradient - pull
 
     # Cross-sectional data can often be explained by several orders of events, each a local mode.
     rng, zeros = np.random.default_rng(seed), np.zeros(count)

@@ -1,6 +1,7 @@
 """Mutual hazard networks, by L1-penalised likelihood."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,20 +11,23 @@ from scm_evam.engine.machine import progress
 from scm_evam.fitting.cohort import Cohort
 from scm_evam.fitting.downsets import DownSets, most_mutations
 from scm_evam.fitting.likelihood import Pairwise
-from scm_evam.fitting.mhn_problem import Problem
-from scm_evam.model.errors import checked_count, checked_number
+from scm_evam.fitting.mhn_problem import FEW_STARTS, Problem
+from scm_evam.model.errors import TooLargeError, checked_count, checked_number
 from scm_evam.model.families import mhn
 from scm_evam.model.genotypes import Bools, Floats
 from scm_evam.model.scm import SCM
 
+MOST_GENES = 1_000
 # Cross-validation leaves out the most mutated samples, up to this share, to keep to this size.
 _FOLD_GENOTYPES, _MOST_LEFT_OUT = 50_000, 0.1
 _FOLD_TOLERANCE = 3e-6
 # Beside the cost of cross-validation, more starts hardly count.
-_STARTS, _STARTS_AFTER_FOLDS, _GENOTYPES_OF_ALL_STARTS = 3, 12, 1_000_000
+_STARTS_AFTER_FOLDS = 12
+_GENOTYPES_OF_ALL_STARTS = 1_000_000
 
 
-def fit_mhn(
+def _fit(
+    observation: bool,
     cohort: Cohort,
     seed: int,
     *,
@@ -34,38 +38,21 @@ def fit_mhn(
     """Maximise the mean log-likelihood less `penalty` · Σ |log effect|, from several `starts`.
 
     Without a `penalty`, it is the one that best predicts the held-out samples of `folds` folds.
+    With `observation`, each gene also has a penalised effect on the rate of being sampled.
     """
-    return _fit(cohort, seed, penalty, folds, starts, observation=False)
-
-
-def fit_omhn(
-    cohort: Cohort,
-    seed: int,
-    *,
-    penalty: float | None = None,
-    folds: int = 5,
-    starts: int | None = None,
-) -> SCM:
-    """As `fit_mhn`, with a penalised effect of each gene on the rate of being sampled."""
-    return _fit(cohort, seed, penalty, folds, starts, observation=True)
-
-
-def _fit(
-    cohort: Cohort,
-    seed: int,
-    penalty: float | None,
-    folds: int,
-    starts: int | None,
-    observation: bool,
-) -> SCM:
     folds = checked_count(checked_number(folds, "folds", 1000), "folds", 2)
     penalty = None if penalty is None else checked_number(penalty, "penalty", 1e6)
+    title = "oMHN" if observation else "MHN"
+    if len(cohort.genes) > MOST_GENES:
+        raise TooLargeError(
+            f"{title} fits up to {MOST_GENES:,} genes, not {len(cohort.genes):,}; keep the most "
+            "often mutated ones"
+        )
     # In order of name, so that the order of the columns decides neither folds nor local optima.
     named = cohort.by_name()
-    title = "oMHN" if observation else "MHN"
     likelihood = Pairwise(DownSets.of(named.genotypes, title), sampled=True)
     if starts is None:
-        usual = _STARTS_AFTER_FOLDS if penalty is None else _STARTS
+        usual = _STARTS_AFTER_FOLDS if penalty is None else FEW_STARTS
         starts = min(usual, max(1, _GENOTYPES_OF_ALL_STARTS // len(likelihood.sets)))
     starts = checked_count(starts, "starts")
     record: dict[str, Any] = {}
@@ -93,6 +80,10 @@ def _fit(
             **record,
         }
     )
+
+
+fit_mhn = partial(_fit, False)
+fit_omhn = partial(_fit, True)
 
 
 def _held_out_scores(

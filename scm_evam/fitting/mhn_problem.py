@@ -12,7 +12,8 @@ from scm_evam.fitting.likelihood import Pairwise
 from scm_evam.fitting.optimiser import Maximum, maximise
 from scm_evam.model.genotypes import Bools, Floats
 
-# Tolerances, for each of up to 1,000 samples. A rough optimum is enough to compare with another.
+FEW_STARTS = 3
+# Tolerances, for each of up to 1,000 samples. A quick search compares rough optima.
 _ROUGH, _FINE = 3e-5, 1e-8
 _NEVER = -40.0
 
@@ -59,11 +60,10 @@ class Problem:
         return maximise(self._evaluate, start, weights, variance, tolerance * min(self.size, 1000))
 
     def search(self, penalty: float, starts: int, seed: int) -> Maximum:
-        """The best of several local optima: "A helps B" and "B helps A" often fit nearly as well."""
-        origins = itertools.islice(self._starts(penalty, seed), starts)
-        found = (
-            self.solve(penalty, start, _ROUGH) for start in progress(origins, "Fitting", starts)
-        )
+        """The best of several local optima: "A helps B" and "B helps A" often fit about as well."""
+        origins = progress(itertools.islice(self._starts(penalty, seed), starts), "Fitting", starts)
+        tolerance = _ROUGH if 1 < starts <= FEW_STARTS else _FINE
+        found = (self.solve(penalty, start, tolerance) for start in origins)
         best = max(found, key=lambda optimum: round(optimum.objective, 3))
         last = self.solve(penalty, best.point, _FINE)
         return last._replace(iterations=best.iterations + last.iterations)

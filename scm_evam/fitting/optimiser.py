@@ -133,7 +133,7 @@ def _direction(
 def _advance(
     point: Array, direction: Array, length: float, slope: Array, penalty: Array, trial: Array
 ) -> tuple[float, float]:
-    """Step, with penalised parameters stopping at 0. Returns the slope's promise and the penalty."""
+    """Step, with penalised parameters stopping at 0. Returns the gain promised and the penalty."""
     promised = cost = 0.0
     for i in range(len(point)):
         moved = point[i] + length * direction[i]

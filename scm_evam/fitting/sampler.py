@@ -13,7 +13,7 @@ from scm_evam.model.genotypes import Floats
 
 CHAINS = 4
 MIXED = 1.1
-_WARM_UP, _LEAST_MOVES, _MOST_DOUBLINGS = 40, 100, 1
+_WARM_UP, _LEAST_MOVES, _MOST_DOUBLINGS = 40, 100, 3
 _ACCEPTANCE, _MOST_LEAPS = 0.75, 50
 _MOST_DENSE = 1_000
 
@@ -37,10 +37,12 @@ def draw_posterior(
     ]
     length = max(_LEAST_MOVES, math.ceil(2 * draws / CHAINS))
     paths = np.empty((0, CHAINS, len(modes[0]) + 1))
-    for _ in range(_MOST_DOUBLINGS + 1):
+    for doublings in range(_MOST_DOUBLINGS + 1):
         moves = progress(range(len(paths) or length), "Drawing the posterior")
         paths = np.concatenate([paths, [[chain.move() for chain in chains] for _ in moves]])
-        if (r_hats := split_r_hat(paths)).max() < MIXED:
+        r_hats = split_r_hat(paths)
+        # A parameter that differs between two modes does not settle in any run of a useful length.
+        if (r_hats[0] if doublings else r_hats.max()) < MIXED:
             break
     pooled = paths[:, :, 1:].swapaxes(0, 1).reshape(-1, len(modes[0]))
     kept = pooled[np.arange(draws) * len(pooled) // draws]
@@ -105,7 +107,7 @@ class _Chain:
                 push = times(gradient, stride)
                 momentum += push
             momentum -= push / 2
-            gain = energy - (momentum @ momentum / 2 - value)
+            gain = float(energy - (momentum @ momentum / 2 - value))
         self.acceptance = math.exp(min(gain, 0)) if math.isfinite(gain) else 0.0
         if rng.random() < self.acceptance:
             self.point, self.value, self.gradient = point, value, gradient

@@ -52,7 +52,7 @@ def acting_sets(present: Bools, order: int) -> Bools:
     columns = [present if order > 1 else present[:, :0]]
     for size in range(2, order):
         members = np.array(list(itertools.combinations(genes, size)), dtype=int).reshape(-1, size)
-        columns.append(present[:, members].all(axis=2))
+        columns.append(np.logical_and.reduce(present[:, members], axis=2))
     return np.hstack(columns)
 
 
@@ -64,6 +64,7 @@ class Share(Formula):
     genes: tuple[str, ...]
     order: int
     parameters: tuple[float, ...]
+    is_monotone = True
 
     @cached_property
     def parents(self) -> tuple[str, ...]:
@@ -113,6 +114,7 @@ def _shares(present: Bools, order: int, parameters: tuple[float, ...]) -> Floats
 def _normalised(logs: Floats, present: Bools) -> Floats:
     """The share of each absent gene (row) in the rates at a genotype (column)."""
     logs = np.where(present, LOG_ZERO, logs)
+    # The floor keeps every share above 0, as it is in exact arithmetic.
     rates = np.exp(np.maximum(logs - logs.max(axis=0), -700))
     return rates / rates.sum(axis=0)
 

@@ -105,6 +105,12 @@ def test_a_bad_option_is_refused(method, options, message):
         se.fit(USUAL, method, **options)
 
 
+@pytest.mark.parametrize("method", ["mhn", "hypertraps"])
+def test_too_many_genes_are_refused(method):
+    with pytest.raises(se.TooLargeError, match="genes"):
+        se.fit(pd.DataFrame(np.eye(3, 1500), columns=names(1500)), method)
+
+
 @pytest.mark.parametrize("method", WITHOUT_ERRORS)
 @pytest.mark.parametrize(("heavy", "mutations"), [(1, 70), (300, 17)])
 def test_too_large_a_cohort_is_refused_with_what_to_do(method, heavy, mutations):

@@ -67,9 +67,11 @@ def test_cross_validation_predicts_better_than_either_extreme():
 
 
 def test_more_starts_escape_local_optima():
-    cohorts = [se.sample(random_model("omhn", 7, seed), 500) for seed in range(6)]
+    cohorts = [se.sample(random_model("cbn", 7, seed), 500) for seed in range(6)]
     one, many = (
-        np.array([se.fit(c, penalty=0.002, starts=k).info["fit"]["objective"] for c in cohorts])
+        np.array(
+            [se.fit(c, "omhn", penalty=0.002, starts=k).info["fit"]["objective"] for c in cohorts]
+        )
         for k in (1, 12)
     )
     assert (many < one + 1e-4).all() and (many < one - 1e-3).any()

@@ -1,0 +1,63 @@
+"""Every example in the README and the manual runs, and prints what is shown."""
+
+import doctest
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import scm_evam as se
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+pages = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+
+
+def run_commands(block):
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    environment = os.environ | {"PATH": path, "PYTHONUNBUFFERED": "1"}
+    for command, shown in re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", block, re.M):
+        run = subprocess.run(
+            command, shell=True, env=environment, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+        )
+        printed = re.sub(r"Compiling for this machine.*\n", "", run.stdout)
+        assert run.returncode == (2 if "error:" in shown else 0), f"{command}\n{printed}"
+        assert doctest.OutputChecker().check_output(shown, printed, FLAGS), f"{command}\n{printed}"
+
+
+@pages
+def test_the_examples_print_what_is_shown(page, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    namespace = {}
+    for kind, block in re.findall(r"^```(\w*)\n(.*?)^```", page.read_text("utf-8"), re.M | re.S):
+        assert kind in ("pycon", "console", "sh", "text", "json", "toml")
+        if kind == "console":
+            run_commands(block)
+        elif kind == "pycon":
+            test = doctest.DocTestParser().get_doctest(block, namespace, page.name, str(page), 0)
+            assert not doctest.DocTestRunner(optionflags=FLAGS).run(test, clear_globs=False).failed
+            namespace = test.globs
+        elif kind == "sh":  # These set the project up, so CI itself runs them.
+            ci = [line.strip() for line in (ROOT / ".ci/run").read_text().splitlines()]
+            assert all(line.partition("#")[0].strip() in ci for line in block.splitlines())
+
+
+@pages
+def test_links_and_named_tests_exist(page):
+    text = page.read_text("utf-8")
+    for target in re.findall(r"\]\((?!https?:)([^)#]+)", text):
+        assert (page.parent / target).exists(), target
+    for file, name in re.findall(r"`([\w/]+\.py)::(\w+)`", text):
+        assert f"def {name}(" in (ROOT / "tests" / file).read_text("utf-8"), name
+
+
+def test_the_reference_has_every_public_name():
+    reference = (ROOT / "docs/api.md").read_text("utf-8")
+    assert [name for name in se.__all__ if not re.search(rf"`{name}\b", reference)] == []
+    assert all(getattr(se, name).__doc__ for name in se.__all__)
