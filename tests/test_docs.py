@@ -23,7 +23,12 @@ def run_commands(block):
     environment = os.environ | {"PATH": path, "PYTHONUNBUFFERED": "1"}
     for command, shown in re.findall(r"^\$ ((?:.*\\\n)*.*)\n((?:(?!\$ ).*\n)*)", block, re.M):
         run = subprocess.run(
-            command, shell=True, env=environment, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+            command,
+            shell=True,
+            env=environment,
+            text=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
         )
         printed = re.sub(r"Compiling for this machine.*\n", "", run.stdout)
         assert run.returncode == (2 if "error:" in shown else 0), f"{command}\n{printed}"

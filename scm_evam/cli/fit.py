@@ -14,8 +14,8 @@ from scm_evam.cli.terminal import note, say
 from scm_evam.model.errors import InputError
 
 
-def _option(help: str, metavar: str) -> Any:
-    return typer.Option(help=help, metavar=metavar, rich_help_panel="Fitting a cohort")
+def _option(help: str, metavar: str, panel: str = "Fitting a cohort") -> Any:
+    return typer.Option(help=help, metavar=metavar, rich_help_panel=panel)
 
 
 @dataclass(frozen=True)
@@ -50,8 +50,12 @@ def _typed(text: str) -> object:
 
 @dataclass(frozen=True)
 class Workers:
-    workers: Annotated[int | None, _option("Processes; by default one for each core.", "N")] = None
-    scheduler: Annotated[str | None, _option("Use this Dask cluster instead.", "ADDRESS")] = None
+    workers: Annotated[
+        int | None, _option("Processes; by default one for each core.", "N", "Workers")
+    ] = None
+    scheduler: Annotated[
+        str | None, _option("Use this Dask cluster instead.", "ADDRESS", "Workers")
+    ] = None
 
 
 def fit(

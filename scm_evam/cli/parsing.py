@@ -13,6 +13,11 @@ def one_number(text: str, flag: str) -> float:
         raise InputError(f"{flag} needs a number, not {text.strip()!r}") from None
 
 
+def listed(texts: list[str] | None) -> list[str]:
+    """The names in an option that may repeat, and may hold commas."""
+    return [name.strip() for text in texts or () for name in text.split(",")]
+
+
 def numbers(text: str, flag: str) -> list[float]:
     return [one_number(part, flag) for part in text.split(",")]
 

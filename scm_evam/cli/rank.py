@@ -9,6 +9,7 @@ import scm_evam as se
 from scm_evam.cli.fit import FitOptions, Workers
 from scm_evam.cli.inputs import Source, fitted, note_fit
 from scm_evam.cli.output import Output
+from scm_evam.cli.parsing import listed
 from scm_evam.cli.question import Question
 from scm_evam.cli.rankings import agreement_records, show_agreement, show_policy, show_ranking
 from scm_evam.cli.treatment import Treatment
@@ -74,7 +75,7 @@ def rank(
     from scm_evam.analysis.methods import METHODS
     from scm_evam.fitting.methods import DEFAULT_METHOD
 
-    named = [name.strip().lower() for text in method or () for name in text.split(",")]
+    named = [name.lower() for name in listed(method)]
     families = list(dict.fromkeys(name for name in named if name not in METHODS))
     family = families[0] if families else DEFAULT_METHOD
     options = goal.options() | question.options()

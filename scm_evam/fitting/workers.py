@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, CancelledError
 from functools import cache, partial
 from typing import Any, TypeVar
 
@@ -12,6 +13,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _CONNECT_SECONDS = 10
+_LOST = "a worker was lost, perhaps for lack of memory; run this again, with fewer workers if so"
 
 
 def as_finished(
@@ -36,10 +38,7 @@ def as_finished(
     elif min(count, len(items)) <= 1:
         results = map(job, numbered)
     else:
-        import joblib
-
-        pool = joblib.Parallel(min(count, len(items)), return_as="generator_unordered")
-        results = pool(map(joblib.delayed(job), numbered))
+        results = _in_processes(job, numbered, min(count, len(items)))
     return iter(progress(results, what, len(items)))
 
 
@@ -93,6 +92,18 @@ def _run(work: Callable[[Item], Result], numbered: tuple[int, Item]) -> tuple[in
         return numbered[0], work(numbered[1])
 
 
+def _in_processes(
+    job: Callable[[Item], Result], items: Sequence[Item], count: int
+) -> Iterator[Result]:
+    import joblib
+
+    try:
+        pool = joblib.Parallel(count, return_as="generator_unordered")
+        yield from pool(map(joblib.delayed(job), items))
+    except BrokenExecutor:
+        raise InputError(_LOST) from None
+
+
 def _on_cluster(
     job: Callable[[Item], Result], items: Sequence[Item], scheduler: str
 ) -> Iterator[Result]:
@@ -110,5 +121,8 @@ def _on_cluster(
     with client:
         # Sealed in a partial, or Dask would read the tuples and lists of an item as tasks.
         futures = [client.submit(partial(job, item), pure=False) for item in items]
-        for future in distributed.as_completed(futures, loop=client.loop):
-            yield future.result()
+        try:
+            for future in distributed.as_completed(futures, loop=client.loop):
+                yield future.result()
+        except (distributed.KilledWorker, CancelledError):
+            raise InputError(_LOST) from None

@@ -22,7 +22,7 @@ from scm_evam.model.errors import InputError
 from scm_evam.model.genotypes import FITNESS
 from scm_evam.model.graph_treatment import changed_by, in_force, is_held, phases_of
 from scm_evam.model.interventions import OBSERVATION
-from scm_evam.model.mechanisms import Mechanism, evaluate
+from scm_evam.model.mechanisms import Mechanism, propensities
 from scm_evam.model.schedule import Phase
 from scm_evam.model.scm import SCM
 
@@ -143,6 +143,6 @@ def _threats(phase: Phase) -> list[Mechanism]:
 
     def spares_the_start(threat: Mechanism) -> bool:
         start = np.array([[phase.moves.get(gene, 0) for gene in threat.parents]], dtype=bool)
-        return bool(evaluate(threat, start, FITNESS)[0])
+        return bool(propensities(threat, start, FITNESS)[0])
 
     return [threat for threat in phase.viability if phase.begins or not spares_the_start(threat)]

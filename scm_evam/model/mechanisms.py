@@ -369,6 +369,3 @@ def written(mechanism: Mechanism, variable: str, notation: Notation) -> str:
         return f"{left_side(variable, notation)} = {product}"
     own = notation.words(first.equation(variable))
     return own + notation.words(", all times ") + notation.times.join(rest) if rest else own
-
-
-evaluate = propensities

@@ -1,0 +1,108 @@
+"""scm-evam evaluate"""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import scm_evam as se
+from scm_evam.cli.fit import Workers
+from scm_evam.cli.output import Output
+from scm_evam.cli.parsing import listed, numbers
+from scm_evam.cli.terminal import note, say, show_table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def _option(help: str, metavar: str, *flags: str) -> Any:
+    return typer.Option(*flags, help=help, metavar=metavar, rich_help_panel="The study")
+
+
+@dataclass(frozen=True)
+class Study:
+    truths: Annotated[
+        list[str] | None,
+        _option(
+            "cbn, hesbcn, rmf, nk (by default all four), or a landscape's or model's file.",
+            "NAME",
+            "--truths",
+            "--truth",
+        ),
+    ] = None
+    genes: Annotated[int | None, _option("Genes in a random truth; by default 9.", "N")] = None
+    replicates: Annotated[int | None, _option("Of each truth; by default 5.", "N")] = None
+    samples: Annotated[list[str] | None, _option("Cohort sizes; by default 500.", "N,...")] = None
+    methods: Annotated[
+        list[str] | None,
+        _option("What to fit; by default all eight.", "NAME", "--methods", "--method", "-m"),
+    ] = None
+    sampling: Annotated[
+        str | None, _option("exponential (the default), fixed or uniform.", "HOW")
+    ] = None
+    false_positive: Annotated[float | None, _option("The chance of reading 0 as 1.", "P")] = None
+    false_negative: Annotated[float | None, _option("The chance of reading 1 as 0.", "P")] = None
+    sizes: Annotated[
+        list[str] | None, _option("Mutations in a focal genotype; by default 3,4,5.", "N,...")
+    ] = None
+    seed: Annotated[int | None, _option("For whatever is random; by default 0.", "N")] = None
+
+    def settings(self) -> dict[str, Any]:
+        given = {name: value for name, value in vars(self).items() if value is not None}
+        for name in given.keys() & {"truths", "methods"}:
+            given[name] = listed(given[name])
+        for name in given.keys() & {"samples", "sizes"}:
+            given[name] = numbers(",".join(given[name]), f"--{name}")
+        return given
+
+
+def evaluate(
+    study: Study,
+    workers: Workers,
+    output: Output,
+    file: Annotated[
+        Path | None,
+        typer.Argument(help="The settings as TOML; flags take precedence.", show_default=False),
+    ] = None,
+) -> None:
+    """Score the methods on cohorts simulated from known truths.
+
+    Finished tasks are kept beside the output, in FILE.tasks, and the same command goes on from them.
+    """
+    from scm_evam.study.runner import run_study
+    from scm_evam.study.settings import settings_from
+    from scm_evam.study.store import described, digest
+
+    settings = settings_from(file, study.settings())
+    if file is None and not study.settings():
+        note("No settings given: this is the built-in example, a small study of all the methods.")
+    # Hours of work are never left to the terminal alone.
+    path = output.output or Path(f"evaluation-{digest(described(settings))[:6]}.csv")
+    table = run_study(settings, f"{path}.tasks", **vars(workers))
+    replace(output, output=path).deliver(table, lambda: None)
+    if not output.json:
+        _show(table)
+    output.draw(lambda: se.plot_study(table))
+
+
+def _show(table: "pd.DataFrame") -> None:
+    summary = se.summarise(table, ("samples", "objective"))
+    cells = summary.apply(_interval, axis=1)
+    say("Kendall's tau between the true and the predicted order of targets: mean (95% interval)")
+    for samples, rows in table.groupby("samples"):
+        grid = cells[samples].unstack("objective", sort=False)
+        counted = summary.loc[samples, "mutations"]
+        say(f"\nCohorts of {samples:,}, from {rows.groupby(['truth', 'replicate']).ngroups} truths")
+        regret = counted["relative_regret"].map("{:.1%}".format).replace("nan%", "-")
+        show_table(grid.assign(regret=regret, failed=counted["failed"]))
+    say("\nfrequency and conditioning are rivals that use no model.")
+    say("regret: how much of the span from the best to the worst target the first choice loses,")
+    say("in the mean number of mutations.")
+    for method, reason in table[table["error"] != ""].groupby("method")["error"].first().items():
+        say(f"{method} failed: {reason}")
+
+
+def _interval(row: "pd.Series") -> str:
+    spread = f" ({row['low']:.2f} to {row['high']:.2f})" if row["truths"] > 1 else ""
+    return f"{row['tau']:.2f}{spread}" if row["truths"] else "-"

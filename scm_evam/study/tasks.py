@@ -1,0 +1,81 @@
+"""One task of a study: a truth, a cohort sampled from it, and every method's score."""
+
+import hashlib
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from scm_evam.engine.simulation import sample
+from scm_evam.fitting.cohort import Cohort
+from scm_evam.fitting.methods import fit_cohort
+from scm_evam.model.errors import InputError
+from scm_evam.model.scm import SCM
+from scm_evam.study.outcomes import Outcomes, predicted_outcomes, true_outcomes
+from scm_evam.study.rivals import RIVALS
+from scm_evam.study.scoring import MEASURES, OBJECTIVES, averaged, compared
+from scm_evam.study.settings import Settings, time_of
+from scm_evam.study.truths import random_truth
+
+Row = dict[str, Any]
+
+
+class Task(NamedTuple):
+    truth: str
+    replicate: int
+    samples: int
+
+
+def tasks_of(settings: Settings) -> list[Task]:
+    return [
+        Task(truth, replicate, samples)
+        for truth in settings.truths
+        for replicate in range(1, settings.replicates + 1)
+        for samples in settings.samples
+    ]
+
+
+def run_task(settings: Settings, task: Task) -> list[Row]:
+    """A row for each method and objective. It depends on nothing but the task and the settings."""
+    truth, time = settings.truths[task.truth], time_of(settings.sampling)
+    if not isinstance(truth, SCM):
+        truth = random_truth(truth, settings.genes, _seed(settings.seed, *task[:2]), time)
+    true = true_outcomes(truth, settings.sizes, time)
+    rng = np.random.default_rng(_seed(settings.seed, *task))
+    cohort = _observed(sample(truth, task.samples, seed=rng, time=time), truth, settings, rng)
+    seed, rows = int(rng.integers(2**31)), []
+    for method in settings.methods:
+        try:
+            model = fit_cohort(cohort, method, seed, {}, draws=False)
+            predicted = predicted_outcomes(model, true.plan)
+            rows += _rows(method, true, predicted, model.info["fit"]["converged"])
+        except MemoryError:  # A matter of the machine, which must not be stored as a result.
+            raise
+        except Exception as error:
+            reason = str(error) if isinstance(error, InputError) else repr(error)
+            unknown = {**dict.fromkeys(MEASURES), "converged": False, "error": reason}
+            rows += [{"method": method, "objective": name} | unknown for name in OBJECTIVES]
+    for name, rival in RIVALS.items():
+        rows += _rows(name, true, rival(cohort, true.plan), converged=True)
+    return rows
+
+
+def _seed(*parts: object) -> int:
+    """From names and not from positions, so that a task is the same in a larger study."""
+    return int.from_bytes(hashlib.sha256(repr(parts).encode()).digest()[:6])
+
+
+def _observed(
+    tumours: pd.DataFrame, truth: SCM, settings: Settings, rng: np.random.Generator
+) -> Cohort:
+    """The living tumours, with each gene misread by chance."""
+    living = tumours[tumours["extinct"] == 0] if "extinct" in tumours else tumours
+    present = living[list(truth.genes)] == 1
+    chances = np.where(present, settings.false_negative, settings.false_positive)
+    return Cohort.from_frame(present ^ (rng.random(present.shape) < chances))
+
+
+def _rows(method: str, true: Outcomes, predicted: Outcomes, converged: bool) -> list[Row]:
+    means = averaged(compared(true, predicted)).reset_index()
+    status = {"converged": bool(converged), "error": ""}
+    return [{"method": method} | row | status for row in means.to_dict("records")]
