@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 import scm_evam as se
-from scm_evam.cli import compare, evaluate, export, fit, predict, rank, show
+from scm_evam.cli import compare, evaluate, export, fit, predict, rank, report, show
 from scm_evam.cli.groups import with_groups
 from scm_evam.cli.terminal import note
 from scm_evam.engine.jit import Interpreter
@@ -19,7 +19,7 @@ from scm_evam.model.errors import InputError
 _RENAMED = {"scale": "rate_scale"}
 
 app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
-for module in (rank, predict, compare, show, export, fit, evaluate):
+for module in (rank, predict, compare, show, export, fit, report, evaluate):
     app.command()(with_groups(getattr(module, module.__name__.rpartition(".")[2])))
 
 

@@ -8,9 +8,10 @@ import scm_evam as se
 from scm_evam.cli.inputs import Source
 from scm_evam.cli.output import Output, Rows
 from scm_evam.cli.question import Method, Question
-from scm_evam.cli.terminal import note, number, say, show_table
+from scm_evam.cli.terminal import note, say, show_table
 from scm_evam.cli.treatment import At, Treatment, Until
 from scm_evam.model.errors import InputError
+from scm_evam.report.words import number
 
 
 def compare(

@@ -36,7 +36,7 @@ def export(
             metavar="NAME",
         ),
     ] = "genes",
-    output: Annotated[Path | None, output_option("Write a file instead of printing.")] = None,
+    output: Annotated[Path | None, output_option("Write a file instead of printing")] = None,
 ) -> None:
     """Write the causal graph, the Bayesian network or the model for other tools."""
     from scm_evam.files.atomic import write_atomically

@@ -12,10 +12,23 @@ from scm_evam.cli.output import Json, Output, Plot, output_option
 from scm_evam.cli.question import Seed
 from scm_evam.cli.terminal import note, say
 from scm_evam.model.errors import InputError
+from scm_evam.report.words import facts
 
 
 def _option(help: str, metavar: str, panel: str = "Fitting a cohort") -> Any:
     return typer.Option(help=help, metavar=metavar, rich_help_panel=panel)
+
+
+Family = Annotated[
+    str | None,
+    typer.Option(
+        "--method",
+        "-m",
+        help="What to fit: ot, oncobn, cbn, hesbcn, mhn, omhn, hyperhmm or hypertraps.",
+        metavar="NAME",
+    ),
+]
+Resamples = Annotated[int | None, _option("Refit N resamples of a cohort, for intervals.", "N")]
 
 
 @dataclass(frozen=True)
@@ -61,18 +74,10 @@ class Workers:
 def fit(
     source: Source,
     fitting: FitOptions,
-    method: Annotated[
-        str | None,
-        typer.Option(
-            "--method",
-            "-m",
-            help="ot, oncobn, cbn, hesbcn, mhn, omhn, hyperhmm or hypertraps.",
-            metavar="NAME",
-        ),
-    ] = None,
+    method: Family = None,
     seed: Seed = 0,
     json: Json = False,
-    output: Annotated[Path | None, output_option("Save the model, as JSON.")] = None,
+    output: Annotated[Path | None, output_option("Save the model", suffixes=(".json",))] = None,
     plot: Plot = None,
 ) -> None:
     """Fit a model to a cohort."""
@@ -85,9 +90,7 @@ def fit(
         note(f"Wrote {output}.")
 
     def show() -> None:
-        for name, value in (record["options"] | record).items():
-            if not isinstance(value, dict | list):
-                say(f"{name.replace('_', ' ')}: {value:{'.6g' * isinstance(value, float)}}")
+        say("\n".join(facts(record["options"] | record)))
         if not output:
             say(f"\n{model.equations()}\n\nThe model is not saved; -o model.json saves it.")
 

@@ -101,7 +101,7 @@ def fitted(cohort: "pd.DataFrame", method: str | None, seed: int, **options: Any
 
     model = se.fit(cohort, method or DEFAULT_METHOD, seed=seed, **options)
     note_fit(model.info["fit"])
-    return model
+    return model.with_info(source=cohort.attrs["source"]) if "source" in cohort.attrs else model
 
 
 def note_fit(record: dict[str, Any]) -> None:

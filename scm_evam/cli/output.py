@@ -10,6 +10,7 @@ import typer
 
 from scm_evam.cli.terminal import note
 from scm_evam.model.errors import InputError
+from scm_evam.report.words import listed
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -17,26 +18,29 @@ if TYPE_CHECKING:
 PANEL = "Output"
 
 
-def _writable(path: Path | None) -> Path | None:
-    """Checked before the work, which may be long."""
-    if path and (path.is_dir() or not path.parent.is_dir()):
-        cause = "it is a folder" if path.is_dir() else f"there is no folder {path.parent}"
-        raise InputError(f"{path}: cannot write here: {cause}")
-    return path
+def output_option(help: str, *flags: str, suffixes: tuple[str, ...] = ()) -> Any:
+    """A file to write. It is checked before the work, which may be long."""
 
+    def checked(path: Path | None) -> Path | None:
+        if path and (path.is_dir() or not path.parent.is_dir()):
+            cause = "it is a folder" if path.is_dir() else f"there is no folder {path.parent}"
+            raise InputError(f"{path}: cannot write here: {cause}")
+        if path and suffixes and path.suffix.lower() not in suffixes:
+            raise InputError(f"{path}: end the name with {listed(suffixes, 'or')}")
+        return path
 
-def output_option(help: str, *flags: str) -> Any:
+    help += f": {listed(suffixes, 'or')}." if suffixes else "."
     flags = flags or ("--output", "-o")
-    return typer.Option(
-        *flags, help=help, callback=_writable, rich_help_panel=PANEL, metavar="FILE"
-    )
+    return typer.Option(*flags, help=help, callback=checked, rich_help_panel=PANEL, metavar="FILE")
 
 
 Json = Annotated[
     bool,
     typer.Option("--json", help="Print a list of records and nothing else.", rich_help_panel=PANEL),
 ]
-Plot = Annotated[Path | None, output_option("Also draw it: .png, .svg or .pdf.", "--plot")]
+Plot = Annotated[
+    Path | None, output_option("Also draw it", "--plot", suffixes=(".png", ".svg", ".pdf"))
+]
 Rows = Annotated[
     int | None,
     typer.Option(
@@ -51,7 +55,7 @@ Rows = Annotated[
 class Output:
     json: Json = False
     output: Annotated[
-        Path | None, output_option("Write the table: .csv, .tsv, .json or .xlsx.")
+        Path | None, output_option("Write the table", suffixes=(".csv", ".tsv", ".json", ".xlsx"))
     ] = None
     plot: Plot = None
 

@@ -1,16 +1,20 @@
 """scm-evam predict"""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import scm_evam as se
 from scm_evam.cli.inputs import Source
 from scm_evam.cli.output import Output, Rows
-from scm_evam.cli.question import Method, Question, exactness
-from scm_evam.cli.terminal import number, say, show_table
+from scm_evam.cli.question import Method, Question
+from scm_evam.cli.terminal import say, show_table
 from scm_evam.cli.treatment import At, Treatment, Until
 from scm_evam.model.errors import InputError
+from scm_evam.report.words import exactness, number
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 def predict(
@@ -37,7 +41,10 @@ def predict(
         ),
     ] = None,
 ) -> None:
-    """Predict the genotypes, with or without a treatment."""
+    """Predict the genotypes, with or without a treatment.
+
+    --plot draws the likeliest paths; for a late treatment, the outcome over time.
+    """
     model = source.model(question.seed)
     treated, options = treatment.applied(model, at, until), question.options()
     if hitting or since:
@@ -69,5 +76,17 @@ def predict(
             say(f"\nMean number of mutations: {number(outcome.carriers().sum())}{extinct}")
 
     output.deliver(table, show)
-    after = treated if treated != model else None
-    output.draw(lambda: se.plot_paths(model, after, start=question.start))
+    output.draw(lambda: _picture(model, treated, question))
+
+
+def _picture(model: "se.SCM", treated: "se.SCM", question: Question) -> "Axes":
+    """Paths, or the course over time where the treatment has a schedule."""
+    if all(len(branch.phases) == 1 for branch in treated.branches):
+        return se.plot_paths(model, treated if treated != model else None, start=question.start)
+    options: dict[str, Any] = {"start": question.start, "seed": question.seed}
+    if len(treated.interventions) == 1 and not model.interventions:
+        (entry,) = treated.interventions
+        hit = entry.intervention
+        if isinstance(hit, se.Kill | se.Inactivate) and len(hit.genes) == 1 and not entry.until:
+            return se.plot_course(model, hit.genes, at=entry.at, **options)
+    return se.plot_course(model if treated != model else model.untreated, treated, **options)

@@ -16,14 +16,13 @@ def _option(help: str, metavar: str, *flags: str) -> Any:
 
 
 Seed = Annotated[int, _option("For whatever is random.", "N")]
+Start = Annotated[str | None, _option("One patient's tumour, such as 'TP53, KRAS'.", "GENOTYPE")]
 Method = Annotated[str, _option("exact, simulate, or auto: exact where it is affordable.", "HOW")]
 
 
 @dataclass(frozen=True)
 class Question:
-    start: Annotated[
-        str | None, _option("One patient's tumour, such as 'TP53, KRAS'.", "GENOTYPE")
-    ] = None
+    start: Start = None
     time: Annotated[
         str | None,
         _option(
@@ -50,8 +49,3 @@ class Question:
         start, time = self.start and f"from {self.start}", self.time and f"sampled at {self.time}"
         parts = [f"{title}, {genes} gene{'s' * (genes > 1)}", *interventions, start, time]
         return "; ".join(str(part) for part in parts if part)
-
-
-def exactness(draws: int | None, heuristic: bool = False) -> str:
-    how = "exact" if draws is None else f"from {draws:,} simulated tumours"
-    return f"a heuristic for untimed models, {how}" if heuristic else how

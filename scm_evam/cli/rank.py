@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 import scm_evam as se
-from scm_evam.cli.fit import FitOptions, Workers
+from scm_evam.cli.fit import FitOptions, Resamples, Workers
 from scm_evam.cli.inputs import Source, fitted, note_fit
 from scm_evam.cli.output import Output
 from scm_evam.cli.parsing import listed
@@ -67,9 +67,7 @@ def rank(
             metavar="NAME",
         ),
     ] = None,
-    bootstrap: Annotated[
-        int | None, typer.Option(help="Refit N resamples of a cohort, for intervals.", metavar="N")
-    ] = None,
+    bootstrap: Resamples = None,
 ) -> None:
     """Rank the genes to target, from a model or a cohort."""
     from scm_evam.analysis.methods import METHODS

@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from scm_evam.cli.question import exactness
 from scm_evam.cli.terminal import say, show_table
+from scm_evam.report import words
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -11,33 +11,11 @@ if TYPE_CHECKING:
     from scm_evam.analysis.policy import BestPolicy
     from scm_evam.fitting.agreement import Agreement
 
-_SIGNED = ("effect", "own", "rest", "low", "high")
-
 
 def show_ranking(heading: str, ranking: "pd.DataFrame") -> None:
-    from scm_evam.report.words import answer
-
-    about = ranking.attrs
-    better = "lower" if about["direction"] == "min" else "higher"
-    how = exactness(about["draws"], about["heuristic"])
-    say(f"{heading}\nThe {about['description']} ({better} is better; {how})\n")
-    hidden = {"rank", "worse", "value_error", "standard_error" * about["exact"]}
-    hidden |= {"own", "rest"} if "p_best" in ranking else set()
-    table = ranking[["rank", *(column for column in ranking if column not in hidden)]]
-    if ranking["worse"].any():
-        table = table.assign(**{"": ranking["worse"].map({True: "worse", False: ""})})
-    show_table(table, _SIGNED)
-    say("\n" + "\n".join(answer(ranking)))
-    if "own" in table:
-        say("An effect is the change in the target's own count plus that in the rest.")
-    if "p_best" in table:
-        source = "resamples" if about["uncertainty"] == "bootstrap" else "posterior draws"
-        say(
-            f"Over {about['replicates']:,} {source}, 95% of effects lie from low to high; "
-            "p best is the chance of being best."
-        )
-    if (about.get("r_hat") or 0) > 1.1:
-        say(f"The draws have not converged (R-hat {about['r_hat']:.2f}): intervals are rough.")
+    say(f"{heading}\nThe {words.scale_of(ranking)}\n")
+    show_table(words.for_people(ranking), words.SIGNED)
+    say("\n" + "\n".join([*words.answer(ranking), *words.footnotes(ranking)]))
 
 
 def show_policy(heading: str, best: "BestPolicy", table: "pd.DataFrame") -> None:

@@ -23,7 +23,7 @@ def show(
     view: Annotated[
         str,
         typer.Option(
-            help="What --plot draws: the graph genes or individual, or an MHN's effects.",
+            help="What --plot draws: the graph genes, individual or structural, or an MHN's effects.",
             metavar="NAME",
         ),
     ] = "genes",
@@ -31,7 +31,7 @@ def show(
     """Show a model's structural equations and causal graph."""
     import pandas as pd
 
-    view = checked_choice(view, "--view", ("genes", "individual", "effects"))
+    view = checked_choice(view, "--view", ("genes", "individual", "structural", "effects"))
     model = treatment.applied(source.model(), at, until)
     graph = model.graph()
     nodes = [

@@ -4,6 +4,8 @@ import sys
 from numbers import Real
 from typing import TYPE_CHECKING
 
+from scm_evam.report.words import number
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -20,15 +22,6 @@ def note(message: str) -> None:
 def say(text: str = "") -> None:
     for line in text.split("\n"):
         print(printable(line))
-
-
-def number(value: float, signed: bool = False) -> str:
-    if value != value:
-        return "-"
-    sign = "+" if signed else ""
-    if value == 0:
-        return "0"
-    return f"{value:{sign}.4f}" if 1e-3 <= abs(value) < 1e6 else f"{value:{sign}.2e}"
 
 
 def show_table(table: "pd.DataFrame", signed: tuple[str, ...] = ()) -> None:

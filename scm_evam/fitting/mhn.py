@@ -100,11 +100,8 @@ def _held_out_scores(
     held_out = _split(genotypes, counts, folds, np.random.default_rng(seed))
     problems = [Problem(likelihood, genotypes, counts - held, observation) for held in held_out]
     points = [problem.independence for problem in problems]
-    # Chance alone gives slopes of about 1 / √samples, so the first penalty lets little through.
-    strongest, weakest = 2 / math.sqrt(cohort.size), 0.05 / cohort.size
-    penalties = strongest / 2 ** np.arange(math.ceil(math.log2(strongest / weakest)))
     scores: dict[float, float] = {}
-    for penalty in progress(penalties.tolist(), "Choosing the penalty"):
+    for penalty in progress(_penalties(cohort), "Choosing the penalty"):
         score = 0.0
         for fold, (problem, held) in enumerate(zip(problems, held_out, strict=True)):
             points[fold] = problem.solve(penalty, points[fold], _FOLD_TOLERANCE).point
@@ -113,6 +110,18 @@ def _held_out_scores(
         if len(scores) > 2 and max(list(scores.values())[-2:]) < max(scores.values()) - 1:
             break
     return scores
+
+
+def _penalties(cohort: Cohort) -> list[float]:
+    """From one that lets little through, halving down to half the slope that chance alone gives.
+
+    A weaker one may predict the cohort a little better, by large effects that cancel each other.
+    A kill breaks that balance, and the ranking is then far off.
+    """
+    frequency = (cohort.counts @ cohort.genotypes).mean() / cohort.size
+    weakest = max(frequency / 2 / math.sqrt(cohort.size), 0.05 / cohort.size)
+    halvings = math.floor(math.log2(2 / math.sqrt(cohort.size) / weakest))
+    return (weakest * 2.0 ** np.arange(halvings, -1, -1)).tolist()
 
 
 def _split(genotypes: Bools, counts: Floats, folds: int, rng: np.random.Generator) -> list[Floats]:

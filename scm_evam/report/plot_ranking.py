@@ -1,0 +1,75 @@
+"""A ranking with its intervals, or several methods' ranks side by side."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from scm_evam.model.errors import InputError, checked_count
+from scm_evam.model.genotypes import NO_TARGET
+from scm_evam.report import style, words
+
+if TYPE_CHECKING:
+    from scm_evam.fitting.agreement import Agreement
+
+_ROW = 0.26
+
+
+def plot_ranking(
+    ranking: "pd.DataFrame | Agreement", *, top: int = 25, ax: Axes | None = None
+) -> Axes:
+    """Each target's value, from the line of no intervention, with its 95% interval if it has one.
+
+    Of more than `top` targets, the best are shown, and up to five of those that do worst.
+    """
+    top = checked_count(top, "top")
+    if hasattr(ranking, "rankings"):
+        return _side_by_side(ranking.ranks.head(top), ax)
+    if "objective" not in getattr(ranking, "attrs", ()) or NO_TARGET not in ranking.index:
+        raise InputError(f"expected what rank gives, with its row {NO_TARGET}")
+    untreated, targets = ranking.loc[NO_TARGET, "value"], ranking.drop(NO_TARGET)
+    worst = min(int(targets["worse"].sum()), top // 5) if len(targets) > top else 0
+    shown = pd.concat([targets.head(top - worst), targets.tail(worst)])
+    ax = style.axes_for(ax, 5, _ROW * len(shown) + 0.3)
+    rows, worse = np.arange(len(shown)), shown["worse"].to_numpy()
+    keys = {"no intervention": ax.axvline(untreated, color=style.INK, ls="--", lw=1)}
+    for chosen, colour, marker in ((~worse, style.BLUE, "o"), (worse, style.VERMILLION, "X")):
+        values = shown["value"][chosen]
+        ax.barh(rows[chosen], values - untreated, 0.55, untreated, color=colour, alpha=0.3)
+        (points,) = ax.plot(values, rows[chosen], marker, color=colour, ms=7, zorder=3)
+    if worse.any():
+        keys["worse than none"] = points
+    if "low" in shown:
+        ends = untreated + shown["low"], untreated + shown["high"]
+        keys[f"95% of the {words.replicates(ranking)}"] = ax.hlines(rows, *ends, color=style.INK)
+    elif not ranking.attrs["exact"]:
+        ends = (
+            shown["value"] - 1.96 * shown["standard_error"],
+            shown["value"] + 1.96 * shown["standard_error"],
+        )
+        keys["95% interval of the simulation"] = ax.hlines(rows, *ends, color=style.INK)
+    style.rows_of(ax, [words.combination(target) for target in shown.index])
+    ax.use_sticky_edges = False
+    ax.margins(x=0.06)
+    ax.set_xlabel(style.text(words.scale_of(ranking), 90))
+    some = f"; {len(shown)} of {len(targets):,} targets" * (len(shown) < len(targets))
+    style.heading(ax, f"{words.action(ranking, 'each target')}{some}")
+    style.legend_below(ax, list(keys.values()), list(keys))
+    return ax
+
+
+def _side_by_side(ranks: pd.DataFrame, ax: Axes | None) -> Axes:
+    ax = style.axes_for(ax, 0.6 * ranks.shape[1] + 0.4, _ROW * len(ranks) + 0.3)
+    worst = ranks.to_numpy().max()
+    ax.imshow(ranks, "Blues_r", vmin=1, vmax=worst + 1, aspect="auto")
+    for (row, column), rank in np.ndenumerate(ranks.to_numpy()):
+        colour = "white" if rank - 1 < 0.4 * worst else style.INK
+        ax.text(column, row, str(rank), ha="center", va="center", color=colour)
+    ax.set_yticks(range(len(ranks)), [style.text(words.combination(t)) for t in ranks.index])
+    ax.set_xticks(
+        range(ranks.shape[1]), list(map(words.method_title, ranks)), rotation=45, ha="right"
+    )
+    ax.tick_params(length=0)
+    style.heading(ax, "Each method's rank of the targets")
+    return ax
