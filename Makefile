@@ -6,7 +6,7 @@ BIN := .venv/bin
 
 demo: .venv/all
 	$(BIN)/scm-evam rank
-	$(BIN)/python examples/do_versus_conditioning.py
+	$(BIN)/python -W ignore::FutureWarning examples/do_versus_conditioning.py
 
 test: .venv/dev
 	$(BIN)/pytest -q -n auto

@@ -1,7 +1,7 @@
 """Interventions on cancer progression models: which gene should we target?
 
 >>> import scm_evam as se
->>> se.rank(se.example(), "mutations").index[0]
+>>> se.rank(se.example("figure1"), "mutations").index[0]
 'A'
 """
 

@@ -14,6 +14,7 @@ from .engine.posterior import posterior_noise as posterior_noise
 from .engine.simulation import sample as sample
 from .engine.simulation import simulate as simulate
 from .files.cohorts import read_cohort as read_cohort
+from .files.examples import example as example
 from .files.models import read as read
 from .files.models import write as write
 from .fitting.agreement import rank_methods as rank_methods
@@ -26,7 +27,6 @@ from .model.clocks import Untimed as Untimed
 from .model.errors import InputError as InputError
 from .model.errors import TooLargeError as TooLargeError
 from .model.families import cbn as cbn
-from .model.families import example as example
 from .model.families import hesbcn as hesbcn
 from .model.families import hyperhmm as hyperhmm
 from .model.families import hypertraps as hypertraps

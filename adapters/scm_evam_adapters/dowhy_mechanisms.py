@@ -21,7 +21,6 @@ from scm_evam_adapters.trial import (
     Floats,
     Trial,
     checked_probabilities,
-    propensities,
 )
 
 Columns = Mapping[str, Any]
@@ -110,7 +109,7 @@ class Presence(Equation):
         for applied, rows in settings(self.cases, columns):
             mechanism = self.trial.phase(applied).mechanisms[self.gene]
             present = stacked([bits(g, columns[g]) for g in mechanism.parents], len(noise), bool)
-            chances[rows] = propensities(mechanism, present[rows], self.gene)
+            chances[rows] = se.propensities(mechanism, present[rows], self.gene)
         return (noise < checked_probabilities(self.gene, chances)).astype(int)
 
 
@@ -144,7 +143,9 @@ class WaitingTime(Equation):
         rows = np.flatnonzero(np.isfinite(thresholds))
         now, left = np.zeros(len(rows)), thresholds[rows]
         for span in range(ends.shape[1]):
-            rates = propensities(mechanism, times[rows] <= now[:, None], self.gene or OBSERVATION)
+            rates = se.propensities(
+                mechanism, times[rows] <= now[:, None], self.gene or OBSERVATION
+            )
             reached = now + np.divide(left, rates, out=np.full(len(rows), np.inf), where=rates > 0)
             end = ends[rows, span]
             done = (reached < end) | np.isinf(end)

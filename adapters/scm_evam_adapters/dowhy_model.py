@@ -18,7 +18,6 @@ from scm_evam_adapters.trial import (
     Trial,
     checked_probabilities,
     parents_of,
-    propensities,
     require_new,
 )
 
@@ -91,7 +90,7 @@ def _untimed(trial: Trial) -> Nodes:
             yield gene, presence
         else:
             mechanism = trial.phase(frozenset()).mechanisms[gene]
-            chance = propensities(mechanism, np.zeros((1, 0), dtype=bool), gene)
+            chance = se.propensities(mechanism, np.zeros((1, 0), dtype=bool), gene)
             yield gene, Draw("binomial", n=1, p=checked_probabilities(gene, chance)[0])
 
 

@@ -26,7 +26,7 @@ def to_pgmpy(model: se.SCM, treatments: Treatments = None) -> "DiscreteBayesianN
     Raises TooLargeError, with the size, for a network that would not fit in memory.
 
     >>> from pgmpy.inference import VariableElimination
-    >>> network = to_pgmpy(se.example(), treatments={"drug": se.Scale("A", 0.5)})
+    >>> network = to_pgmpy(se.example("figure1"), treatments={"drug": se.Scale("A", 0.5)})
     >>> VariableElimination(network.do("drug")).query(["C"], {"drug": 1}).values.round(3)
     array([0.825, 0.175])
     """

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 import scm_evam as se
-from scm_evam_adapters.trial import Floats, Trial, propensities, require_new
+from scm_evam_adapters.trial import Floats, Trial, require_new
 
 BINARY = (0, 1)
 # Building a table, pgmpy's copy of it, the copy that do makes, and the work of one query.
@@ -73,7 +73,9 @@ def all_rows(width: int) -> np.ndarray:
 def tabulated(mechanism: se.Mechanism, variable: str, genes: Sequence[str]) -> Floats:
     """The propensities, with an axis for each of `genes`: of length 2 for a parent, else 1."""
     parents = list(mechanism.parents)
-    values = propensities(mechanism, all_rows(len(parents)), variable).reshape((2,) * len(parents))
+    values = se.propensities(mechanism, all_rows(len(parents)), variable).reshape(
+        (2,) * len(parents)
+    )
     in_order = values.transpose([parents.index(gene) for gene in genes if gene in parents])
     return in_order.reshape([2 if gene in parents else 1 for gene in genes])
 

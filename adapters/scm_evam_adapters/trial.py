@@ -213,7 +213,7 @@ class Trial:
 
     def _spares_the_start(self, threat: se.Mechanism, applied: Applied) -> bool:
         start = [[self.moves(applied, 0).get(gene, 0) for gene in threat.parents]]
-        return bool(propensities(threat, np.array(start, dtype=bool), FITNESS)[0])
+        return bool(se.propensities(threat, np.array(start, dtype=bool), FITNESS)[0])
 
     @property
     def gene_nodes(self) -> dict[str, str]:
@@ -260,16 +260,6 @@ def require_new(name: object, taken: Collection[str]) -> None:
 
 def parents_of(mechanisms: Iterable[se.Mechanism]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(parent for mechanism in mechanisms for parent in mechanism.parents))
-
-
-def propensities(mechanism: se.Mechanism, present: NDArray[np.bool_], variable: str) -> Floats:
-    values = np.asarray(mechanism.propensity(present), dtype=float)
-    if values.shape != (len(present),) or not (np.isfinite(values) & (values >= 0)).all():
-        raise se.InputError(
-            f"the mechanism of {variable!r} must give one finite propensity of 0 or more for each "
-            "genotype"
-        )
-    return values
 
 
 def checked_probabilities(variable: str, values: Floats) -> Floats:

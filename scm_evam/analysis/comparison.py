@@ -45,7 +45,7 @@ def compare(
     columns for each gene.
 
     >>> import scm_evam as se
-    >>> compare(se.example(), "C").loc["B"].round(3).to_dict()
+    >>> compare(se.example("figure1"), "C").loc["B"].round(3).to_dict()
     {'baseline': 0.15, 'do': 0.15, 'conditioned': 0.231}
     """
     require_model(model)

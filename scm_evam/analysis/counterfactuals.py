@@ -32,7 +32,7 @@ def counterfactual(
     InputError for a genotype of probability 0.
 
     >>> import scm_evam as se
-    >>> counterfactual(se.example(), "A, B, C", se.Kill("A"))["B"]
+    >>> counterfactual(se.example("figure1"), "A, B, C", se.Kill("A"))["B"]
     1.0
     """
     require_model(model)

@@ -61,9 +61,9 @@ def probability(
     probability 0.
 
     >>> import scm_evam as se
-    >>> round(probability(se.example(), {"A": 1}, do={"C": 0}), 3)
+    >>> round(probability(se.example("figure1"), {"A": 1}, do={"C": 0}), 3)
     0.5
-    >>> round(probability(se.example(), {"A": 1}, given={"C": 0}), 3)
+    >>> round(probability(se.example("figure1"), {"A": 1}, given={"C": 0}), 3)
     0.231
     """
     require_model(model)

@@ -68,7 +68,7 @@ def rank(
     the noise cannot separate share a rank, and `value_error` is the standard error of the value.
 
     >>> import scm_evam as se
-    >>> rank(se.example())["value"].round(2).to_dict()
+    >>> rank(se.example("figure1"))["value"].round(2).to_dict()
     {'A': 0.3, 'C': 0.9, 'B': 0.95, 'D': 1.15, '(none)': 1.25}
     """
     require_model(model)

@@ -38,10 +38,11 @@ def compare(
     rows: Rows = None,
 ) -> None:
     """Set intervening on a gene beside conditioning on its absence."""
-    genes = ", ".join(filter(None, [target, *(gene or ())])) or ("" if source.file else "C")
-    if not genes:
+    genes = ", ".join(filter(None, [target, *(gene or ())]))
+    if source.file and not genes:
         raise InputError(f"name the gene, as in: scm-evam compare {source.file} --gene GENE")
     model = treatment.applied(source.model(question.seed), at, until)
+    genes = genes or model.info["compare"]  # An example names the gene that shows the most.
     table = se.compare(model, genes, top=output.rows(rows), method=method, **question.options())
     if not table.attrs["complete"] and output.rows(rows) is None:
         note(f"There are too many genotypes for one table: these are the likeliest {len(table):,}.")

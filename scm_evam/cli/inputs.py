@@ -17,6 +17,8 @@ from scm_evam.model.modularity import TITLES
 if TYPE_CHECKING:
     import pandas as pd
 
+_INTERPRETED_STEPS = 1_000_000
+
 
 def _option(help: str, metavar: str, **more: Any) -> Any:
     return typer.Option(help=help, metavar=metavar, rich_help_panel="Reading the file", **more)
@@ -29,6 +31,9 @@ class Source:
         typer.Argument(
             help="A model or a cohort. Without one, the built-in example.", show_default=False
         ),
+    ] = None
+    example: Annotated[
+        str | None, _option("With no file: glioblastoma (the default) or figure1.", "NAME")
     ] = None
     format: Annotated[str | None, _option("Its format, where the file does not tell.", "NAME")] = (
         None
@@ -67,18 +72,22 @@ class Source:
         from scm_evam.files.models import read_model_or_cohort
 
         if self.file is None:
-            note("No file given: this is the built-in example, the tree of the paper's Fig. 1.")
-            return se.example()
+            model = se.example(self.example) if self.example else se.example()
+            note(f"No file given: this is {model.info['source']}.")
+            Interpreter.allowance = _INTERPRETED_STEPS
+            return model
+        if self.example:
+            raise InputError("give a file or --example, not both")
         options: dict[str, Any] = vars(self) | {
             "scale": self.rate_scale,
             "step_weights": self.step_weights and numbers(self.step_weights, "--step-weights"),
         }
-        del options["file"], options["rate_scale"]
+        del options["file"], options["example"], options["rate_scale"]
         found = read_model_or_cohort(self.file, **options)
         about = found.info if isinstance(found, se.SCM) else found.attrs
         logging.getLogger(__name__).info("Read %s", about["source"])
         if isinstance(found, se.SCM) and "posterior" not in found.info:
-            Interpreter.allowance = 1_000_000
+            Interpreter.allowance = _INTERPRETED_STEPS
         return found
 
     def model(self, seed: int = 0) -> "se.SCM":
@@ -88,12 +97,13 @@ class Source:
 
     def table(self, purpose: str) -> "pd.DataFrame":
         found = self.read()
-        if self.file is None:
-            note("The cohort is 1,000 tumours simulated from it.")
-            return se.sample(se.example(), 1000)
-        if isinstance(found, se.SCM):
+        if not isinstance(found, se.SCM):
+            return found
+        if self.file is not None:
             raise InputError(f"{self.file}: this is a model, and {purpose} needs a cohort")
-        return found
+        note("The cohort is 1,000 tumours simulated from it.")
+        Interpreter.allowance = 0
+        return se.sample(found, 1000)
 
 
 def fitted(cohort: "pd.DataFrame", method: str | None, seed: int, **options: Any) -> "se.SCM":

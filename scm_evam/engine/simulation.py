@@ -59,7 +59,7 @@ def sample(
     """`n` tumours as 0/1, a column for each gene, and `extinct` where that can occur.
 
     >>> import scm_evam as se
-    >>> sample(se.example().do({"A": 0}), 1000).sum().loc[["A", "C", "D"]].tolist()
+    >>> sample(se.example("figure1").do({"A": 0}), 1000).sum().loc[["A", "C", "D"]].tolist()
     [0, 0, 0]
     """
     require_model(model)

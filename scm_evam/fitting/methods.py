@@ -39,7 +39,7 @@ def fit(cohort: "pd.DataFrame", method: str = DEFAULT_METHOD, seed: int = 0, **o
     Raises TooLargeError at once for a cohort that is too large for the method.
 
     >>> import scm_evam as se
-    >>> model = fit(se.sample(se.example(), 200), "mhn", penalty=0.01)
+    >>> model = fit(se.sample(se.example("figure1"), 200), "mhn", penalty=0.01)
     >>> model, model.info["fit"]["converged"]
     (<MHN of 4 genes: A, B, C, D>, True)
     """

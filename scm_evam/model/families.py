@@ -250,11 +250,3 @@ def stepped_clock(genes: Sequence[str], step_weights: Iterable[float] | None) ->
             f"not {len(clock.step_weights)}"
         )
     return clock
-
-
-def example() -> SCM:
-    """The oncogenetic tree of the paper's Fig. 1."""
-    return ot(
-        parents={"A": [], "B": [], "C": ["A"], "D": ["A"]},
-        probabilities={"A": 0.5, "B": 0.3, "C": 0.7, "D": 0.2},
-    )

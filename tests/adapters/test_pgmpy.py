@@ -121,15 +121,15 @@ def test_simulate_with_extinction():
 
 
 def test_simulate_can_set_a_state_of_probability_0():
-    network = to_pgmpy(se.example().do({"A": 0}))
+    network = to_pgmpy(se.example("figure1").do({"A": 0}))
     assert ask(network.do("A"), ["A"]).min() > 0  # Or the next line would never end.
     samples = network.simulate(2000, do={"A": 1}, seed=0, show_progress=False)
-    assert_sampled_from(samples, se.example().do({"A": 1}))
+    assert_sampled_from(samples, se.example("figure1").do({"A": 1}))
 
 
 def test_why_the_manual_does_not_use_causal_inference_query():
-    network = to_pgmpy(se.example())
-    expected = se.probability(se.example(), {"D": 1}, do={"C": 0}, given={"A": 1})
+    network = to_pgmpy(se.example("figure1"))
+    expected = se.probability(se.example("figure1"), {"D": 1}, do={"C": 0}, given={"A": 1})
     assert ask(network, ["D"], {"C": 0}, {"A": 1})[1] == pytest.approx(expected)
     answer = CausalInference(network).query(["D"], do={"C": 0}, show_progress=False)
     assert answer.values[1] == pytest.approx(0.1)
@@ -169,7 +169,7 @@ def test_a_network_too_large_is_refused_with_its_size(genes):
         (CHAIN, {"drug": se.Kill("a")}, "treatment 'drug'.*did you mean 'A'"),
         (CHAIN, {"observed(A)": se.Kill("A")}, "already names"),
         (CHAIN, {"on": se.Activate("A"), "off": se.Kill("A")}, "cannot both"),
-        (se.example(), {"drug": se.Scale("A", 3)}, "past 1"),
+        (se.example("figure1"), {"drug": se.Scale("A", 3)}, "past 1"),
         (se.hyperhmm([("WT", "A", 1.0)], None), None, "step weights"),
         (
             se.hyperhmm([("WT", "A", 1.0), ("A", "A, B", 1.0)], [0.2, 0.3, 0.5]),
@@ -206,7 +206,7 @@ def fitted(data, edges):
 
 @pytest.mark.parametrize("kind", [int, bool, str])
 def test_from_a_network_fitted_by_pgmpy(kind):
-    data = se.sample(se.example(), 2000)[["A", "C", "D"]]
+    data = se.sample(se.example("figure1"), 2000)[["A", "C", "D"]]
     model = from_pgmpy(fitted(data.astype(kind), [("A", "C"), ("A", "D")]))
     assert model.family == "ot"
     assert model.natural["C"].value == pytest.approx(data.C[data.A == 1].mean())

@@ -94,7 +94,9 @@ def test_a_blocked_attempt_is_not_handed_to_another_gene():
     assert se.counterfactual(model, "B", se.Kill("A"), n=1000)["B"] == 1
 
 
-@pytest.mark.parametrize("model", [se.example(), se.cbn({"A": [], "C": ["A"]}, {"A": 1, "C": 1})])
+@pytest.mark.parametrize(
+    "model", [se.example("figure1"), se.cbn({"A": [], "C": ["A"]}, {"A": 1, "C": 1})]
+)
 def test_an_impossible_genotype_is_refused(model):
     with pytest.raises(se.InputError, match="'C' has probability 0"):
         se.counterfactual(model, "C", se.Kill("A"))

@@ -91,6 +91,6 @@ def test_stiff_rates_lose_no_digits():
 
 def test_what_has_no_best_policy_is_refused():
     with pytest.raises(se.InputError, match="needs a timed model"):
-        se.best_policy(se.example())
+        se.best_policy(se.example("figure1"))
     with pytest.raises(se.InputError, match="cannot have a schedule"):
         se.best_policy(random_model("mhn", 3, 0).intervene(se.Kill("A"), at=1))

@@ -17,7 +17,7 @@ def total(frequencies, **states):
 
 
 def test_figure_1_do_beside_conditioning():
-    table = se.compare(se.example(), "C")
+    table = se.compare(se.example("figure1"), "C")
     assert list(table) == ["baseline", "do", "conditioned"]
     assert np.allclose(table.loc["A"], [0.084, 0.28, 0.084 / 0.65])
     assert np.allclose(table.loc["B"], [0.15, 0.15, 0.15 / 0.65])
@@ -84,6 +84,6 @@ def test_past_the_budget_auto_simulates():
 
 def test_a_condition_of_probability_0_is_refused():
     with pytest.raises(se.InputError, match="cannot condition on C = 1: it has probability 0"):
-        se.probability(se.example(), {"B": 1}, do={"A": 0}, given={"C": 1})
+        se.probability(se.example("figure1"), {"B": 1}, do={"A": 0}, given={"C": 1})
     with pytest.raises(se.InputError, match="probability 0"):
         se.compare(se.ot({"A": []}, {"A": 1.0}), "A")

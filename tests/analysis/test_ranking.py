@@ -36,7 +36,7 @@ def treated_by(model, target, options):
 
 def test_figure_1_by_hand():
     """The mean is 0.5 + 0.3 + 0.5 · (0.7 + 0.2); killing A takes C and D with it."""
-    ranking = se.rank(se.example(), "mutations")
+    ranking = se.rank(se.example("figure1"), "mutations")
     assert list(ranking.index) == ["A", "C", "B", "D", "(none)"]
     assert np.allclose(ranking["value"], [0.3, 0.9, 0.95, 1.15, 1.25])
     assert np.allclose(
@@ -48,7 +48,7 @@ def test_figure_1_by_hand():
 
 
 def test_ties_share_the_lowest_rank_and_have_no_effect():
-    ranking = se.rank(se.example(), "wild_type")
+    ranking = se.rank(se.example("figure1"), "wild_type")
     assert ranking["rank"].to_dict() == {"A": 1, "B": 2, "(none)": 3, "C": 3, "D": 3}
     assert ranking.loc[["C", "D"], "effect"].tolist() == [0, 0]
     assert not ranking["worse"].any()
@@ -188,7 +188,7 @@ def test_for_one_patient_the_genes_that_the_tumour_has_come_first():
 
 
 def test_a_gene_that_the_treatment_has_taken_is_no_target():
-    assert "A" not in se.rank(se.example().do({"A": 1})).index
+    assert "A" not in se.rank(se.example("figure1").do({"A": 1})).index
 
 
 def test_a_stepped_model_with_no_weights_is_ranked_by_hitting():
@@ -214,7 +214,7 @@ def test_a_stepped_model_with_no_weights_is_ranked_by_hitting():
 )
 def test_bad_options_are_refused(options, reason):
     with pytest.raises(se.InputError, match=reason):
-        se.rank(se.example(), **options)
+        se.rank(se.example("figure1"), **options)
 
 
 @given(st.lists(st.tuples(st.integers(0, 4), st.integers(0, 4)), min_size=2))

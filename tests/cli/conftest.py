@@ -1,5 +1,4 @@
 import json
-from pathlib import Path
 from typing import NamedTuple
 
 import pytest
@@ -25,8 +24,3 @@ def run(capsys, tmp_path, monkeypatch):
         return Run(main([str(argument) for argument in arguments]), *capsys.readouterr())
 
     return run
-
-
-@pytest.fixture
-def data():
-    return Path(__file__).parents[2] / "examples/data"

@@ -18,17 +18,19 @@ def line(tmp_path):
     return "m.json"
 
 
-def test_with_no_file_the_example_is_ranked_and_named(run):
+FIGURE_1 = ("--example", "figure1")
+
+
+def test_with_no_file_an_example_is_ranked_and_named(run):
     result = run("rank")
-    assert "built-in example" in result.err
-    assert (
-        "Best target: A. Killing it lowers the mean number of mutations from 1.25 to 0.3"
-        in result.out
-    )
+    assert "built-in example, an MHN fitted to 261 glioblastomas" in result.err
+    assert "TP53(M)" in result.out
+    answer = "Best target: A. Killing it lowers the mean number of mutations from 1.25 to 0.3"
+    assert answer in run("rank", *FIGURE_1).out
 
 
 def test_json_is_a_list_of_records_and_nothing_else(run):
-    records = run("rank", "--json", "--objective", "wild-type").records("target")
+    records = run("rank", *FIGURE_1, "--json", "--objective", "wild-type").records("target")
     assert list(records) == ["A", "B", "(none)", "C", "D"]
     assert records["A"] == pytest.approx(
         {
@@ -43,7 +45,7 @@ def test_json_is_a_list_of_records_and_nothing_else(run):
 
 
 def test_the_table_is_written_to_a_file(run):
-    assert run("rank", "--size", 2, "-o", "pairs.csv").out == ""
+    assert run("rank", *FIGURE_1, "--size", 2, "-o", "pairs.csv").out == ""
     assert pd.read_csv("pairs.csv").iloc[0][["target", "value"]].tolist() == ["A, B", 0]
 
 
@@ -96,8 +98,9 @@ def test_hitting_and_extinction(run, line):
     assert late["(extinct)"]["frequency"] == pytest.approx((1 - 1 / math.e) / math.e)
 
 
-def test_compare_gives_figure_1(run, data):
-    for arguments in ([], [data / "figure1.json", "C"], [data / "figure1.json", "--gene", "C"]):
+def test_compare_gives_figure_1(run):
+    se.write(se.example("figure1"), "tree.json")
+    for arguments in (FIGURE_1, ["tree.json", "C"], ["tree.json", "--gene", "C"]):
         record = run("compare", *arguments, "--json").records("genotype")["B"]
         assert (record["do"], record["conditioned"]) == pytest.approx((0.15, 0.15 / 0.65))
 
@@ -124,7 +127,8 @@ def test_export_by_suffix_and_by_name(run, line):
 
 
 def test_from_a_cohort_to_targets(run):
-    se.sample(se.example(), 600).to_csv("cohort.csv", index=False)
+    # From a few hundred tumours, an MHN cannot tell "A brings C" from "C brings A".
+    se.sample(se.example("figure1"), 5000).to_csv("cohort.csv", index=False)
     assert next(iter(run("rank", "cohort.csv", "--json").records("target"))) == "A"
     assert run("fit", "cohort.csv", "-m", "mhn", "--penalty", 0.01, "-o", "fit.json").status == 0
     assert se.read("fit.json").info["fit"]["options"]["penalty"] == 0.01
@@ -136,9 +140,23 @@ def test_from_a_cohort_to_targets(run):
     assert "10 resamples" in run("rank", "cohort.csv", "--bootstrap", 10, "--workers", 1).out
 
 
-@pytest.mark.parametrize("command", ["rank", "predict", "compare", "show", "fit"])
-def test_every_command_draws(run, command):
-    assert run(command, "--plot", "picture.png").status == 0
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "rank",
+        "rank m.json --adaptive",
+        "rank --example figure1 -m ot,mhn",
+        "predict m.json --kill A",
+        "predict m.json --kill A --at 1",
+        "predict m.json --scale A=2 --until 1",
+        "compare",
+        "show m.json --view individual",
+        "show --view effects",
+        "fit --example figure1 -m ot",
+    ],
+)
+def test_every_command_draws(run, line, arguments):
+    assert run(*arguments.split(), "--plot", "picture.png").status == 0
     assert Path("picture.png").read_bytes().startswith(b"\x89PNG")
 
 
@@ -163,7 +181,14 @@ def test_names_stay_text_on_the_terminal(run):
         (["rank", "m.json", "--bootstrap", "5"], "needs a cohort"),
         (["rank", "m.json", "--adaptive", "--size", "2"], "takes no --size"),
         (["rank", "-o", "absent/out.csv"], "there is no folder absent"),
-        (["predict", "--time", "1"], "untimed"),
+        (["predict", *FIGURE_1, "--time", "1"], "untimed"),
+        (["rank", "m.json", *FIGURE_1], "not both"),
+        (["rank", "--plot", "a.gif"], "end the name with .png, .svg or .pdf"),
+        (["report", "-o", "m.json"], "end the name with .html"),
+        (
+            ["show", "m.json", "--view", "effects", "--plot", "a.png", "-o", "a.csv"],
+            "no multiplicative",
+        ),
         (["predict", "m.json", "--time", "soon"], "--time needs a number"),
         (["predict", "m.json", "--time", "test(1)"], "no distribution 'test'"),
         (["predict", "m.json", "--time", "gamma()"], "arguments of gamma are a, loc, scale"),
@@ -178,7 +203,11 @@ def test_names_stay_text_on_the_terminal(run):
 )
 def test_bad_input_gets_one_line_and_status_2(run, line, arguments, reason):
     result = run(*arguments)
-    errors = [text for text in result.err.splitlines() if not text.startswith(("Read ", "No file"))]
+    errors = [
+        text
+        for text in result.err.splitlines()
+        if not text.startswith(("Read ", "No file", "Wrote"))
+    ]
     assert (result.status, result.out, len(errors)) == (2, "", 1)
     assert reason in errors[0]
 
@@ -205,3 +234,22 @@ def test_plain_python_gives_the_compiled_kernels_answer(run):
     assert {k: r["value"] for k, r in records.items()} == pytest.approx(
         se.rank(model)["value"].to_dict()
     )
+
+
+def test_evaluate_keeps_its_table_even_with_no_output_named(run):
+    study = ["evaluate", "--truth", "nk", "--genes", 4, "-m", "ot", "--workers", 1]
+    result = run(*study, "--plot", "scores.svg")
+    (table,) = Path().glob("evaluation-*.csv")
+    assert len(pd.read_csv(table)) == 5 * 3 * 3
+    assert "conditioning" in result.out
+    again = run(*study, "--json")
+    assert "5 of 5 tasks" in again.err
+    assert again.records("method").keys() == {"ot", "frequency", "conditioning"}
+
+
+def test_a_report_from_a_cohort_names_its_source_and_its_intervals(run):
+    se.sample(se.example("figure1"), 300).to_csv("tumours.csv", index=False)
+    assert run("report", "tumours.csv", "-m", "ot", "--bootstrap", 10, "--workers", 1).status == 0
+    page = Path("report.html").read_text("utf-8")
+    assert "tumours.csv" in page
+    assert "A comes first in 100% of 10 resamples" in page

@@ -6,7 +6,7 @@ from tests.support.models import names, random_model
 
 
 def test_a_genotype_is_a_label_in_any_order_or_a_collection():
-    frequencies = se.compile(se.example()).frequencies()
+    frequencies = se.compile(se.example("figure1")).frequencies()
     for genotype in ("A, C", "C,A", ["C", "A"], {"A", "C"}):
         assert frequencies[genotype] == pytest.approx(0.196)
     assert frequencies["WT"] == frequencies[()] == pytest.approx(0.35)
@@ -39,7 +39,7 @@ def test_the_top_genotypes_are_found_across_branches():
 
 def test_a_distribution_shows_itself_briefly():
     assert len(repr(se.compile(random_model("mhn", 16, 0)).frequencies()).splitlines()) == 11
-    assert "heuristic" in repr(se.compile(se.example()).hitting())
+    assert "heuristic" in repr(se.compile(se.example("figure1")).hitting())
     assert "&lt;b&gt;" in se.compile(se.cbn({"<b>": []}, {"<b>": 1})).frequencies()._repr_html_()
 
 

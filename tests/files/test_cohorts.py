@@ -120,4 +120,3 @@ def test_the_examples_agree():
     cohort = se.read_cohort(EXAMPLES / "cohort.csv")
     assert cohort.equals(se.read_cohort(EXAMPLES / "sample_matrix.txt").reset_index(drop=True))
     assert tuple(cohort) == se.read(EXAMPLES / "lung_mhn.csv").genes
-    assert se.read(EXAMPLES / "figure1.json") == se.example()

@@ -51,7 +51,7 @@ def test_a_strong_penalty_leaves_effects_of_exactly_0():
 
 
 def test_the_objective_is_the_mean_with_the_penalty_off_the_diagonal():
-    model = se.fit(se.sample(se.example(), 400), "mhn", penalty=0.004)
+    model = se.fit(se.sample(se.example("figure1"), 400), "mhn", penalty=0.004)
     logs, record = log_theta(model).abs().to_numpy(), model.info["fit"]
     expected = 0.004 * (logs.sum() - logs.trace()) - record["log_likelihood"] / 400
     assert record["objective"] == pytest.approx(expected)
@@ -78,7 +78,7 @@ def test_more_starts_escape_local_optima():
 
 
 def test_a_gene_seen_once_does_not_decide_the_penalty():
-    cohort = se.sample(se.example(), 600)
+    cohort = se.sample(se.example("figure1"), 600)
     rare = cohort.assign(once=[1] + [0] * 599, all_but_once=[1] * 599 + [0])
     usual, record = (se.fit(table, "mhn").info["fit"] for table in (cohort, rare))
     assert np.isfinite(record["cross_validation"]["held_out"]).all()

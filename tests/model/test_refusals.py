@@ -90,8 +90,11 @@ CASES = [
     (lambda: se.compile(UNTIMED, start="A"), "a start has no meaning"),
     (lambda: se.compile(UNTIMED).matrix(), "matrix has no meaning"),
     (lambda: UNTIMED.intervene(se.Kill("A", when={"B": 1})), "conditional kill"),
-    (lambda: se.example().intervene(se.Scale("C", 2)), "'C' would be 1.4, which is past 1"),
-    (lambda: se.example().intervene(se.Replace("A", se.Restriction(1, ("C",)))), "cycle"),
+    (
+        lambda: se.example("figure1").intervene(se.Scale("C", 2)),
+        "'C' would be 1.4, which is past 1",
+    ),
+    (lambda: se.example("figure1").intervene(se.Replace("A", se.Restriction(1, ("C",)))), "cycle"),
     (lambda: STEPPED.intervene(se.Scale("A", 2)), "at most 1"),
     (lambda: STEPPED.intervene(se.Kill("A"), at=0.5), "must be whole"),
     (lambda: se.compile(PEAK, start="B"), "its fitness is 0"),

@@ -48,8 +48,8 @@ def test_an_mhn_is_read_by_name_and_not_by_position():
         (se.cbn(DIAMOND, {"A": 1, "B": 1, "C": 2}), "T_C = max(T_A, T_B) + U_C,  U_C ~ Exp(2)"),
         (se.hesbcn(DIAMOND, dict.fromkeys("ABC", 1), {"C": "OR"}), "T_C = min(T_A, T_B) + U_C"),
         (se.hesbcn(DIAMOND, dict.fromkeys("ABC", 1), {"C": "XOR"}), "1[x_A + x_B = 1]"),
-        (se.example(), "X_C = 1[X_A] · 1[U_C < 0.7]"),
-        (se.example().do({"C": 0}), "X_C = 0"),
+        (se.example("figure1"), "X_C = 1[X_A] · 1[U_C < 0.7]"),
+        (se.example("figure1").do({"C": 0}), "X_C = 0"),
         (
             se.mhn(pd.DataFrame(np.log([[2, 3], [1, 1]]), ["A", "B"], ["A", "B"])),
             "q_A(x) = 2 · 3^x_B",

@@ -1,0 +1,39 @@
+"""The report, as a whole command."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import inputs
+from harness import report, shared
+
+import scm_evam as se
+
+
+def measure(what: str, model: Path, page: Path, seconds: float | None, size: float | None) -> None:
+    command = [sys.executable, "-m", "scm_evam", "report", model, "-o", page]
+    for _ in range(2):  # The first run may compile.
+        began = time.perf_counter()
+        subprocess.run(command, check=True, capture_output=True)
+    report(f"report on {what}", time.perf_counter() - began, "s", most=seconds)
+    report(f"report on {what}: size", page.stat().st_size / 1e6, "MB", most=size)
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        file, page = Path(scratch, "model.json"), Path(scratch, "report.html")
+        large = {
+            "a CBN of 120 genes": inputs.cbn(120, 6),
+            "a dense MHN of 100 genes": inputs.dense_mhn(100),
+        }
+        for what, model in large.items():
+            se.write(model, file)
+            measure(what, file, page, None, None)
+        glioblastoma = shared("data/models/mhn/glioblastoma_cmhn.csv")
+        measure("the glioblastoma MHN of 20 genes", glioblastoma, page, 10, 3)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,25 @@
+"""The built-in models."""
+
+from pathlib import Path
+
+from scm_evam.files.models import read
+from scm_evam.model.errors import checked_choice
+from scm_evam.model.scm import SCM
+
+EXAMPLES = {
+    "glioblastoma": "an MHN fitted to 261 glioblastomas of The Cancer Genome Atlas",
+    "figure1": "the tree of the paper's Fig. 1",
+}
+
+
+def example(name: str = "glioblastoma") -> SCM:
+    """Our MHN of the 12 commonest events in 261 "glioblastoma" tumours, or the paper's "figure1".
+
+    `info["credit"]` says where each comes from.
+
+    >>> example("figure1")
+    <OT of 4 genes: A, B, C, D>
+    """
+    name = checked_choice(name, "the example", tuple(EXAMPLES))
+    model = read(Path(__file__).with_name("built_in") / f"{name}.json")
+    return model.with_info(source=f"the built-in example, {EXAMPLES[name]}")

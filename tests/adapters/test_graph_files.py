@@ -1,0 +1,116 @@
+import shutil
+import subprocess
+from xml.etree import ElementTree
+
+import networkx as nx
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pgmpy.readwrite import XMLBIFReader
+
+import scm_evam as se
+from scm_evam_adapters import export, from_networkx
+from tests.adapters.support import AWKWARD, ask, awkward_model, exact, nodes_of
+from tests.support.models import FAMILIES, random_model
+from tests.support.schedules import seeds
+
+DRUG = {"drug": se.Kill("+8q")}
+
+
+@settings(max_examples=30)
+@given(st.sampled_from(["ot", "oncobn", "cbn", "hesbcn", "mhn", "omhn"]), seeds)
+def test_a_model_comes_back_from_its_graph_and_from_graphml(family, seed):
+    model = random_model(family, 5, seed)
+    assert from_networkx(model.graph()) == model
+    assert from_networkx(nx.parse_graphml(export(model, "graphml"))) == model
+
+
+@pytest.mark.parametrize("family", ["hesbcn", "oncobn", "mhn"])
+def test_a_killed_gene_stays_killed(family):
+    treated = random_model(family, 5, 1).intervene(se.Kill("B"))
+    assert exact(from_networkx(treated.graph()))[0] == pytest.approx(exact(treated)[0])
+
+
+def test_a_graph_typed_by_hand_and_one_that_is_edited():
+    graph = nx.DiGraph([("A", "C"), ("B", "C")])
+    nx.set_node_attributes(graph, 0.5, "probability")
+    graph.nodes["C"]["relation"] = "OR"
+    model = from_networkx(graph)
+    assert se.probability(model, {"C": 1}) == pytest.approx(0.75 * 0.5)
+    edited = model.graph()
+    edited.remove_edge("A", "C")
+    assert se.probability(from_networkx(edited), {"C": 1}) == pytest.approx(0.25)
+
+
+def with_rates(edges, **rates):
+    graph = nx.DiGraph(edges)
+    nx.set_node_attributes(graph, rates, "rate")
+    return graph
+
+
+@pytest.mark.parametrize(
+    ("graph", "reason"),
+    [
+        (with_rates([("A", "B")], A=1), "node 'B' has no rate"),
+        (with_rates([("A", "B"), ("B", "A")], A=1, B=1), "cycle"),
+        (nx.Graph(), "expected a networkx.DiGraph"),
+        (se.example().graph("structural"), "only the graph of the view 'genes'"),
+        (random_model("hyperhmm", 3, 0).graph(), "does not hold the mechanisms"),
+        (random_model("cbn", 3, 0).intervene(se.Scale("A", 2)).graph(), "scale A by 2"),
+    ],
+)
+def test_a_graph_that_is_no_model_says_why(graph, reason):
+    with pytest.raises(se.InputError, match=reason):
+        from_networkx(graph)
+
+
+@pytest.mark.parametrize("view", ["genes", "structural", "individual"])
+def test_graphml_keeps_names_edges_and_attributes(view):
+    model = awkward_model().intervene(se.Kill("TP53 (M)"))
+    read, graph = nx.parse_graphml(export(model, "graphml", view)), model.graph(view)
+    assert set(read.edges) == set(graph.edges)
+    for node, attributes in graph.nodes(data=True):
+        assert read.nodes[node].items() >= {k: v for k, v in attributes.items() if v != ""}.items()
+
+
+def test_graphviz_draws_the_names_as_they_are():
+    if not shutil.which("dot"):
+        pytest.skip("Graphviz is not installed")
+    text = export(awkward_model(), "dot", treatments=DRUG)
+    svg = subprocess.run(
+        ["dot", "-Tsvg"], input=text.encode(), capture_output=True, check=True
+    ).stdout
+    labels = [
+        node.text for node in ElementTree.fromstring(svg).iter("{http://www.w3.org/2000/svg}text")
+    ]
+    assert sorted(labels) == sorted([*AWKWARD, "drug"])
+
+
+def test_dagitty_marks_what_is_latent_and_the_exposure():
+    lines = export(awkward_model(), "dagitty", "structural", DRUG).splitlines()
+    expected = [
+        '"drug" [exposure]',
+        '"sampling time" [latent]',
+        '"drug" -> "time(+8q)"',
+        r'"observed(say \"<b>\"&amp;)"',
+    ]
+    assert set(lines) >= set(expected)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_pgmpy_reads_the_xmlbif_and_gives_the_engines_answer(family):
+    model = random_model(family, 3, 0)
+    network = XMLBIFReader(
+        string=export(model, "xmlbif", treatments={"drug": se.Kill("A")})
+    ).get_model()
+    assert network.check_model()
+    answer = ask(network, nodes_of(model), {"drug": "1"})
+    assert np.allclose(answer, exact(model.intervene(se.Kill("A")))[0], rtol=0, atol=1e-9)
+
+
+@pytest.mark.parametrize("clock", ["timed", "untimed"])
+def test_xmlbif_keeps_awkward_names(clock):
+    model = awkward_model(clock)
+    network = XMLBIFReader(string=export(model, "xmlbif")).get_model()
+    assert np.allclose(ask(network, nodes_of(model)), exact(model)[0], rtol=0, atol=1e-9)
