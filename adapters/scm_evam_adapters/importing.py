@@ -143,8 +143,8 @@ def _state_order(node: str, states: list[Any]) -> list[int]:
     found = [meanings.get(str(state).casefold()) for state in states]
     if found not in ([0, 1], [1, 0]):
         raise se.InputError(
-            f"node {node!r} has the states {np.array(states).tolist()}, but a gene has 0 and 1; if the data "
-            "lacks one of them, fit with state_names"
+            f"node {node!r} has the states {np.array(states).tolist()}, but a gene has 0 and 1; "
+            "if the data lacks one of them, fit with state_names"
         )
     return [found.index(0), found.index(1)]
 

@@ -24,9 +24,9 @@ class Path(NamedTuple):
 def likeliest_paths(
     model: SCM, branch: Branch, start: Genotype | None, steps: int, count: int
 ) -> list[Path]:
-    """The likeliest first `steps` gains, or fewer where a walk ends. Like hitting, without sampling.
+    """The likeliest first `steps` gains, or fewer where a walk ends.
 
-    There is none if the start does not survive.
+    Like hitting, they ignore sampling. There is none if the start does not survive.
     """
     if len(branch.phases) > 1:
         raise InputError(

@@ -46,7 +46,8 @@ class _Notes(logging.Handler):
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run, and give the exit status: 2, after one line, for bad input."""
     library = logging.getLogger("scm_evam")
-    library.handlers, library.level = [_Notes()], logging.INFO
+    library.handlers = [_Notes()]
+    library.setLevel(logging.INFO)
     try:
         return app(arguments, prog_name="scm-evam", standalone_mode=False) or 0
     except InputError as error:

@@ -68,7 +68,7 @@ def evaluate(
 ) -> None:
     """Score the methods on cohorts simulated from known truths.
 
-    Finished tasks are kept beside the output, in FILE.tasks, and the same command goes on from them.
+    Finished tasks are kept beside the output, in FILE.tasks. The same command goes on from there.
     """
     from scm_evam.study.runner import run_study
     from scm_evam.study.settings import settings_from

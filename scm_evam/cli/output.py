@@ -88,6 +88,6 @@ class Output:
 
 
 def print_records(table: "pd.DataFrame") -> None:
-    flat = table.reset_index()
+    flat = table.reset_index(drop=not any(table.index.names))
     records = flat.astype(object).where(flat.notna(), None).to_dict("records")
     print("[" + ",\n ".join(map(json.dumps, records)) + "]")

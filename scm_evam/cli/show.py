@@ -23,7 +23,7 @@ def show(
     view: Annotated[
         str,
         typer.Option(
-            help="What --plot draws: the graph genes, individual or structural, or an MHN's effects.",
+            help="What --plot draws: genes, individual or structural, or an MHN's effects.",
             metavar="NAME",
         ),
     ] = "genes",

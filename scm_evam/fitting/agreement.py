@@ -47,8 +47,9 @@ def rank_methods(
     """Fit each method and rank the targets. Each of `fit_options` goes to the methods that take it.
 
     >>> import scm_evam as se
-    >>> rank_methods(se.sample(se.example("figure1"), 500), ["mhn", "hyperhmm"]).ranks.iloc[0].to_dict()
-    {'mhn': 1, 'hyperhmm': 1}
+    >>> cohort = se.sample(se.example("figure1"), 500)
+    >>> rank_methods(cohort, ["ot", "hyperhmm"]).ranks.iloc[0].to_dict()
+    {'ot': 1, 'hyperhmm': 1}
     """
     samples = Cohort.from_frame(cohort)
     listed = (

@@ -44,7 +44,7 @@ def bootstrap(
     `workers` and on the Dask cluster at `scheduler`.
 
     >>> import scm_evam as se
-    >>> table = bootstrap(se.sample(se.example("figure1"), 500), "mhn", n=10, workers=1)
+    >>> table = bootstrap(se.sample(se.example("figure1"), 500), "ot", n=10, workers=1)
     >>> table.index[0], float(table["p_best"].iloc[0])
     ('A', 1.0)
     """

@@ -28,7 +28,7 @@ class Canvas:
         self.ax = axes_for(ax, *size)
         self.ax.set(xlim=(-margin, width + margin), ylim=(height + margin, -margin), aspect="equal")
         self.ax.set_axis_off()
-        room = self.ax.get_window_extent().size / self.ax.figure.dpi
+        room = np.array(self.ax.get_window_extent().size) / self.ax.figure.dpi
         self.scale = 1.0 if ax is None else min(1.3, *(room / size))
 
     def write(self, point: Any, words: str, size: float = FONT, **style: Any) -> None:
@@ -39,9 +39,12 @@ class Canvas:
         self, centre: Any, name: str, *captions: str, marked: bool = False, **style: Any
     ) -> None:
         size = np.array(box_size(name, *captions))
-        look = {"fc": PALE_ORANGE, "ec": VERMILLION, "lw": 2} if marked else {"fc": PALE, "ec": INK}
-        look = {"lw": 0.8, "boxstyle": "round,pad=0,rounding_size=0.07", "zorder": 2} | look | style
-        self.ax.add_artist(FancyBboxPatch(tuple(centre - size / 2), *size, **look))
+        look: dict[str, Any] = {"fc": PALE, "ec": INK, "lw": 0.8, "zorder": 2}
+        look |= {"fc": PALE_ORANGE, "ec": VERMILLION, "lw": 2} if marked else style
+        rounded = "round,pad=0,rounding_size=0.07"
+        self.ax.add_artist(
+            FancyBboxPatch(tuple(centre - size / 2), *size, boxstyle=rounded, **look)
+        )
         for line, words in enumerate((name, *captions)):
             point = centre + np.array([0, _LINE * (line - len(captions) / 2) + 0.01])
             self.write(point, words, _SMALL if line else FONT)
@@ -56,7 +59,12 @@ class Canvas:
             vertices[-1] = points[-1]
         else:
             vertices, codes = list(points), [Path.MOVETO, Path.LINETO]
-        look = {"arrowstyle": "-|>", "color": INK, "lw": 1.1, "mutation_scale": 11 * self.scale}
+        look: dict[str, Any] = {
+            "arrowstyle": "-|>",
+            "color": INK,
+            "lw": 1.1,
+            "mutation_scale": 11 * self.scale,
+        }
         arrow = FancyArrowPatch(path=Path(np.array(vertices), codes), zorder=1, **look | style)
         arrow.set_in_layout(False)
         self.ax.add_artist(arrow)

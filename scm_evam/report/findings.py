@@ -51,7 +51,7 @@ class Findings:
 
     @cached_property
     def rankings(self) -> list[pd.DataFrame]:
-        """By mutations, wild type and a focal genotype, by default the end of the likeliest path."""
+        """By mutations, wild type and a genotype: by default, the end of the likeliest path."""
         first = self._ranked("mutations") if self.given_ranking is None else self.given_ranking
         focal = self._usual_focal() if self.focal is None else self.focal
         return [first, self._ranked("wild_type"), self._ranked("genotype", focal)]

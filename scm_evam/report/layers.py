@@ -74,13 +74,13 @@ def _part(
         edge: [edge[0], *((edge, d) for d in range(depth[edge[0]] + 1, depth[edge[1]])), edge[1]]
         for edge in edges
     }
-    size: dict[Any, tuple[float, ...]] = {node: sizes[node][turn] for node in nodes}
+    size = {node: np.array(sizes[node])[turn] for node in nodes}
     links = nx.Graph()
     links.add_nodes_from(nodes)
     for chain in chains.values():
         links.add_edges_from(itertools.pairwise(chain))
         for stand_in in chain[1:-1]:
-            depth[stand_in], size[stand_in] = stand_in[1], (_LANE, 0)
+            depth[stand_in], size[stand_in] = stand_in[1], np.array([_LANE, 0])
     layers = [[n for n in depth if depth[n] == d] for d in range(max(depth.values()) + 1)]
     across = _spread(layers, links, {node: box[0] + gap for node, box in size.items()})
     thick = np.array([max(size[node][1] for node in layer) for layer in layers])

@@ -1,5 +1,7 @@
 """do beside conditioning."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -16,7 +18,7 @@ def plot_comparison(
     if "marginals" not in getattr(table, "attrs", ()):
         raise InputError("expected what compare gives")
     states = ", ".join(f"{gene} = 0" for gene in table.attrs["genes"])
-    series = {
+    series: dict[str, tuple[str, dict[str, Any]]] = {
         "baseline": ("untreated", {"color": "#bdbdbd"}),
         "do": (f"do({states})", {"color": style.BLUE}),
         "conditioned": (f"given {states}", {"color": style.ORANGE, "hatch": "////", "ec": "white"}),

@@ -11,7 +11,7 @@ from scm_evam.engine.distribution import Distribution
 from scm_evam.model.clocks import Stepped
 from scm_evam.model.errors import checked_choice, checked_number
 from scm_evam.model.genotypes import Genotype, names_in
-from scm_evam.model.interventions import Inactivate, Kill
+from scm_evam.model.interventions import Kill
 from scm_evam.model.refusals import require_time
 from scm_evam.model.scm import SCM
 from scm_evam.report import style
@@ -45,12 +45,12 @@ def plot_course(
     require_model(model)
     require_time(model.clock, "a course over time")
     name, measure = _OUTCOMES[checked_choice(outcome, "the outcome", tuple(_OUTCOMES))]
-    models = (
-        [model, treatment]
-        if isinstance(treatment, SCM)
-        else [model]
-        + [model.intervene(*map(kind, names_in(treatment)), at=at) for kind in (Kill, Inactivate)]
-    )
+    if isinstance(treatment, SCM):
+        models = [model, treatment]
+    else:
+        genes = names_in(treatment)
+        killed = model.intervene(*map(Kill, genes), at=at)
+        models = [model, killed, model.do(dict.fromkeys(genes, 0), at=at)]
     moments = sorted({t for one in models for e in one.interventions for t in (e.at, e.until) if t})
     times = _times(model, moments, last)
     method = "auto" if len(model.genes) <= _MOST_EXACT_GENES else "simulate"

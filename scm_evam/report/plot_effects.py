@@ -6,7 +6,6 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
 from scm_evam.engine.chain import require_model
-from scm_evam.model.clocks import Timed
 from scm_evam.model.errors import InputError
 from scm_evam.model.genotypes import Genotype, names_in, require_known
 from scm_evam.model.interventions import OBSERVATION
@@ -32,16 +31,15 @@ def plot_effects(model: SCM, *, genes: Genotype | None = None, ax: Axes | None =
         raise InputError(f"this {model.title} has no multiplicative effects; draw its graph")
     names = model.genes if genes is None else names_in(genes)
     require_known(names, model.genes)
-    rows = [(gene, model.natural[gene]) for gene in names]
-    if isinstance(model.clock, Timed):
-        rows.append((f"({OBSERVATION})", model.clock.observation))  # type: ignore[arg-type]
+    rows: list[tuple[str, object]] = [(gene, model.natural[gene]) for gene in names]
+    rows.append((f"({OBSERVATION})", getattr(model.clock, "observation", None)))
     hazards = [(name, rule) for name, rule in rows if isinstance(rule, Hazards)]
     logs = np.array([rule.spread(names) for _, rule in hazards])
     limit = float(np.clip(np.abs(logs).max(), np.log(2), _STRONGEST))
     cell = 0.4 if len(names) <= _MOST_NUMBERED else min(0.16, 24 / len(names))
     ax = style.axes_for(ax, max(cell * len(names), 1.6), max(cell * len(hazards), 1.6))
     image = ax.imshow(
-        np.ma.masked_array(logs.clip(-limit, limit), np.eye(*logs.shape, dtype=bool)),
+        np.ma.masked_array(logs.clip(-limit, limit), np.eye(len(hazards), len(names)) > 0),
         colormaps["RdBu_r"].with_extremes(bad="#d0d0d0"),
         vmin=-limit,
         vmax=limit,

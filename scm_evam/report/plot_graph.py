@@ -129,7 +129,7 @@ def _in_layers(graph: nx.DiGraph, order: nx.DiGraph, ax: Axes | None) -> Canvas:
     # Edges outside the layers need room between neighbours.
     spare = 0.0 if len(order.edges) == len(graph.edges) else 0.4
     layout = layered(order, sizes, 0.16 + spare, late_roots=graph.graph["view"] != "genes")
-    canvas = Canvas(ax, *layout.size, margin=0.1 + spare / 2)
+    canvas = Canvas(ax, layout.size[0], layout.size[1], margin=0.1 + spare / 2)
     for node, data in graph.nodes.items():
         noise = {"fc": "white", "ls": ":"} if data["kind"] in ("noise", "coin") else {}
         canvas.box(layout.centres[node], *_lines(data), marked=data["replaced"], **noise)

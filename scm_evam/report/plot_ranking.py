@@ -1,30 +1,26 @@
 """A ranking with its intervals, or several methods' ranks side by side."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from scm_evam.fitting.agreement import Agreement
 from scm_evam.model.errors import InputError, checked_count
 from scm_evam.model.genotypes import NO_TARGET
 from scm_evam.report import style, words
-
-if TYPE_CHECKING:
-    from scm_evam.fitting.agreement import Agreement
 
 _ROW = 0.26
 
 
 def plot_ranking(
-    ranking: "pd.DataFrame | Agreement", *, top: int = 25, ax: Axes | None = None
+    ranking: pd.DataFrame | Agreement, *, top: int = 25, ax: Axes | None = None
 ) -> Axes:
     """Each target's value, from the line of no intervention, with its 95% interval if it has one.
 
     Of more than `top` targets, the best are shown, and up to five of those that do worst.
     """
     top = checked_count(top, "top")
-    if hasattr(ranking, "rankings"):
+    if isinstance(ranking, Agreement):
         return _side_by_side(ranking.ranks.head(top), ax)
     if "objective" not in getattr(ranking, "attrs", ()) or NO_TARGET not in ranking.index:
         raise InputError(f"expected what rank gives, with its row {NO_TARGET}")
@@ -33,7 +29,9 @@ def plot_ranking(
     shown = pd.concat([targets.head(top - worst), targets.tail(worst)])
     ax = style.axes_for(ax, 5, _ROW * len(shown) + 0.3)
     rows, worse = np.arange(len(shown)), shown["worse"].to_numpy()
-    keys = {"no intervention": ax.axvline(untreated, color=style.INK, ls="--", lw=1)}
+    keys: dict[str, object] = {
+        "no intervention": ax.axvline(untreated, color=style.INK, ls="--", lw=1)
+    }
     for chosen, colour, marker in ((~worse, style.BLUE, "o"), (worse, style.VERMILLION, "X")):
         values = shown["value"][chosen]
         ax.barh(rows[chosen], values - untreated, 0.55, untreated, color=colour, alpha=0.3)
@@ -44,10 +42,8 @@ def plot_ranking(
         ends = untreated + shown["low"], untreated + shown["high"]
         keys[f"95% of the {words.replicates(ranking)}"] = ax.hlines(rows, *ends, color=style.INK)
     elif not ranking.attrs["exact"]:
-        ends = (
-            shown["value"] - 1.96 * shown["standard_error"],
-            shown["value"] + 1.96 * shown["standard_error"],
-        )
+        margin = 1.96 * shown["standard_error"]
+        ends = shown["value"] - margin, shown["value"] + margin
         keys["95% interval of the simulation"] = ax.hlines(rows, *ends, color=style.INK)
     style.rows_of(ax, [words.combination(target) for target in shown.index])
     ax.use_sticky_edges = False

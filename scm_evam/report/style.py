@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import TextToPath
+from matplotlib.transforms import offset_copy
 
 # Okabe and Ito's palette. No meaning rests on colour alone.
 BLUE, ORANGE, VERMILLION, GREEN = "#0072B2", "#E69F00", "#D55E00", "#009E73"
@@ -65,8 +66,6 @@ def legend_below(
     ax: Axes, handles: list, labels: list[str], drop: float = 38, columns: int = 4
 ) -> None:
     """Under the axes by `drop` points, where it can cover nothing."""
-    from matplotlib.transforms import offset_copy
-
     below = offset_copy(ax.transAxes, ax.figure, y=-drop, units="points")  # type: ignore[arg-type]
     ax.legend(
         handles,

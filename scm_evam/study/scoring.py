@@ -1,7 +1,7 @@
 """How well a model ranks the targets (App. B)."""
 
 from collections.abc import Iterable
-from typing import Any, Literal, overload
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,10 +9,11 @@ import pandas as pd
 from scm_evam.analysis.ties import kendall_tau, ranks
 from scm_evam.engine.chain import require_model
 from scm_evam.engine.sampling import Time
-from scm_evam.model.errors import checked_count
+from scm_evam.model.errors import InputError, checked_count
 from scm_evam.model.genotypes import Floats, as_labels
 from scm_evam.model.scm import SCM
 from scm_evam.study.outcomes import Outcomes, predicted_outcomes, true_outcomes
+from scm_evam.study.truth_table import tabulated_outcomes
 
 OBJECTIVES = ("genotype", "mutations", "wild_type")
 MEASURES = ("tau", "regret", "relative_regret")
@@ -20,24 +21,6 @@ SIZES = (3, 4, 5)
 Sizes = int | Iterable[int]
 
 
-@overload
-def score(
-    truth: SCM | pd.DataFrame,
-    model: SCM,
-    *,
-    sizes: Sizes = ...,
-    time: Time = ...,
-    details: Literal[False] = ...,
-) -> pd.Series: ...
-@overload
-def score(
-    truth: SCM | pd.DataFrame,
-    model: SCM,
-    *,
-    sizes: Sizes = ...,
-    time: Time = ...,
-    details: Literal[True],
-) -> pd.DataFrame: ...
 def score(
     truth: SCM | pd.DataFrame,
     model: SCM,
@@ -66,7 +49,14 @@ def score(
     {'genotype': 1.0, 'mutations': 1.0, 'wild_type': 1.0}
     """
     require_model(model)
-    true = true_outcomes(truth, checked_sizes(sizes), time)
+    if isinstance(truth, SCM):
+        true = true_outcomes(truth, checked_sizes(sizes), time)
+    elif not isinstance(truth, pd.DataFrame):
+        raise InputError(f"the truth must be a model or a DataFrame, not {type(truth).__name__}")
+    elif time is not None:
+        raise InputError("time= is for a truth that is a model: a table is sampled already")
+    else:
+        true = tabulated_outcomes(truth, checked_sizes(sizes))
     rows = compared(true, predicted_outcomes(model, true.plan))
     if details:
         return rows

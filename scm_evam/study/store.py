@@ -69,11 +69,11 @@ class Store:
 
 def described(settings: Settings) -> dict[str, Any]:
     """The settings as plain data. A model stands there by its content, wherever its file lies."""
-    truths = {}
+    truths = dict(settings.truths)
     for name, truth in settings.truths.items():
         with at(f"the truth {name!r} cannot be stored"):
-            is_model = isinstance(truth, SCM)
-            truths[name] = digest(as_document(truth) | {"info": None}) if is_model else truth
+            if isinstance(truth, SCM):
+                truths[name] = digest(as_document(truth) | {"info": None})
     return plain(vars(settings) | {"truths": truths})
 
 

@@ -245,6 +245,7 @@ def test_evaluate_keeps_its_table_even_with_no_output_named(run):
     again = run(*study, "--json")
     assert "5 of 5 tasks" in again.err
     assert again.records("method").keys() == {"ot", "frequency", "conditioning"}
+    assert list(again.records("method")["ot"]) == list(pd.read_csv(table))
 
 
 def test_a_report_from_a_cohort_names_its_source_and_its_intervals(run):

@@ -107,7 +107,8 @@ def test_the_interval_is_students_over_the_truths():
 def test_toml_gives_what_keywords_give_and_keywords_win():
     Path("in").mkdir()
     Path("in/small.csv").write_text('genotype,fitness\nWT,1\nA,1.1\nB,1.2\n"A, B",1.5\n')
-    text = 'Truths = ["H-ESBCN", "small.csv"]\ngenes = 9\nmethods = "OT"\nfalse-positive = 0.1\nsamples = 80'
+    text = 'Truths = ["H-ESBCN", "small.csv"]\ngenes = 9\nmethods = "OT"\n'
+    text += "false-positive = 0.1\nsamples = 80"
     Path("in/study.toml").write_text(text, "utf-8-sig")
     options = {"genes": 4, "replicates": 1, "workers": 1}
     given = {

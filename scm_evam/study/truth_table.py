@@ -1,0 +1,80 @@
+"""A truth that is a table of observations, from an experiment or a forward simulator (§4.1)."""
+
+from collections.abc import Collection, Sequence
+
+import numpy as np
+import pandas as pd
+
+from scm_evam.model.errors import InputError
+from scm_evam.model.genotypes import (
+    EXTINCT,
+    NO_TARGET,
+    Floats,
+    as_keys,
+    as_rows,
+    checked_names,
+    distinct,
+    find,
+    names_in,
+)
+from scm_evam.study.outcomes import Outcomes, Plan, of_sizes
+
+_MEASURES = ("frequency", "hitting")
+
+
+def tabulated_outcomes(table: pd.DataFrame, sizes: Collection[int]) -> Outcomes:
+    table = table.reset_index(drop=not any(table.index.names))
+    table = table.rename(columns=lambda name: str(name).strip().casefold())
+    if not {"target", "genotype"} <= set(table) or set(_MEASURES).isdisjoint(table):
+        raise InputError(
+            "a table of the truth needs the columns target and genotype, and frequency or hitting "
+            f"or both; it has {', '.join(table.columns)}"
+        )
+    killed = [() if _is_no_target(cell) else names_in(cell) for cell in table["target"]]
+    extinct = (table["genotype"] == EXTINCT).to_numpy()
+    genotypes = [names_in(cell) for cell in table["genotype"].mask(extinct, "")]
+    genes = checked_names(dict.fromkeys(gene for row in (*killed, *genotypes) for gene in row))
+    targets, target_of = distinct(as_rows(killed, genes))
+    if targets[0].any():
+        raise InputError(f"the table has no rows for no intervention: the target {NO_TARGET!r}")
+    present = as_rows(genotypes, genes)
+    repeated = pd.DataFrame({"t": target_of, "g": distinct(present)[1], "e": extinct}).duplicated()
+    for row in np.flatnonzero(repeated):
+        raise InputError(f"row {row + 1} of the table repeats a target and a genotype")
+    frequency, hitting = (_probabilities(table, name) for name in _MEASURES)
+    focal = of_sizes(present[(target_of == 0) & ~extinct & (hitting > 0)], sizes)
+    plan = Plan(genes, targets, focal)
+    by_target = target_of == np.arange(len(targets))[:, None]
+    _require_whole(by_target @ frequency, plan.target_labels)
+    order = np.argsort(as_keys(focal))
+    place = find(as_keys(focal)[order], present)
+    listed = (place >= 0) & ~extinct
+    hits = np.zeros((len(targets), len(focal)))
+    hits[target_of[listed], order[place[listed]]] = hitting[listed]
+    counts = present.sum(axis=1)
+    wild_type = frequency * ((counts == 0) & ~extinct)
+    return Outcomes(plan, by_target @ (frequency * counts), by_target @ wild_type, hits)
+
+
+def _is_no_target(cell: object) -> bool:
+    """pandas reads an empty cell, and the word None, as missing."""
+    return cell is None or cell != cell or str(cell).strip().casefold() in (NO_TARGET, "none")
+
+
+def _probabilities(table: pd.DataFrame, name: str) -> Floats:
+    """An empty cell is 0, and an absent column is unknown."""
+    if name not in table:
+        return np.full(len(table), np.nan)
+    values = pd.to_numeric(table[name].fillna(0), errors="coerce").to_numpy(dtype=float)
+    for row in np.flatnonzero(~((values >= 0) & (values <= 1 + 1e-9))):
+        cell = table[name].tolist()[row]
+        raise InputError(f"row {row + 1} of the table has the {name} {cell!r}, not 0 to 1")
+    return values
+
+
+def _require_whole(totals: Floats, targets: Sequence[str]) -> None:
+    for place in np.flatnonzero(np.abs(totals - 1) > 0.01).tolist():
+        raise InputError(
+            f"the frequencies under the target {targets[place]!r} sum to {totals[place]:.4g}, not "
+            f"1; list every genotype that was seen, and {EXTINCT} if any"
+        )
