@@ -105,7 +105,7 @@ def network_of(trial: Trial) -> Network:
     for node, table in tables.items():
         network.add_edges_from((parent, node) for parent in table.parents)
         network.cpds.append(_cpd([node, *table.parents], states, table.values))
-    shown = {*trial.gene_nodes.values(), *trial.treatments, names.EXTINCT, names.SAMPLING}
+    shown = {*trial.gene_nodes.values(), *trial.treatments, names.EXTINCT}
     network.latents = set(tables) - shown
     remember_model(network, trial)
     return network

@@ -1,16 +1,17 @@
 """A timed or stepped model as an exact network: the genes are copied once for each jump.
 
-`event(jump k)` is the gene that wins the race, or "(none)". `status(jump k)` says whether the
-tumour is still evolving; once it is not, the copies stay as they are. A stepped model has steps in
-place of jumps, and a `sampling time`.
+`event(jump k)` is the gene that wins the race, or "(none)" once the tumour is sampled.
+`status(jump k)` says whether it is still evolving. A stepped model has steps in place of jumps.
 
-A switch that acts on one gene is kept out of the event tables. Instead that gene's copies have one
+Only the event table reads both the status and the genes, and no edge skips a layer. pgmpy's greedy
+elimination then goes layer by layer. Otherwise it wanders, and can need thousands of times the
+memory. For the same reason a few switches enter the event tables, as added variables may tie them
+to an outcome. Of many, each that acts on one gene is kept out. Instead that gene's copies have one
 more state for each way of being absent ("0 under drug"), so ten kills cost 3^10 and not 4^10.
 """
 
 import math
-from collections.abc import Callable, Hashable
-from functools import partial
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
@@ -24,6 +25,9 @@ from scm_evam_adapters.trial import OBSERVATION, ROUNDING, Applied, Cases, Entry
 
 EVOLVING, SAMPLED, EXTINCT = range(3)
 PRESENT = 1
+_FEW_SWITCHES = 3
+# A step that gains nothing. No gene has a comma in its name.
+_IDLE = "(none, but goes on)"
 Grid = Any
 
 
@@ -40,15 +44,17 @@ class Unrolled:
     def __init__(self, trial: Trial) -> None:
         self.trial, self.genes, self.tables = trial, trial.genes, Tables(trial)
         self.is_stepped = isinstance(trial.model.clock, se.Stepped)
+        apart = trial.entries if len(trial.priors) > _FEW_SWITCHES else ()
         self.own = {
-            gene: Cases.of(entry for entry in trial.entries if entry.targets == {gene})
+            gene: Cases.of(entry for entry in apart if entry.targets == {gene})
             for gene in self.genes
         }
         local = {entry for cases in self.own.values() for entry in cases.entries}
         self.shared = Cases.of(entry for entry in trial.entries if entry not in local)
         self.variants = {gene: list(dict.fromkeys(self.own[gene].all)) for gene in self.genes}
-        require_room(self._entries())
+        require_room(self._entries(statuses=2))  # Before the dangers, which take time to find.
         self.statuses = ("evolving", "sampled", names.EXTINCT)[: 3 if trial.dangers else 2]
+        require_room(self._entries(len(self.statuses)))
         self.copies: list[str] = []
         self.status = self.tables.decide("status(start)", self.statuses, (), lambda: EVOLVING)
         if self.is_stepped:
@@ -57,12 +63,12 @@ class Unrolled:
             self._jumps()
         self._observe()
 
-    def _entries(self) -> int:
+    def _entries(self, statuses: int) -> int:
         """How many numbers the large tables will hold."""
         count, trial = len(self.genes), self.trial
         genotypes = math.prod(len(variants) + 1 for variants in self.variants.values())
         layers = len(trial.step_weights) + 1 if self.is_stepped else count + 2
-        events = layers * (count + 1) * genotypes * 2 ** len(self.shared.switches)
+        events = layers * (count + 2) * statuses * genotypes * 2 ** len(self.shared.switches)
         spans = 0 if self.is_stepped else len(trial.moments) - 1
         sources = (spans > 0) + max(spans - 1, 0) * 2**count
         return events + 12 * sources * 2 ** (count + len(trial.priors))
@@ -73,23 +79,19 @@ class Unrolled:
             self._arrive(moment, with_variants=False)
             self._span(moment, following)
         self._arrive(last)
-        chances, none = self._event_chances(last), len(self.genes)
+        chances = self._event_chances(last)
         for jump in range(1, len(self.genes) + 1):
-            event = self._event(f"jump {jump}", chances)
-            self._stop(f"jump {jump}", event, lambda winner: winner == none)
-            self._gain(f"jump {jump}", event)
+            self._layer(f"jump {jump}", chances)
 
     def _steps(self) -> None:
         weights = self.trial.step_weights
-        self.tables.add(names.SAMPLING, range(len(weights)), (), weights)
         if movers := [entry for entry in self.trial.entries if _can_move(entry)]:
             self._ask_the_engine(Cases.of(movers))
         self._arrive(0)
         chances = self._event_chances(0)
         for step in range(1, len(weights)):
-            event = self._event(f"step {step}", chances)
-            self._stop(f"step {step}", names.SAMPLING, partial(np.greater, step))
-            self._gain(f"step {step}", event)
+            sampled = weights[step - 1] / (sum(weights[step - 1 :]) or 1)
+            self._layer(f"step {step}", _unless_sampled(chances, sampled))
             if step in self.trial.moments:
                 self._arrive(step)
                 chances = self._event_chances(step)
@@ -132,7 +134,9 @@ class Unrolled:
         node = f"state({gene}, {_at(moment)})"
         if before:
             return self.tables.decide(node, states, [self.status, *before, *cases.switches], rule)
-        return self.tables.decide(node, states, cases.switches, partial(rule, EVOLVING, 0))
+        # With the status as a parent, greedy elimination takes these tables before the switches'.
+        parents = [self.status, *cases.switches]
+        return self.tables.decide(node, states, parents, lambda now, *on: rule(now, 0, *on))
 
     def _span(self, begins: float, ends: float) -> None:
         """A phase of fixed length, as the chance of each variable given those before it."""
@@ -158,7 +162,7 @@ class Unrolled:
         self.status, *self.copies = nodes
 
     def _event_chances(self, moment: float) -> Floats:
-        """Axes: the event, the shared switches as one, and each gene's state."""
+        """Axes: the event, the status, the shared switches as one, and each gene's state."""
         trial, genes = self.trial, self.genes
         sizes = self.tables.shape(self.copies)
 
@@ -169,7 +173,8 @@ class Unrolled:
                     values = values.take(np.arange(size) == PRESENT, axis)
             return values
 
-        weights = np.zeros((len(genes) + 1, len(self.shared.all), *sizes))
+        chances = np.zeros((len(genes) + 1, len(self.statuses), len(self.shared.all), *sizes))
+        weights = chances[:, EVOLVING]
         for case, shared in enumerate(self.shared.all):
             for column, gene in enumerate(genes):
                 by_state = np.moveaxis(weights[column, case], column, 0)
@@ -183,40 +188,33 @@ class Unrolled:
             weights[-1] = 1 - weights[:-1].sum(axis=0)
         if (weights[-1] < -ROUNDING if self.is_stepped else weights[-1] == 0).any():
             self._ask_the_engine(Cases.of(trial.entries))
-        return _shares(weights.clip(0, out=weights))
+        return _shares(chances.clip(0, out=chances))
 
     def _ask_the_engine(self, cases: Cases) -> None:
         """It refuses a model that can reach a genotype where the next event has no meaning."""
         for applied in cases.all:
             se.compile(self.trial.under(applied)).frequencies()
 
-    def _event(self, layer: str, chances: Floats) -> str:
-        parents = [*self.shared.switches, *self.copies]
-        return self.tables.add(f"event({layer})", [*self.genes, names.NO_GENE], parents, chances)
-
-    def _stop(self, layer: str, cause: str, is_sampled: Callable[[Grid], Grid]) -> None:
-        self.status = self.tables.decide(
-            f"status({layer})",
-            self.statuses,
-            [self.status, cause],
-            lambda status, state: np.where(
-                (status == EVOLVING) & is_sampled(state), SAMPLED, status
-            ),
-        )
-
-    def _gain(self, layer: str, event: str) -> None:
-        def rule(column: int, old: Grid, winner: Grid, status: Grid) -> Grid:
-            return np.where((status == EVOLVING) & (winner == column), PRESENT, old)
-
+    def _layer(self, layer: str, chances: Floats) -> None:
+        """The event, and after it the copies of the genes and the status."""
+        events = [*self.genes, *[_IDLE] * self.is_stepped, names.NO_GENE]
+        parents = [self.status, *self.shared.switches, *self.copies]
+        event = self.tables.add(f"event({layer})", events, parents, chances)
         self.copies = [
             self.tables.decide(
                 f"state({gene}, {layer})",
                 self.tables[old].states,
-                [old, event, self.status],
-                partial(rule, column),
+                [old, event],
+                lambda state, winner, own=column: np.where(winner == own, PRESENT, state),
             )
             for column, (gene, old) in enumerate(zip(self.genes, self.copies, strict=True))
         ]
+
+        def rule(winner: Grid, status: Grid = EVOLVING) -> Grid:
+            return np.maximum(status, np.where(winner == len(events) - 1, SAMPLED, EVOLVING))
+
+        parents = [event, self.status] if self.trial.dangers else [event]
+        self.status = self.tables.decide(f"status({layer})", self.statuses, parents, rule)
 
     def _observe(self) -> None:
         """An extinct tumour has a state of its own, so that it is never read as wild type."""
@@ -233,6 +231,13 @@ class Unrolled:
                 decide(names.observed(gene), BINARY, [copy], lambda state: state == PRESENT)
         if self.trial.dangers:
             decide(names.EXTINCT, BINARY, [self.status], lambda status: status == EXTINCT)
+
+
+def _unless_sampled(chances: Floats, sampled: float) -> Floats:
+    """A step's chances with one more event, the last: the tumour is sampled instead."""
+    going = np.zeros(chances.shape[1:])
+    going[EVOLVING] = 1 - sampled
+    return np.concatenate([chances * going, [1 - going]])
 
 
 def _can_move(entry: Entry) -> bool:

@@ -43,7 +43,7 @@ class Canvas:
         look |= {"fc": PALE_ORANGE, "ec": VERMILLION, "lw": 2} if marked else style
         rounded = "round,pad=0,rounding_size=0.07"
         self.ax.add_artist(
-            FancyBboxPatch(tuple(centre - size / 2), *size, boxstyle=rounded, **look)
+            FancyBboxPatch(tuple(centre - size / 2), size[0], size[1], rounded, **look)
         )
         for line, words in enumerate((name, *captions)):
             point = centre + np.array([0, _LINE * (line - len(captions) / 2) + 0.01])

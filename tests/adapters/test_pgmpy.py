@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +10,7 @@ from pgmpy.inference import CausalInference
 from pgmpy.models import DiscreteBayesianNetwork
 
 import scm_evam as se
-from scm_evam_adapters import from_pgmpy, to_pgmpy
+from scm_evam_adapters import add_variable, from_pgmpy, to_pgmpy
 from tests.adapters.support import (
     OWN_KINDS,
     SPECIAL,
@@ -90,10 +92,21 @@ def test_a_late_kill_has_its_closed_form_and_is_never_read_as_wild_type():
     )
 
 
-def test_the_number_of_steps_is_a_node():
-    model = random_model("hyperhmm", 3, 0).intervene(se.Inactivate("A"), at=1, until=2)
-    answer = ask(to_pgmpy(model), nodes_of(model), {"sampling time": 2})
-    assert answer == pytest.approx(exact(model, time=2)[0], abs=1e-9)
+@pytest.mark.parametrize(
+    ("family", "kills"), [("mhn", 1), ("mhn", 8), ("hyperhmm", 2), ("hyperhmm", 8)]
+)
+def test_pgmpys_elimination_needs_little_more_than_the_tables(family, kills):
+    model = random_model(family, 8, 0)
+    network = to_pgmpy(model, {f"kill {gene}": se.Kill(gene) for gene in model.genes[:kills]})
+    add_variable(network, "old", probability=0.3)
+    add_variable(network, "kill A", ["old"], probability=lambda row: 0.2 + 0.5 * row["old"])
+    add_variable(network, "dies", ["old", "B"], probability=lambda row: 0.4 * row.sum(axis=1))
+    tracemalloc.start()
+    for query in (["observed(H)"], ["dies"], ["kill A", "observed(C)"]):
+        ask(network, query)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 5 * sum(cpd.values.nbytes for cpd in network.cpds) + 3e6
 
 
 def test_a_do_on_a_timed_gene_fails_instead_of_answering_wrongly():
@@ -151,7 +164,7 @@ def test_a_kill_for_every_gene():
     assert ask(network, [root])[1] == pytest.approx(model.natural[root].value / 2)
     timed = random_model("mhn", 5, 0)
     network = to_pgmpy(timed, {f"kill {gene}": se.Kill(gene) for gene in timed.genes})
-    assert network.get_cpds("event(jump 1)").values.size == 6 * 3**5
+    assert network.get_cpds("event(jump 1)").values.size == 6 * 2 * 3**5
 
 
 @pytest.mark.parametrize("genes", [30, 1200])
