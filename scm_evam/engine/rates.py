@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from scm_evam.engine.scope import Scope
-from scm_evam.model.genotypes import Bools, Floats, Ints, all_genotypes
+from scm_evam.model.genotypes import Bools, Floats, Ints, all_genotypes, as_numbers
 from scm_evam.model.interventions import OBSERVATION
 from scm_evam.model.mechanisms import (
     LOG_ZERO,
@@ -152,7 +152,7 @@ class Rates:
         count = parents.shape[1]
         if count > _MOST_TABULATED_PARENTS or (len(parents) < 1 << count and k not in self._tables):
             return self._called(k, parents)
-        return self.table(k)[parents @ (1 << np.arange(count, dtype=np.uint16))[::-1]]
+        return self.table(k)[as_numbers(parents)]
 
     def _called(self, k: int, parents: Bools) -> Floats:
         scope, columns = self.scope, self.opaque_parents[k]

@@ -107,6 +107,15 @@ def as_keys(present: Bools) -> NDArray[Any]:
     )
 
 
+def as_numbers(present: Bools) -> Ints:
+    """Each row of up to 50 genes as a binary number, the first gene being the highest bit."""
+    # In floats, since only their product is vectorised.
+    kind = np.float32 if present.shape[1] <= 24 else np.float64
+    return (present.astype(kind) @ 2 ** np.arange(present.shape[1], dtype=kind)[::-1]).astype(
+        np.intp
+    )
+
+
 def find(sorted_keys: NDArray[Any], present: Bools) -> Ints:
     """The position of each row among `sorted_keys`, or -1."""
     if not len(sorted_keys):

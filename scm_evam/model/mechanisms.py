@@ -18,6 +18,7 @@ from scm_evam.model.genotypes import (
     all_genotypes,
     as_keys,
     as_labels,
+    as_numbers,
     find,
     names_in,
 )
@@ -235,7 +236,20 @@ class Table(Formula):
             raise InputError(f"genotype {label!r} is listed more than once")
 
     def propensity(self, present: Bools) -> Floats:
-        return np.append(self.values, self.default)[find(self.keys, present)]
+        if 1 << len(self.parents) > 16 * len(self.values):
+            return self._or_default[find(self.keys, present)]
+        return self._by_number[as_numbers(present)]
+
+    @cached_property
+    def _or_default(self) -> Floats:
+        return np.append(self.values, self.default)
+
+    @cached_property
+    def _by_number(self) -> Floats:
+        """A table that lists much of its cube needs no search."""
+        values = np.full(1 << len(self.parents), float(self.default))
+        values[as_numbers(self.genotypes)] = self.values
+        return values
 
     def formula(self, notation: Notation) -> str:
         if not 0 < len(self.values) <= 8:

@@ -16,6 +16,7 @@ from scm_evam.model.genotypes import (
     Floats,
     all_genotypes,
     as_keys,
+    as_numbers,
     checked_names,
     find,
 )
@@ -72,11 +73,10 @@ class Share(Formula):
 
     def propensity(self, present: Bools) -> Floats:
         genes, own = len(self.genes), self.genes.index(self.gene)
+        rows = np.insert(present, own, False, axis=1)
         if genes > _MOST_TABULATED or len(present) < 2**genes // 256:
-            rows = np.insert(present, own, False, axis=1)
             return _shares(rows, self.order, self.parameters)[own]
-        bits = np.delete(1 << np.arange(genes, dtype=np.int32)[::-1], own)
-        return _all_shares(genes, self.order, self.parameters)[own][present @ bits]
+        return _all_shares(genes, self.order, self.parameters)[own][as_numbers(rows)]
 
     def formula(self, notation: Notation) -> str:
         base, effects = _base_and_effects(len(self.genes), self.order, self.parameters)

@@ -19,7 +19,7 @@ from scm_evam.model.scm import SCM
 
 MOST_TARGETS = 24
 # Past this, the targets' views are simulated: each would take a second or more to be exact.
-_MOST_EXACT_GENES, _DRAWS = 22, 20_000
+_MOST_EXACT_GENES, _DRAWS = 22, 10_000
 
 
 @dataclass(frozen=True, eq=False)

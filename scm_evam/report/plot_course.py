@@ -23,7 +23,7 @@ _OUTCOMES = {
 }
 _LOOKS = ((style.GREY, "-"), (style.BLUE, "-"), (style.ORANGE, "--"))
 # Past this many genes, a picture is not worth the exact answer at each of its times.
-_MOST_EXACT_GENES, _DRAWS, _POINTS = 12, 10_000, 25
+_MOST_EXACT_GENES, _DRAWS, _POINTS = 12, 2_000, 19
 
 
 def plot_course(
@@ -40,7 +40,7 @@ def plot_course(
     """The "mutations", "wild_type" or "extinct" share among tumours sampled at times up to `last`.
 
     The model stands beside a kill and an inactivation of the genes in `treatment` at the time `at`,
-    or beside a treated model. Past 12 genes, 10,000 tumours are simulated.
+    or beside a treated model. Past 12 genes, 2,000 tumours are simulated.
     """
     require_model(model)
     require_time(model.clock, "a course over time")
