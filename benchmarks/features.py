@@ -8,7 +8,6 @@ cohort; and for a command, importing numba, pandas and scipy.sparse.
 
 import argparse
 import json
-import os
 import shlex
 import subprocess
 import sys
@@ -143,6 +142,14 @@ FEATURES = [
 ]
 
 
+# A child's peak memory begins at its parent's, so a small process starts each command.
+LAUNCHER = """
+import os, sys
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+print("", status, usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
+"""
+
+
 def draw_in_dowhy(case: Case) -> object:
     from dowhy import gcm
 
@@ -160,13 +167,13 @@ def in_library(feature: Feature, case: Case) -> tuple[float, float, float]:
 
 def in_process(*arguments: str) -> tuple[float, float]:
     """The CPU seconds and peak MiB of a Python process."""
-    process = subprocess.Popen(
-        [sys.executable, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    command = [sys.executable, "-S", "-c", LAUNCHER, sys.executable, *arguments]
+    status, seconds, peak = subprocess.run(command, capture_output=True, check=True).stdout.split()[
+        -3:
+    ]
+    if int(status):
         raise RuntimeError(f"failed: {arguments}")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 2**10
+    return float(seconds), float(peak) / 2**10
 
 
 def main() -> None:

@@ -48,6 +48,11 @@ def test_the_examples_print_what_is_shown(page, tmp_path, monkeypatch):
             test = doctest.DocTestParser().get_doctest(block, namespace, page.name, str(page), 0)
             assert not doctest.DocTestRunner(optionflags=FLAGS).run(test, clear_globs=False).failed
             namespace = test.globs
+        elif kind == "toml":  # The command after it reads this file.
+            Path("study.toml").write_text(block)
+        elif kind == "json":
+            Path("typed.json").write_text(block)
+            se.read("typed.json")
         elif kind == "sh":  # These set the project up, so CI itself runs them.
             ci = [line.strip() for line in (ROOT / ".ci/run").read_text().splitlines()]
             assert all(line.partition("#")[0].strip() in ci for line in block.splitlines())

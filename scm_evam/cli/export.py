@@ -55,4 +55,4 @@ def export(
         write_atomically(output, text)
         note(f"Wrote {output}.")
     else:
-        print(text)
+        print(text, end="")
