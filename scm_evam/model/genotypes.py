@@ -110,10 +110,9 @@ def as_keys(present: Bools) -> NDArray[Any]:
 def as_numbers(present: Bools) -> Ints:
     """Each row of up to 50 genes as a binary number, the first gene being the highest bit."""
     # In floats, since only their product is vectorised.
-    kind = np.float32 if present.shape[1] <= 24 else np.float64
-    return (present.astype(kind) @ 2 ** np.arange(present.shape[1], dtype=kind)[::-1]).astype(
-        np.intp
-    )
+    powers = 1 << np.arange(present.shape[1])[::-1]
+    powers = powers.astype(np.float32 if len(powers) <= 24 else np.float64)
+    return (present.astype(powers.dtype) @ powers).astype(np.intp)
 
 
 def find(sorted_keys: NDArray[Any], present: Bools) -> Ints:

@@ -1,4 +1,6 @@
 import math
+import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -225,6 +227,23 @@ def test_help_and_small_models_load_little(tmp_path):
     se.write(random_model("omhn", 12, 0), tmp_path / "m.json")
     loaded = modules_after(program.format(["rank", str(tmp_path / "m.json")]))
     assert not {"numba", "networkx", "scipy", "pgmpy", "dowhy"} & set(loaded)
+
+
+def test_it_runs_where_no_cache_can_be_written_and_says_that_it_compiles(tmp_path):
+    # Files in place of the folders stop root too, which permissions would not.
+    package = Path(se.__file__).parent
+    shutil.copytree(package, tmp_path / package.name, ignore=shutil.ignore_patterns("__pycache__"))
+    for folder in [path.parent for path in tmp_path.rglob("__init__.py")]:
+        (folder / "__pycache__").touch()
+    (tmp_path / "home").touch()
+    se.write(random_model("mhn", 16, 0), tmp_path / "m.json")
+    homes = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), str(tmp_path / "home"))
+    command = [sys.executable, "-m", "scm_evam", "rank", "m.json"]
+    result = subprocess.run(
+        command, cwd=tmp_path, env=os.environ | homes, capture_output=True, text=True
+    )
+    assert "Best target" in result.stdout, result.stderr
+    assert "Compiling for this machine" in result.stderr
 
 
 def test_plain_python_gives_the_compiled_kernels_answer(run):
