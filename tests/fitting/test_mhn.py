@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import scm_evam as se
-from tests.support.models import names, random_mhn, random_model
+from tests.support.models import names, random_mhn
 
 
 def log_theta(model):
@@ -66,8 +66,18 @@ def test_cross_validation_predicts_better_than_either_extreme():
     assert se.fit(cohort, "mhn", **chosen.info["fit"]["options"]) == chosen
 
 
+def test_cross_validation_stays_above_the_slope_of_chance():
+    # On this landscape a weaker penalty predicts held-out samples better, and ranks far worse.
+    truth = se.random_truth("rmf", 8, 0)
+    cohort = se.sample(truth, 3000)
+    chosen, weak = se.fit(cohort, "mhn"), se.fit(cohort, "mhn", penalty=5e-5)
+    floor = cohort.to_numpy().mean() / 2 / 3000**0.5
+    assert chosen.info["fit"]["options"]["penalty"] == pytest.approx(floor)
+    assert se.score(truth, chosen).mean() > se.score(truth, weak).mean() + 0.1
+
+
 def test_more_starts_escape_local_optima():
-    cohorts = [se.sample(random_model("cbn", 7, seed), 500) for seed in range(6)]
+    cohorts = [se.sample(se.random_truth("nk", 7, seed), 2000) for seed in range(6)]
     one, many = (
         np.array(
             [se.fit(c, "omhn", penalty=0.002, starts=k).info["fit"]["objective"] for c in cohorts]

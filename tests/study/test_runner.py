@@ -26,7 +26,7 @@ SMALL = {
 }
 LONG = SMALL | {"replicates": 40}
 COMMAND = (
-    "evaluate --truths cbn,nk --genes 5 --replicates 40 --samples 100 -m ot --sizes 1,2 -o out.csv"
+    "evaluate --truths cbn,nk --genes 5 --replicates 40 --samples 100 -m ot --sizes 1,2 -o out.json"
 )
 
 
@@ -197,20 +197,20 @@ def started(*flags):
         text=True,
         start_new_session=True,
     )
-    while len(list(Path().glob("out.csv.tasks/*-100.json"))) < 3:
+    while len(list(Path().glob("out.json.tasks/*-100.json"))) < 3:
         assert process.poll() is None, process.stderr.read()
         time.sleep(0.005)
     return process
 
 
 def assert_resumes_to(whole):
-    assert len(list(Path().glob("out.csv.tasks/*-100.json"))) < 80
+    assert len(list(Path().glob("out.json.tasks/*-100.json"))) < 80
     command = [sys.executable, "-m", "scm_evam", *COMMAND.split(), "--workers", "1"]
     assert (
-        "tasks are in out.csv.tasks already"
+        "tasks are in out.json.tasks already"
         in subprocess.run(command, capture_output=True, text=True, check=True).stderr
     )
-    written = pd.read_csv("out.csv", float_precision="round_trip").assign(error="")
+    written = pd.DataFrame(json.loads(Path("out.json").read_text()))
     pd.testing.assert_frame_equal(written, whole, check_exact=True)
 
 
@@ -241,5 +241,5 @@ def test_a_dask_cluster_gives_the_same_results_even_if_it_loses_a_worker(whole):
         with started("--scheduler", address) as process:
             os.kill(worker, signal.SIGKILL)
             assert process.wait() == 0, process.stderr.read()
-    written = pd.read_csv("out.csv", float_precision="round_trip").assign(error="")
+    written = pd.DataFrame(json.loads(Path("out.json").read_text()))
     pd.testing.assert_frame_equal(written, whole, check_exact=True)
