@@ -23,6 +23,12 @@ class Probability(float):
     exact: bool = True
     standard_error: float = 0.0
 
+    def __repr__(self) -> str:
+        return str(self) if self.exact else f"{self:.4g} ± {self.standard_error:.2g} (simulated)"
+
+    def __str__(self) -> str:
+        return str(float(self))
+
 
 def predict(
     model: SCM,

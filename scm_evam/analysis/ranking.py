@@ -100,6 +100,7 @@ def rank(
         direction=goal.direction,
         focal=goal.focal_label,
         kind=kind,
+        treated=bool(model.interventions),
         at=at,
         start=None if start is None else as_labels(trial.start, model.genes)[0],
         exact=values.draws is None,

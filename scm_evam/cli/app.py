@@ -53,7 +53,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except InputError as error:
         note(f"error: {_with_flags(str(error))}")
     except typer.TyperException as error:
-        note(f"error: {error.format_message()}")
+        dashed = re.match(r"No such option: -\d", message := error.format_message())
+        note(f"error: {message}" + "; write a gene such as -8p as --gene=-8p" * bool(dashed))
     except MemoryError:
         note("error: this needs more memory than the machine has free; use fewer genes")
     finally:

@@ -40,7 +40,10 @@ def compare(
     """Set intervening on a gene beside conditioning on its absence."""
     genes = ", ".join(filter(None, [target, *(gene or ())]))
     if source.file and not genes:
-        raise InputError(f"name the gene, as in: scm-evam compare {source.file} --gene GENE")
+        file = source.file if source.file.exists() else "FILE"
+        raise InputError(
+            f"name the gene after the file, as in: scm-evam compare {file} --gene GENE"
+        )
     model = treatment.applied(source.model(question.seed), at, until)
     genes = genes or model.info["compare"]  # An example names the gene that shows the most.
     table = se.compare(model, genes, top=output.rows(rows), method=method, **question.options())

@@ -47,7 +47,10 @@ def export(
         to, source = source.format, replace(source, format=None)
     suffix = output.suffix[1:].lower() if output else "dot"
     if to is None and _OTHER_SUFFIXES.get(suffix, suffix) not in _FORMATS:
-        raise InputError(f"{output}: its suffix names no format; add --to {'|'.join(_FORMATS)}")
+        raise InputError(
+            f"{output}: its suffix names no format; add --to {'|'.join(_FORMATS)}, "
+            "or draw it with show --plot"
+        )
     chosen = checked_choice(to or _OTHER_SUFFIXES.get(suffix, suffix), "--to", _FORMATS)
     model = treatment.applied(source.model(), at, until)
     text = as_json(model) if chosen == "json" else as_text(model, chosen, view)

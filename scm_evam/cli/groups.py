@@ -6,6 +6,8 @@ from collections.abc import Callable
 from dataclasses import is_dataclass
 from typing import Any
 
+from scm_evam.cli.output import require_inputs_kept
+
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     """The command as typer needs it: each dataclass parameter replaced by its fields."""
@@ -19,6 +21,7 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def flat(**given: Any) -> None:
+        require_inputs_kept(given)
         built = {
             name: group(**{field: given.pop(field) for field in fields})
             for name, (group, fields) in groups.items()

@@ -1,13 +1,15 @@
 """Where a result goes: the terminal, JSON, a file, a picture."""
 
+import itertools
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from scm_evam.cli import parsing
 from scm_evam.cli.terminal import note
 from scm_evam.model.errors import InputError
 from scm_evam.report.words import listed
@@ -32,6 +34,18 @@ def output_option(help: str, *flags: str, suffixes: tuple[str, ...] = ()) -> Any
     help += f": {listed(suffixes, 'or')}." if suffixes else "."
     flags = flags or ("--output", "-o")
     return typer.Option(*flags, help=help, callback=checked, rich_help_panel=PANEL, metavar="FILE")
+
+
+def require_inputs_kept(options: Mapping[str, Any]) -> None:
+    """No file that a command reads is one that it writes."""
+    named = [options.get(name) for name in ("file", "cohort", "samples")]
+    inputs = [path for path in named if isinstance(path, Path)]
+    inputs += map(Path, parsing.listed(options.get("truths")))
+    for output, path in itertools.product(map(options.get, ("output", "plot")), inputs):
+        if output and output.exists() and path.exists() and output.samefile(path):
+            raise InputError(
+                f"{output}: this is an input, which would be lost; choose another name"
+            )
 
 
 Json = Annotated[

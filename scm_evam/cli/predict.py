@@ -45,6 +45,8 @@ def predict(
 
     --plot draws the likeliest paths; for a late treatment, the outcome over time.
     """
+    if observed is not None and output.plot:
+        raise InputError("--observed has no picture; --start draws the paths from that genotype")
     model = source.model(question.seed)
     treated, options = treatment.applied(model, at, until), question.options()
     if hitting or since:
@@ -74,6 +76,8 @@ def predict(
         if not (hitting or since):
             extinct = f"; extinct: {number(outcome.extinct)}" * outcome.can_go_extinct
             say(f"\nMean number of mutations: {number(outcome.carriers().sum())}{extinct}")
+            if late := [entry.at for entry in treated.interventions if entry.at]:
+                say(f"A tumour that is sampled before time {min(late):g} misses what begins then.")
 
     output.deliver(table, show)
     output.draw(lambda: _picture(model, treated, question))

@@ -7,30 +7,41 @@ import typer
 
 import scm_evam as se
 from scm_evam.cli.parsing import sampling_time
+from scm_evam.model.errors import InputError
+from scm_evam.model.modularity import TITLES
 
 PANEL = "Sampling and simulation"
 
 
-def _option(help: str, metavar: str, *flags: str) -> Any:
-    return typer.Option(*flags, help=help, metavar=metavar, rich_help_panel=PANEL)
+def _option(help: str, metavar: str, *flags: str, **more: Any) -> Any:
+    return typer.Option(*flags, help=help, metavar=metavar, rich_help_panel=PANEL, **more)
+
+
+def _no_family(method: str) -> str:
+    if method.replace("-", "").lower() in TITLES:
+        raise InputError(f"fit it first, and give this the model: fit -m {method} -o model.json")
+    return method
 
 
 Seed = Annotated[int, _option("For whatever is random.", "N")]
 Start = Annotated[str | None, _option("One patient's tumour, such as 'TP53, KRAS'.", "GENOTYPE")]
-Method = Annotated[str, _option("exact, simulate, or auto: exact where it is affordable.", "HOW")]
+Method = Annotated[
+    str, _option("exact, simulate, or auto: exact where affordable.", "HOW", callback=_no_family)
+]
+Time = Annotated[
+    str | None,
+    _option(
+        "When tumours are sampled: '2', '1, 2, 3', or as in scipy.stats, 'uniform(0, 5)'.",
+        "TIME",
+        "--time",
+    ),
+]
 
 
 @dataclass(frozen=True)
 class Question:
     start: Start = None
-    time: Annotated[
-        str | None,
-        _option(
-            "When tumours are sampled: '2', '1, 2, 3', or as in scipy.stats, 'uniform(0, 5)'.",
-            "TIME",
-            "--time",
-        ),
-    ] = None
+    time: Time = None
     n: Annotated[int | None, _option("How many tumours to simulate, if any.", "N", "--n", "-n")] = (
         None
     )

@@ -73,6 +73,12 @@ def rank(
     from scm_evam.analysis.methods import METHODS
     from scm_evam.fitting.methods import DEFAULT_METHOD
 
+    for text in (text for texts in vars(treatment).values() for text in texts or ()):
+        if at and " at " not in text:
+            raise InputError(
+                f"--at is when the target is hit; say when the treatment begins too, as in "
+                f"'{text} at 0'"
+            )
     named = [name.lower() for name in listed(method)]
     families = list(dict.fromkeys(name for name in named if name not in METHODS))
     family = families[0] if families else DEFAULT_METHOD

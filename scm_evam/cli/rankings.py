@@ -22,6 +22,7 @@ def show_policy(heading: str, best: "BestPolicy", table: "pd.DataFrame") -> None
     say(f"{heading}\nThe gene to block in the genotypes that matter most (exact)\n")
     show_table(table)
     say(f"\n{best.summary()}")
+    say("Importance is the chance that a genotype is reached, times what the block gains there.")
 
 
 def show_agreement(agreement: "Agreement") -> None:

@@ -9,7 +9,7 @@ import scm_evam as se
 from scm_evam.cli.fit import Family, FitOptions, Resamples, Workers
 from scm_evam.cli.inputs import Source, fitted
 from scm_evam.cli.output import output_option
-from scm_evam.cli.question import Seed, Start
+from scm_evam.cli.question import Question, Seed, Start, Time
 from scm_evam.cli.terminal import note
 from scm_evam.cli.treatment import At, Treatment, Until
 from scm_evam.model.errors import InputError
@@ -31,6 +31,7 @@ def report(
         ),
     ] = None,
     start: Start = None,
+    time: Time = None,
     at: At = 0,
     until: Until = None,
     method: Family = None,
@@ -46,17 +47,11 @@ def report(
     else:
         model = source.model(seed)
     model, ranking = treatment.applied(model, at, until), None
+    options = Question(start, time, seed=seed).options()
     if bootstrap is not None:
-        ranking = se.bootstrap(
-            cohort,
-            model.family,
-            n=bootstrap,
-            seed=seed,
-            fit_options=fitting.options(),
-            start=start,
-            **vars(workers),
-        )
+        resampling = {"n": bootstrap, "fit_options": fitting.options(), **vars(workers)}
+        ranking = se.bootstrap(cohort, model.family, **resampling, **options)
     elif "posterior" in model.info:
-        ranking = se.rank_posterior(model, start=start, seed=seed)
-    se.write_report(model, output, focal=focal, start=start, ranking=ranking, seed=seed)
+        ranking = se.rank_posterior(model, **options)
+    se.write_report(model, output, focal=focal, ranking=ranking, **options)
     note(f"Wrote {output}.")

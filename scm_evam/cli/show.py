@@ -52,5 +52,5 @@ def show(
             say(f"  {gene} <- {'; '.join(causes) or 'nothing'}{cut}")
         say(f"\nModularity\n{textwrap.indent(textwrap.fill(model.modularity, 96), '  ')}")
 
-    output.deliver(table, describe)
     output.draw(lambda: se.plot_effects(model) if view == "effects" else se.plot_graph(model, view))
+    output.deliver(table, describe)

@@ -30,5 +30,5 @@ def require_genes(cohort: Cohort, most: int, method: str, instead: str) -> None:
     if len(cohort.genes) > most:
         raise TooLargeError(
             f"{method} fits up to {most:,} genes, and the cohort has {len(cohort.genes):,}; "
-            f"keep the genes that are mutated most often{instead}"
+            f"keep the genes that are mutated most often, by reading with top=12{instead}"
         )

@@ -58,7 +58,9 @@ def fit_cohort(
     with one_blas_thread:
         model = fitter(cohort, seed, **options)
     record = {"method": method, "seed": seed, "samples": cohort.size}
-    return model.with_info(fit=record | model.info["fit"])
+    shares = cohort.step_weights
+    seen = {"mutations": float(shares @ range(len(shares))), "wild_type": float(shares[0])}
+    return model.with_info(fit=record | model.info["fit"] | {"cohort": seen})
 
 
 def checked_method(method: object) -> str:

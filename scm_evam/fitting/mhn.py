@@ -46,7 +46,7 @@ def _fit(
     if len(cohort.genes) > MOST_GENES:
         raise TooLargeError(
             f"{title} fits up to {MOST_GENES:,} genes, not {len(cohort.genes):,}; keep the most "
-            "often mutated ones"
+            "often mutated ones, by reading with top=20"
         )
     # In order of name, so that the order of the columns decides neither folds nor local optima.
     named = cohort.by_name()

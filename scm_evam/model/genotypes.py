@@ -1,6 +1,7 @@
 """Gene names, and genotypes as labels, boolean rows and sortable keys."""
 
 import difflib
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from functools import cache
@@ -52,6 +53,9 @@ def require_known(names: Iterable[Any], genes: Collection[str], where: str = "")
         near = [typed] if typed in folded else near or difflib.get_close_matches(typed, folded, 1)
         listed = ", ".join(list(genes)[:12]) + (", ..." if len(genes) > 12 else "")
         hint = f"did you mean {folded[near[0]]!r}?" if near else f"the genes are {listed}"
+        parts = re.split(r"[\s;+]+", str(name))
+        if len(parts) > 1 and all(part in genes for part in parts):
+            hint = "separate genes with commas"
         raise InputError(f"unknown gene {name!r}{where and ' in ' + where}; {hint}")
 
 

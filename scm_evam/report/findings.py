@@ -13,6 +13,8 @@ from scm_evam.analysis.ranking import rank
 from scm_evam.analysis.ties import ranks
 from scm_evam.engine.distribution import Distribution
 from scm_evam.engine.machine import progress
+from scm_evam.engine.sampling import Time
+from scm_evam.model.errors import InputError
 from scm_evam.model.genotypes import NO_TARGET, Genotype, names_in
 from scm_evam.model.interventions import Kill
 from scm_evam.model.scm import SCM
@@ -46,13 +48,20 @@ class Findings:
     model: SCM
     start: Genotype | None
     focal: Genotype | None
+    time: Time
     seed: int
     given_ranking: pd.DataFrame | None
 
     @cached_property
     def rankings(self) -> list[pd.DataFrame]:
         """By mutations, wild type and a genotype: by default, the end of the likeliest path."""
-        first = self._ranked("mutations") if self.given_ranking is None else self.given_ranking
+        first, given = self._ranked("mutations"), self.given_ranking
+        if given is not None:
+            values = getattr(given, "attrs", ()) and given["value"].reindex(first.index)
+            slack = 1e-9 + 8 * first.get("value_error", 0)
+            if not (len(values) and ((values - first["value"]).abs() <= slack).all()):
+                raise InputError("ranking= must be this model's, by mutations, from the same start")
+            first = given
         focal = self._usual_focal() if self.focal is None else self.focal
         return [first, self._ranked("wild_type"), self._ranked("genotype", focal)]
 
@@ -68,7 +77,11 @@ class Findings:
     def options(self) -> dict[str, Any]:
         """For `predict` and `compare`."""
         method = "auto" if len(self.model.genes) <= _MOST_EXACT_GENES else "simulate"
-        return {"start": self.start, "method": method, "n": _DRAWS, "seed": self.seed}
+        return {"method": method, "n": _DRAWS, **self._question}
+
+    @property
+    def _question(self) -> dict[str, Any]:
+        return {"start": self.start, "time": self.time, "seed": self.seed}
 
     @cached_property
     def untreated(self) -> Distribution:
@@ -77,17 +90,14 @@ class Findings:
     @cached_property
     def conditioning(self) -> pd.DataFrame:
         """The mean number of mutations after each kill and given each absence, with both ranks."""
-        means = pd.DataFrame(
-            [target.shares.sum(skipna=False) for target in self.targets],
-            pd.Index([target.gene for target in self.targets], name="target"),
-            ["killed", "conditioned"],
-        ).dropna()
-        return means.assign(
-            **{f"rank if {name}": ranks(means[name]) for name in means if len(means)}
-        )
+        seen = {t.gene: t.shares["conditioned"].sum(skipna=False) for t in self.targets}
+        means = self.rankings[0].loc[list(seen), ["value", "rank"]]
+        means = means.set_axis(["killed", "rank if killed"], axis=1)
+        means = means.assign(conditioned=list(seen.values())).dropna()
+        return means.assign(**{"rank if conditioned": ranks(means["conditioned"])})
 
     def _ranked(self, objective: str, focal: Genotype | None = None) -> pd.DataFrame:
-        return rank(self.model, objective, focal=focal, start=self.start, seed=self.seed)
+        return rank(self.model, objective, focal=focal, **self._question)
 
     def _usual_focal(self) -> Genotype:
         model = self.model if len(self.model.branches[-1].phases) == 1 else self.model.untreated

@@ -6,6 +6,7 @@ import platform
 import re
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 
 import jinja2
 import pandas as pd
@@ -14,11 +15,12 @@ from markupsafe import Markup
 import scm_evam
 from scm_evam.analysis.comparison import compare
 from scm_evam.engine.chain import require_model
+from scm_evam.engine.sampling import Time
 from scm_evam.files.atomic import write_atomically
-from scm_evam.files.source import FilePath
+from scm_evam.files.source import FilePath, counted
 from scm_evam.model.clocks import Untimed
 from scm_evam.model.errors import InputError
-from scm_evam.model.genotypes import NO_TARGET, Genotype
+from scm_evam.model.genotypes import Genotype
 from scm_evam.model.interventions import Kill
 from scm_evam.model.scm import SCM
 from scm_evam.report import words
@@ -41,6 +43,7 @@ def write_report(
     *,
     focal: Genotype | None = None,
     start: Genotype | None = None,
+    time: Time = None,
     ranking: pd.DataFrame | None = None,
     seed: int = 0,
 ) -> None:
@@ -50,12 +53,9 @@ def write_report(
     with intervals, from `bootstrap` or `rank_posterior`, in place of the ranking by mutations.
     """
     require_model(model)
-    if ranking is not None and not (
-        getattr(ranking, "attrs", {}).get("objective") == "mutations"
-        and {NO_TARGET} <= set(ranking.index) <= {NO_TARGET, *model.genes}
-    ):
-        raise InputError("ranking= must rank this model's single genes by mutations")
-    findings = Findings(model, start, focal, seed, ranking)
+    if Path(path).suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{path} was not written: a report is a web page, so end it with .html")
+    findings = Findings(model, start, focal, time, seed, ranking)
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("scm_evam.report", "."),
         autoescape=True,
@@ -106,7 +106,7 @@ def _inline(plot: Plot) -> Markup:
 
 def _inputs(findings: Findings) -> Iterator[tuple[str, object]]:
     model = findings.model
-    yield "Model", f"{model.title} of {len(model.genes):,} genes"
+    yield "Model", f"{model.title} of {counted(len(model.genes), 'gene')}"
     for key in ("source", "credit"):
         if key in model.info:
             yield key.capitalize(), model.info[key]
@@ -117,6 +117,9 @@ def _inputs(findings: Findings) -> Iterator[tuple[str, object]]:
         yield "Fit", "; ".join(words.facts(facts))
     yield "Treatment already applied", "; ".join(map(str, model.interventions)) or "none"
     yield "Start", findings.rankings[0].attrs["start"] or "the wild type"
+    law = findings.time
+    named = f"{law.dist.name}{law.args}" if hasattr(law, "dist") else law
+    yield "Time of sampling", "the model's own" if law is None else named
     yield "Seed", findings.seed
     versions = (f"{name} {importlib.metadata.version(name)}" for name in _LIBRARIES)
     ours = f"scm-evam {scm_evam.__version__}", f"Python {platform.python_version()}"

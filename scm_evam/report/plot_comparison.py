@@ -19,7 +19,7 @@ def plot_comparison(
         raise InputError("expected what compare gives")
     states = ", ".join(f"{gene} = 0" for gene in table.attrs["genes"])
     series: dict[str, tuple[str, dict[str, Any]]] = {
-        "baseline": ("untreated", {"color": "#bdbdbd"}),
+        "baseline": ("baseline" if table.attrs["treated"] else "untreated", {"color": "#bdbdbd"}),
         "do": (f"do({states})", {"color": style.BLUE}),
         "conditioned": (f"given {states}", {"color": style.ORANGE, "hatch": "////", "ec": "white"}),
     }

@@ -11,7 +11,7 @@ from scm_evam.engine.distribution import Distribution
 from scm_evam.model.clocks import Stepped
 from scm_evam.model.errors import checked_choice, checked_number
 from scm_evam.model.genotypes import Genotype, names_in
-from scm_evam.model.interventions import Kill
+from scm_evam.model.interventions import Intervention, Kill
 from scm_evam.model.refusals import require_time
 from scm_evam.model.scm import SCM
 from scm_evam.report import style
@@ -28,7 +28,7 @@ _MOST_EXACT_GENES, _DRAWS, _POINTS = 12, 2_000, 19
 
 def plot_course(
     model: SCM,
-    treatment: Genotype | SCM,
+    treatment: Genotype | Intervention | SCM,
     outcome: str = "mutations",
     *,
     at: float = 1,
@@ -40,13 +40,16 @@ def plot_course(
     """The "mutations", "wild_type" or "extinct" share among tumours sampled at times up to `last`.
 
     The model stands beside a kill and an inactivation of the genes in `treatment` at the time `at`,
-    or beside a treated model. Past 12 genes, 2,000 tumours are simulated.
+    or beside an intervention at that time, or a treated model.
+    Past 12 genes, 2,000 tumours are simulated.
     """
     require_model(model)
     require_time(model.clock, "a course over time")
     name, measure = _OUTCOMES[checked_choice(outcome, "the outcome", tuple(_OUTCOMES))]
     if isinstance(treatment, SCM):
         models = [model, treatment]
+    elif isinstance(treatment, Intervention):
+        models = [model, model.intervene(treatment, at=at)]
     else:
         genes = names_in(treatment)
         killed = model.intervene(*map(Kill, genes), at=at)
@@ -65,7 +68,7 @@ def plot_course(
         lines += ax.plot(
             times, list(map(measure, course)), color=colour, ls=dashes, lw=2, marker=marker, ms=4
         )
-        died = f" ({course[-1].extinct:.0%} go extinct)" * (course[-1].extinct > 0)
+        died = f" ({course[-1].extinct:.0%} extinct by the end)" * (course[-1].extinct > 0)
         labels.append(("; ".join(map(str, one.interventions)) or "untreated") + died)
     for moment in moments:
         ax.axvline(moment, color=style.INK, ls=":", lw=0.8)

@@ -103,7 +103,8 @@ def _meaning(edge: Mapping[str, Any]) -> str:
     return ""
 
 
-def _draw_edge(canvas: Canvas, points: Floats, edge: Mapping[str, Any], **look: Any) -> None:
+def _draw_edge(canvas: Canvas, points: Floats, edge: Mapping[str, Any], among: int) -> None:
+    look = {"lw": 0.5, "alpha": max(60 / among, 0.12)} if among > 2 * _STRONGEST else {}
     if "log_effect" in edge:
         look["lw"] = 0.6 + min(abs(edge["log_effect"]), 3) * 0.7
     canvas.arrow(points, **look | _LOOKS.get(_meaning(edge), {}))
@@ -142,7 +143,7 @@ def _in_layers(graph: nx.DiGraph, order: nx.DiGraph, ax: Axes | None) -> Canvas:
             points = _bent(layout.centres[source], layout.centres[target], 0.3)
             points[0] = _on_border(points[0], sizes[source], points[1])
             points[2] = _on_border(points[2], sizes[target], points[1])
-        _draw_edge(canvas, points, edge)
+        _draw_edge(canvas, points, edge, len(graph.edges))
     return canvas
 
 
@@ -183,12 +184,11 @@ def _in_ring(graph: nx.DiGraph, ax: Axes | None) -> Canvas:
             if marked
             else None,
         )
-    faint = {"lw": 0.5, "alpha": 0.5} if len(graph.edges) > 2 * _STRONGEST else {}
     for (source, target), edge in graph.edges.items():
         points = _bent(centre + radius * ways[source], centre + radius * ways[target], 0.06)
         points[1] += 0.3 * (centre - points[1])  # Away from the genes between the two.
         for end in (0, 2):
             way = points[1] - points[end]
             points[end] += way * min(0.13 / np.hypot(*way), 0.6)
-        _draw_edge(canvas, points, edge, **faint)
+        _draw_edge(canvas, points, edge, len(graph.edges))
     return canvas

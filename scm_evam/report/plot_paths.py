@@ -35,7 +35,7 @@ def plot_paths(
     steps, top = checked_count(steps, "steps"), checked_count(top, "top")
     trees = [tree for one in (model, treated) if one for tree in _trees(one, start, steps, top)]
     columns = [[root for _, root, _ in trees]] + [
-        [f"+ {path.genes[step]}" for *_, paths in trees for path in paths if path.genes[step:]]
+        [path.genes[step] for *_, paths in trees for path in paths if path.genes[step:]]
         for step in range(
             max(len(path.genes) for *_, paths in trees for path in [*paths, Path((), ())])
         )
@@ -84,7 +84,7 @@ def _draw_tree(
             chances[path.genes[:step]] = chance
     right_ends = {}
     for genes, its_rows in rows.items():
-        label = f"+ {genes[-1]}" if genes else root
+        label = genes[-1] if genes else root
         width, left = box_size(label)[0], lefts[len(genes)]
         y = top + _ROW * float(np.mean(its_rows))
         canvas.box(np.array([left + width / 2, y]), label)

@@ -22,15 +22,17 @@ def plot_ranking(
     top = checked_count(top, "top")
     if isinstance(ranking, Agreement):
         return _side_by_side(ranking.ranks.head(top), ax)
-    if "objective" not in getattr(ranking, "attrs", ()) or NO_TARGET not in ranking.index:
-        raise InputError(f"expected what rank gives, with its row {NO_TARGET}")
+    if "objective" not in getattr(ranking, "attrs", ()) or not (
+        NO_TARGET in ranking.index and {"value", "worse", "standard_error"} <= set(ranking.keys())
+    ):
+        raise InputError(f"expected what rank gives, with all its columns and the row {NO_TARGET}")
     untreated, targets = ranking.loc[NO_TARGET, "value"], ranking.drop(NO_TARGET)
     worst = min(int(targets["worse"].sum()), top // 5) if len(targets) > top else 0
     shown = pd.concat([targets.head(top - worst), targets.tail(worst)])
     ax = style.axes_for(ax, 5, _ROW * len(shown) + 0.3)
     rows, worse = np.arange(len(shown)), shown["worse"].to_numpy()
     keys: dict[str, object] = {
-        "no intervention": ax.axvline(untreated, color=style.INK, ls="--", lw=1)
+        words.no_target(ranking): ax.axvline(untreated, color=style.INK, ls="--", lw=1)
     }
     for chosen, colour, marker in ((~worse, style.BLUE, "o"), (worse, style.VERMILLION, "X")):
         values = shown["value"][chosen]
@@ -45,12 +47,23 @@ def plot_ranking(
         margin = 1.96 * shown["standard_error"]
         ends = shown["value"] - margin, shown["value"] + margin
         keys["95% interval of the simulation"] = ax.hlines(rows, *ends, color=style.INK)
-    style.rows_of(ax, [words.combination(target) for target in shown.index])
+    died = [
+        f" ({share:.0%} extinct)" if share > 0 else "" for share in shown.get("extinct", 0 * rows)
+    ]
+    style.rows_of(ax, [words.combination(t) + d for t, d in zip(shown.index, died, strict=True)])
+    ax.ticklabel_format(axis="x", useOffset=False)
+    ax.locator_params(axis="x", nbins=6)
     ax.use_sticky_edges = False
     ax.margins(x=0.06)
     ax.set_xlabel(style.text(words.scale_of(ranking), 90))
-    some = f"; {len(shown)} of {len(targets):,} targets" * (len(shown) < len(targets))
-    style.heading(ax, f"{words.action(ranking, 'each target')}{some}")
+    title = words.action(ranking, "each target")
+    if ranking.attrs["start"]:
+        title += f" in a tumour with {ranking.attrs['start']}"
+    if len(shown) < len(targets):
+        title += (
+            f": the best {top - worst}{f' and worst {worst}' * bool(worst)} of {len(targets):,}"
+        )
+    style.heading(ax, title)
     style.legend_below(ax, list(keys.values()), list(keys))
     return ax
 

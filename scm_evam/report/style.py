@@ -9,6 +9,8 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import TextToPath
 from matplotlib.transforms import offset_copy
 
+from scm_evam.model.errors import InputError
+
 # Okabe and Ito's palette. No meaning rests on colour alone.
 BLUE, ORANGE, VERMILLION, GREEN = "#0072B2", "#E69F00", "#D55E00", "#009E73"
 INK, GREY, PALE, PALE_ORANGE = "#222222", "#8a8a8a", "#eef3f8", "#fde3b0"
@@ -21,8 +23,10 @@ offscreen = ContextVar("offscreen", default=False)
 
 def axes_for(ax: Axes | None, width: float, height: float) -> Axes:
     """The axes that were given, or new ones of so many inches."""
-    if ax is not None:
+    if isinstance(ax, Axes):
         return ax
+    if ax is not None:
+        raise InputError(f"ax must be one matplotlib Axes, not {type(ax).__name__}")
     if offscreen.get():
         return Figure((width, height)).add_axes((0, 0, 1, 1))
     import matplotlib.pyplot as plt

@@ -24,10 +24,13 @@ def for_people(ranking: "pd.DataFrame") -> "pd.DataFrame":
 
 def footnotes(ranking: "pd.DataFrame") -> list[str]:
     """Sentences on the columns of `for_people`."""
+    notes = ["The genes of that genotype are not counted as targets."] * bool(
+        ranking.attrs["focal"]
+    )
     if "p_best" not in ranking:
         split = "An effect is the change in the target's own count plus that in the rest."
-        return [split] * ("own" in ranking)
-    notes = [
+        return notes + [split] * ("own" in ranking)
+    notes += [
         f"Over {replicates(ranking)}, 95% of effects lie from low to high; "
         "p best is the chance of being best."
     ]
@@ -58,7 +61,7 @@ def answer(ranking: "pd.DataFrame") -> list[str]:
             f"{'Best of the others' if sentences else 'Best target'}: {lead}. "
             f"{action(ranking, 'it' if len(best) == 1 else combination(best.index[0]))} "
             f"{'lowers' if about['direction'] == 'min' else 'raises'} the {about['description']} "
-            f"from {untreated['value']:.4g} to {value:.4g}."
+            f"{_change(untreated['value'], value)}."
         )
         if best.iloc[0].get("extinct", 0) > 0:
             sentences.append(
@@ -69,8 +72,20 @@ def answer(ranking: "pd.DataFrame") -> list[str]:
         beyond = "" if about["exact"] else ", as far as this simulation can tell"
         sentences.append(f"No {'other ' * bool(sentences)}target does better than none{beyond}.")
     if targets["worse"].any():
-        sentences.append(f"Worse than no intervention: {listed(targets.index[targets['worse']])}.")
+        sentences.append(
+            f"Worse than {no_target(ranking)}: {listed(targets.index[targets['worse']])}."
+        )
     return sentences
+
+
+def _change(before: float, after: float) -> str:
+    """With as many digits as it takes to show a difference."""
+    digits = next((d for d in range(4, 12) if f"{before:.{d}g}" != f"{after:.{d}g}"), 12)
+    return f"from {before:.{digits}g} to {after:.{digits}g}"
+
+
+def no_target(ranking: "pd.DataFrame") -> str:
+    return "the given treatment alone" if ranking.attrs["treated"] else "no intervention"
 
 
 def action(ranking: "pd.DataFrame", target: str) -> str:

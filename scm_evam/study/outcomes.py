@@ -11,6 +11,7 @@ from scm_evam.engine.sampling import Time
 from scm_evam.model.errors import InputError
 from scm_evam.model.genotypes import (
     NO_TARGET,
+    WILD_TYPE,
     Bools,
     Floats,
     as_labels,
@@ -56,6 +57,10 @@ def true_outcomes(truth: SCM, sizes: Collection[int], time: Time) -> Outcomes:
 def predicted_outcomes(model: SCM, plan: Plan, time: Time = None) -> Outcomes:
     """A gene that the model lacks is never gained, and killing it does nothing."""
     known = np.isin(plan.genes, model.genes)
+    spelt = {gene.casefold(): gene for gene in (*model.genes, WILD_TYPE) if gene not in plan.genes}
+    for gene in plan.genes:
+        if gene not in model.genes and gene.casefold() in spelt:
+            raise InputError(f"the truth has {gene!r}; did you mean {spelt[gene.casefold()]!r}?")
     if not known.any():
         raise InputError("the model and the truth have no gene in common; check their names")
     names = np.array(plan.genes, dtype=object)

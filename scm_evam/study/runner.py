@@ -27,6 +27,7 @@ def evaluate(
     The settings come from a TOML `file` and from keywords, which take precedence:
 
     truths: any of "cbn", "hesbcn", "rmf" and "nk" (the default is all), models, or their files.
+        A mapping gives them names of your own.
     genes: in a random truth (9).
     replicates: of each truth (5). A random truth is drawn anew for each.
     samples: the size of a cohort (500), or several.

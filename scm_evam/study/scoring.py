@@ -56,7 +56,7 @@ def score(
     elif time is not None:
         raise InputError("time= is for a truth that is a model: a table is sampled already")
     else:
-        true = tabulated_outcomes(truth, checked_sizes(sizes))
+        true = tabulated_outcomes(truth, checked_sizes(sizes), model.genes)
     rows = compared(true, predicted_outcomes(model, true.plan))
     if details:
         return rows

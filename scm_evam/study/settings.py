@@ -131,13 +131,18 @@ def _kind(truth: object) -> str | None:
 
 
 def _named_truths(truths: Any, time: Time) -> dict[str, str | SCM]:
+    if hasattr(truths, "columns"):
+        raise InputError("a study samples its truths, so they are models; score takes a table")
     if isinstance(truths, Mapping):
         pairs = [(str(name), truth) for name, truth in truths.items()]
     else:
         pairs = _each(truths, "truths", lambda truth: (_name_of(truth), truth))
     named = {name: _kind(truth) or _model_of(name, truth, time) for name, truth in pairs}
     if len(named) < len(pairs) or not pairs:
-        raise InputError("each truth needs a name of its own; give a mapping from names to truths")
+        raise InputError(
+            f"each truth needs a name of its own, and these are {[name for name, _ in pairs]}; "
+            "give a mapping, as in {'mine': model}"
+        )
     return named
 
 

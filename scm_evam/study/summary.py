@@ -22,7 +22,9 @@ def summarise(
     groups = list(dict.fromkeys([*([by] if isinstance(by, str) else by), "method"]))
     for name in (*groups, *_TRUTH, *MEASURES, "samples", "error"):
         if name not in getattr(table, "columns", ()):
-            raise InputError(f"the table has no column {name!r}; give what evaluate returns")
+            raise InputError(f"give the whole table that evaluate returns; this lacks {name!r}")
+    if table.empty:
+        raise InputError("the table has no rows")
     # Cohorts of one truth are not independent, so each truth counts once.
     each = table.groupby(list(dict.fromkeys([*groups, *_TRUTH])), sort=False)[list(MEASURES)].mean()
     grouped = each.groupby(groups, sort=False)

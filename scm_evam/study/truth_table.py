@@ -1,5 +1,6 @@
 """A truth that is a table of observations, from an experiment or a forward simulator (§4.1)."""
 
+import re
 from collections.abc import Collection, Sequence
 
 import numpy as np
@@ -16,13 +17,17 @@ from scm_evam.model.genotypes import (
     distinct,
     find,
     names_in,
+    require_known,
 )
 from scm_evam.study.outcomes import Outcomes, Plan, of_sizes
 
 _MEASURES = ("frequency", "hitting")
 
 
-def tabulated_outcomes(table: pd.DataFrame, sizes: Collection[int]) -> Outcomes:
+def tabulated_outcomes(
+    table: pd.DataFrame, sizes: Collection[int], known: Collection[str]
+) -> Outcomes:
+    """`known` are the genes of the model that is to be scored."""
     table = table.reset_index(drop=not any(table.index.names))
     table = table.rename(columns=lambda name: str(name).strip().casefold())
     if not {"target", "genotype"} <= set(table) or set(_MEASURES).isdisjoint(table):
@@ -34,6 +39,7 @@ def tabulated_outcomes(table: pd.DataFrame, sizes: Collection[int]) -> Outcomes:
     extinct = (table["genotype"] == EXTINCT).to_numpy()
     genotypes = [names_in(cell) for cell in table["genotype"].mask(extinct, "")]
     genes = checked_names(dict.fromkeys(gene for row in (*killed, *genotypes) for gene in row))
+    _require_names(genes, known)
     targets, target_of = distinct(as_rows(killed, genes))
     if targets[0].any():
         raise InputError(f"the table has no rows for no intervention: the target {NO_TARGET!r}")
@@ -54,6 +60,17 @@ def tabulated_outcomes(table: pd.DataFrame, sizes: Collection[int]) -> Outcomes:
     counts = present.sum(axis=1)
     wild_type = frequency * ((counts == 0) & ~extinct)
     return Outcomes(plan, by_target @ (frequency * counts), by_target @ wild_type, hits)
+
+
+def _require_names(genes: Sequence[str], known: Collection[str]) -> None:
+    """A slip would pass for a gene that the model lacks, and give a plausible score."""
+    run_together = re.compile(rf"(?:(?:{'|'.join(map(re.escape, known))})[\s+;_]*){{2,}}")
+    folded = {gene.casefold() for gene in known}
+    for gene in (gene for gene in genes if gene not in known):
+        if gene.casefold() in folded:
+            require_known([gene], known, "the table")
+        if run_together.fullmatch(gene):
+            raise InputError(f"the table has {gene!r}; separate genes with commas")
 
 
 def _is_no_target(cell: object) -> bool:

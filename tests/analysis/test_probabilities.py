@@ -87,3 +87,9 @@ def test_a_condition_of_probability_0_is_refused():
         se.probability(se.example("figure1"), {"B": 1}, do={"A": 0}, given={"C": 1})
     with pytest.raises(se.InputError, match="probability 0"):
         se.compare(se.ot({"A": []}, {"A": 1.0}), "A")
+
+
+def test_a_simulated_probability_shows_that_it_is():
+    chance = se.probability(se.example("figure1"), {"A": 1}, method="simulate", n=10_000)
+    assert repr(chance).endswith("± 0.005 (simulated)")
+    assert float(str(chance)) == chance

@@ -200,6 +200,12 @@ def test_names_stay_text_on_the_terminal(run):
         (["compare", "m.json"], "name the gene"),
         (["export", "-o", "graph.txt"], "names no format"),
         (["cure"], "No such command"),
+        (["rank", "m.json", "--kill", "A", "--at", "1"], "as in 'A at 0'"),
+        (["rank", "m.json", "--start", "A B"], "separate genes with commas"),
+        (["predict", "m.json", "--method", "cbn"], "fit it first"),
+        (["predict", "m.json", "--observed", "A", "--plot", "a.png"], "has no picture"),
+        (["compare", "m.json", "-8p"], "as --gene=-8p"),
+        (["compare", "KRAS"], "compare FILE --gene GENE"),
     ],
     ids=str,
 )
@@ -212,6 +218,20 @@ def test_bad_input_gets_one_line_and_status_2(run, line, arguments, reason):
     ]
     assert (result.status, result.out, len(errors)) == (2, "", 1)
     assert reason in errors[0]
+
+
+@pytest.mark.parametrize(
+    "command", [["rank"], ["export"], ["evaluate", "--truth"], ["show", "--cohort"]]
+)
+def test_no_command_writes_over_its_input(run, line, command):
+    before = Path(line).read_bytes()
+    assert "this is an input" in run(*command, line, "-o", Path(line).absolute()).err
+    assert Path(line).read_bytes() == before
+
+
+def test_a_small_effect_is_told_with_enough_digits(run):
+    se.write(se.cbn({"A": [], "B": []}, {"A": 1, "B": 1e-6}), "m.json")
+    assert "from 0.500001 to 0.5." in run("rank", "m.json", "--targets", "B").out
 
 
 def modules_after(code):
@@ -272,4 +292,5 @@ def test_a_report_from_a_cohort_names_its_source_and_its_intervals(run):
     assert run("report", "tumours.csv", "-m", "ot", "--bootstrap", 10, "--workers", 1).status == 0
     page = Path("report.html").read_text("utf-8")
     assert "tumours.csv" in page
+    assert f"there have {pd.read_csv('tumours.csv').sum(axis=1).mean():.3g} mutations" in page
     assert "A comes first in 100% of 10 resamples" in page

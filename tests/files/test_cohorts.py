@@ -120,3 +120,10 @@ def test_the_examples_agree():
     cohort = se.read_cohort(EXAMPLES / "cohort.csv")
     assert cohort.equals(se.read_cohort(EXAMPLES / "sample_matrix.txt").reset_index(drop=True))
     assert tuple(cohort) == se.read(EXAMPLES / "lung_mhn.csv").genes
+
+
+def test_a_sample_that_was_not_profiled_at_all_does_not_cost_every_gene(tmp_path):
+    (tmp_path / "gaps.csv").write_text("sample,A,B\nS1,1,NA\nS2,NA,NA\nS3,0,1\n")
+    cohort = se.read_cohort(tmp_path / "gaps.csv", missing="drop_genes")
+    assert cohort.to_dict() == {"A": {"S1": 1, "S3": 0}}
+    assert "1 sample with only gaps dropped" in cohort.attrs["source"]

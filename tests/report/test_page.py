@@ -87,7 +87,7 @@ def test_figure_1_in_words(tmp_path):
         "raises the frequency of the wild type from 0.35 to 0.7",
         "a heuristic for untimed models",
         # Given no C, A has 0.15 / 0.65 and D a fifth of that; B keeps 0.3.
-        "Tumours that lack C have 0.577 mutations on average, but killing it gives 0.9.",
+        "tumours that lack C have 0.577 mutations on average, but killing it gives 0.9.",
         "X_C = 1[X_A]",
         "Hardest to justify",
         f"Seed 7 Versions scm-evam {se.__version__}",
@@ -111,11 +111,19 @@ def test_every_family_has_a_report(family, tmp_path):
         (se.ot({"A": [], "B": []}, {"A": 1, "B": 0.5}), {"focal": "B"}, "Avoiding the genotype B"),
         (random_model("mhn", 3, 0), {"start": "A"}, "Killing A eliminates this tumour"),
         (random_model("cbn", 3, 0).intervene(se.Kill("A"), at=1), {}, "kill A at 1"),
+        (se.cbn({"A": []}, {"A": 1}), {"time": 1}, "from 0.6321 to 0"),
         (random_model("ot", 60, 0), {}, "24 of the 60 targets"),
     ],
 )
 def test_unusual_models(model, options, expected, tmp_path):
     assert expected in text_of(model, tmp_path, **options)
+
+
+def test_another_models_ranking_is_refused(tmp_path):
+    model = se.example("figure1")
+    for other in (se.rank(model.intervene(se.Scale("A", 0.5))), se.rank(model, "wild_type"), "A"):
+        with pytest.raises(se.InputError, match="must be this model's"):
+            se.write_report(model, tmp_path / "page.html", ranking=other)
 
 
 def test_the_same_input_gives_the_same_file(reports, tmp_path):

@@ -132,7 +132,7 @@ def test_the_course_has_its_closed_form():
     ax = se.plot_course(se.cbn({"A": [], "B": []}, {"A": 1, "B": 2}), "A", at=1, last=2)
     a, b = 1 - np.exp(-2), 1 - np.exp(-4)
     assert [line.get_ydata()[-1] for line in ax.lines[:3]] == pytest.approx([a + b, b / np.e, b])
-    assert "63% go extinct" in ax.get_legend().texts[1].get_text()
+    assert "63% extinct" in ax.get_legend().texts[1].get_text()
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -174,6 +174,8 @@ def test_the_study_has_a_panel_for_each_objective():
         (lambda: se.plot_paths(se.example().do({"NF1(M)": 0}, at=1)), "depend on the time"),
         (lambda: se.plot_ranking(se.compare(se.example("figure1"), "C")), "what rank gives"),
         (lambda: se.plot_comparison(se.rank(se.example("figure1"))), "what compare gives"),
+        (lambda: se.plot_ranking(se.rank(se.example())[["value"]]), "all its columns"),
+        (lambda: se.plot_graph(se.example(), ax=Figure()), "one matplotlib Axes"),
         (lambda: se.plot_graph(se.example(), genes="TP53"), "did you mean"),
         (lambda: se.plot_graph(random_model("ot", 400, 0)), "too many to draw"),
     ],
