@@ -79,8 +79,6 @@ def compare(
         for name, column in columns.items():
             table[f"{name}_standard_error"] = column.errors_of(table[name].to_numpy())
     marginals = {name: column.marginals().to_dict() for name, column in columns.items()}
-    table.attrs.update(treated=bool(model.interventions))
-    table.attrs.update(
-        genes=list(absent), exact=baseline.exact, complete=complete, marginals=marginals
-    )
+    table.attrs.update(genes=list(absent), treated=bool(model.interventions), marginals=marginals)
+    table.attrs.update(exact=baseline.exact, complete=complete)
     return table

@@ -91,8 +91,8 @@ def _show(table: "pd.DataFrame") -> None:
     cells = summary.apply(_interval, axis=1)
     say("Kendall's tau between the true and the predicted order of targets: mean (95% interval)")
     for samples, rows in table.groupby("samples"):
-        grid = cells[samples].unstack("objective", sort=False)
         counted = summary.loc[samples, "mutations"]
+        grid = cells[samples].unstack("objective").reindex(counted.index)
         say(f"\nCohorts of {samples:,}, from {rows.groupby(['truth', 'replicate']).ngroups} truths")
         regret = counted["relative_regret"].map("{:.1%}".format).replace("nan%", "-")
         show_table(grid.assign(regret=regret, failed=counted["failed"]))

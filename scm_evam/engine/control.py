@@ -20,22 +20,15 @@ class Control:
     def __init__(
         self, space: Space, rates: Rates, blockable: Bools, sampled: Floats, goal: int, cost: Floats
     ) -> None:
-        self.space, self.rates, self.sampled, self.goal, self.cost = (
-            space,
-            rates,
-            sampled,
-            goal,
-            cost,
-        )
+        self.space, self.rates = space, rates
+        self.sampled, self.goal, self.cost = sampled, goal, cost
         self.blocked, self.saving = np.full(space.size, -1, np.int16), np.zeros(space.size)
         state = sampled, goal, cost, self.blocked, self.saving
         if isinstance(space, Cube):
             tables = space.generator(rates)
             sizes = np.bitwise_count(np.arange(tables.low.shape[1])).astype(int)
-            positions, levels = (
-                np.argsort(-sizes, kind="stable"),
-                np.append(0, np.bincount(sizes).cumsum()),
-            )
+            positions = np.argsort(-sizes, kind="stable")
+            levels = np.append(0, np.bincount(sizes).cumsum())
             low = np.ascontiguousarray(tables.low[:, positions])
             policy_kernels.choose_in_cube(
                 tables.high, tables.row, low, positions, levels, blockable, state

@@ -1,6 +1,5 @@
 """Genotypes as tables write them: labels, strings with a character a locus, or 0/1 columns."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,7 +13,7 @@ from scm_evam.files.selection import NOT_BINARY, states_of
 from scm_evam.files.source import at
 from scm_evam.files.table import Table
 from scm_evam.model.errors import InputError
-from scm_evam.model.genotypes import Bools, checked_names, require_known
+from scm_evam.model.genotypes import Bools, checked_names, is_run_together, require_known
 
 HEADINGS = ("Genotype", "Genotypes", "sequences", "sequence")
 _TOTALS = ("total", "totals", "grand total", "sum")
@@ -77,7 +76,7 @@ def labelled(cells: Table, order: Sequence[str] = ()) -> tuple[tuple[str, ...], 
         cells.refuse(cells.mapped(lambda label: "" in labels[label]), "has a comma too many")
     if not any("," in label for label in labels):
         cells.refuse(
-            cells.mapped(lambda label: _joins(label, found)),
+            cells.mapped(lambda label: is_run_together(label, found)),
             "seems to be several genes; put commas between them, as in 'A, B'",
         )
     if order:
@@ -97,21 +96,14 @@ def _names_in(label: str) -> list[str]:
     return [] if is_wild else [name.strip() for name in label.split(",")]
 
 
-def _joins(label: str, genes: dict[str, None]) -> bool:
-    """Whether a name is other names run together, as AB or A+B beside A and B."""
-    spellings = (list(label), label.split(), re.split(r"\s*[;+&|/_:-]\s*", label))
-    return any(len(set(parts)) > 1 and all(map(genes.__contains__, parts)) for parts in spellings)
-
-
 def spelled(cells: Table, wild_type: str | None) -> Bools:
     """Where each string differs from the wild type, which for 0/1 strings is all 0."""
     words = cells.texts()
     width = max(map(len, words))
     is_digits = 2 * sum(map(str.isdigit, words)) > len(words)
     if is_digits and not any(word[:1] == "0" and len(word) > 1 for word in words):
-        words = [
-            word and word.zfill(width) for word in words
-        ]  # A spreadsheet made numbers of them.
+        # A spreadsheet made numbers of them.
+        words = [word and word.zfill(width) for word in words]
     lengths = np.array([len(word) for word in words])
     width = int(np.bincount(lengths).argmax())
     cells.refuse((lengths != width) | (lengths == 0), f"does not have {width} loci as the rest do")

@@ -108,12 +108,8 @@ def climb(
 ) -> tuple[float, bool, Array]:
     """Raise the likelihood in place, until it gains no more or is unlikely to reach `needed`."""
     size = len(angles)
-    gradient, new_gradient, step, change = (
-        np.zeros(size),
-        np.zeros(size),
-        np.zeros(size),
-        np.zeros(size),
-    )
+    gradient, new_gradient = np.zeros(size), np.zeros(size)
+    step, change = np.zeros(size), np.zeros(size)
     trial, expected = angles.copy(), np.empty(len(chain[0]))
     best, rise = -np.inf, 0.0
     for _ in range(MOST_EVALUATIONS):

@@ -81,9 +81,8 @@ def _refusal(mutations: Ints, method: str, most: int) -> str:
     return (
         f"{method} visits every subset of each sample's mutations, and the limit is {most:,} "
         f"subsets, but samples here have up to {mutations.max()} mutations; read fewer genes "
-        "with top=, or "
-        f"leave out the samples with more than {most_mutations(mutations, most)} mutations, or "
-        "fit ot or oncobn"
+        f"with top=, or leave out the samples with more than {most_mutations(mutations, most)} "
+        "mutations, or fit ot or oncobn"
     )
 
 

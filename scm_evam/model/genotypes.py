@@ -53,10 +53,15 @@ def require_known(names: Iterable[Any], genes: Collection[str], where: str = "")
         near = [typed] if typed in folded else near or difflib.get_close_matches(typed, folded, 1)
         listed = ", ".join(list(genes)[:12]) + (", ..." if len(genes) > 12 else "")
         hint = f"did you mean {folded[near[0]]!r}?" if near else f"the genes are {listed}"
-        parts = re.split(r"[\s;+]+", str(name))
-        if len(parts) > 1 and all(part in genes for part in parts):
+        if is_run_together(str(name), genes):
             hint = "separate genes with commas"
         raise InputError(f"unknown gene {name!r}{where and ' in ' + where}; {hint}")
+
+
+def is_run_together(name: str, genes: Collection[str]) -> bool:
+    """Whether a name is other names run together, as AB or A+B beside A and B."""
+    spellings = (list(name), name.split(), re.split(r"\s*[;+&|/_:-]\s*", name))
+    return any(len(set(parts)) > 1 and all(map(genes.__contains__, parts)) for parts in spellings)
 
 
 def names_in(genotype: Genotype) -> tuple[str, ...]:

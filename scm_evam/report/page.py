@@ -77,7 +77,7 @@ def write_report(
 def _plots(findings: Findings) -> Iterator[tuple[str, Plot]]:
     model, start, seed = findings.model, findings.start, findings.seed
     for ranking in findings.rankings:
-        if len(ranking) > 1:
+        if ranking["rank"].nunique() > 1:
             yield ranking.attrs["objective"], partial(plot_ranking, ranking)
     genes = [target.gene for target in findings.targets]
     drawn = None if len(model.genes) <= _MOST_DRAWN_GENES else genes

@@ -1,6 +1,5 @@
 """A truth that is a table of observations, from an experiment or a forward simulator (§4.1)."""
 
-import re
 from collections.abc import Collection, Sequence
 
 import numpy as np
@@ -16,6 +15,7 @@ from scm_evam.model.genotypes import (
     checked_names,
     distinct,
     find,
+    is_run_together,
     names_in,
     require_known,
 )
@@ -64,13 +64,9 @@ def tabulated_outcomes(
 
 def _require_names(genes: Sequence[str], known: Collection[str]) -> None:
     """A slip would pass for a gene that the model lacks, and give a plausible score."""
-    run_together = re.compile(rf"(?:(?:{'|'.join(map(re.escape, known))})[\s+;_]*){{2,}}")
     folded = {gene.casefold() for gene in known}
-    for gene in (gene for gene in genes if gene not in known):
-        if gene.casefold() in folded:
-            require_known([gene], known, "the table")
-        if run_together.fullmatch(gene):
-            raise InputError(f"the table has {gene!r}; separate genes with commas")
+    slips = (gene for gene in genes if gene.casefold() in folded or is_run_together(gene, known))
+    require_known(slips, known, "the table")
 
 
 def _is_no_target(cell: object) -> bool:

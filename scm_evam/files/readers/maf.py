@@ -7,8 +7,8 @@ from scm_evam.engine.machine import require_memory
 from scm_evam.files.cells import NOT_PROFILED, folded
 from scm_evam.files.options import Options, listed
 from scm_evam.files.selection import cohort_of, commonest, named_genes
+from scm_evam.files.sequencing import sequenced_samples, unprofiled
 from scm_evam.files.source import Source, counted
-from scm_evam.files.studies import sequenced_samples, unprofiled
 from scm_evam.files.table import Table
 from scm_evam.model.errors import InputError, checked_choice
 from scm_evam.model.genotypes import Bools
