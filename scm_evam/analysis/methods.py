@@ -15,14 +15,16 @@ AUTO = Budget(work=4.5e9, memory=4 * 2**30)
 
 
 def by_method(
-    method: str, exactly: Callable[[Budget], Result], by_simulation: Callable[[], Result]
+    method: str | Budget, exactly: Callable[[Budget], Result], by_simulation: Callable[[], Result]
 ) -> Result:
-    method = checked_choice(method, "method", METHODS)
+    """A budget in place of the method is "auto" within that budget."""
+    if not isinstance(method, Budget):
+        method = checked_choice(method, "method", METHODS)
     if method == "exact":
         return exactly(NO_BUDGET)
-    if method == "auto":
+    if method != "simulate":
         try:
-            return exactly(AUTO)
+            return exactly(method if isinstance(method, Budget) else AUTO)
         except TooLargeError:
             pass
     return by_simulation()

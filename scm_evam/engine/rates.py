@@ -19,6 +19,7 @@ from scm_evam.model.mechanisms import (
     terms_of,
 )
 from scm_evam.model.schedule import Phase
+from scm_evam.model.walks import Share
 
 _MOST_TABULATED_PARENTS = 12
 _MOST_KEPT_PARENTS = 20
@@ -106,8 +107,14 @@ class Rates:
             values *= self.base[:, None]
         else:
             values = np.repeat(self.base[:, None], len(present), axis=1)
+        shares: dict[int, Floats] = {}
         for k, parents in self.opaque_parents.items():
-            if complete:
+            term, *others = self.opaque[k]
+            if not (complete or others) and type(term) is Share and term.genes == self.scope.genes:
+                if id(term.parameters) not in shares:
+                    shares[id(term.parameters)] = term.of_all(self.scope.widened(present))
+                values[k] *= shares[id(term.parameters)][term.genes.index(term.gene)]
+            elif complete:
                 values[k].reshape((2,) * present.shape[1])[...] *= self._everywhere(k)
             else:
                 values[k] *= self._opaque_at(k, present[:, parents])

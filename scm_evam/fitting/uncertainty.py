@@ -7,10 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from scm_evam.analysis.methods import DRAWS
 from scm_evam.analysis.ranking import rank
 from scm_evam.analysis.ties import ranks
 from scm_evam.engine.chain import require_model
 from scm_evam.engine.machine import progress
+from scm_evam.engine.noise import generator_of
+from scm_evam.engine.storage import Budget
 from scm_evam.fitting.cohort import Cohort
 from scm_evam.fitting.methods import DEFAULT_METHOD, checked_options, fit_cohort, rank_options_in
 from scm_evam.fitting.sampler import split_r_hat
@@ -23,6 +26,10 @@ from scm_evam.model.walks import hypertraps_from_parameters
 
 MOST_RESAMPLES = 100_000
 _PARTS_OF_A_CHAIN = 4
+# Each of hundreds of replicates gets about a fifth of a second to be exact.
+_REPLICATE = Budget(work=3e7, memory=2**30)
+# Ten times the cohort in simulated tumours widens an interval by a twentieth.
+_TUMOURS_FOR_A_SAMPLE, _USUAL_SAMPLES = 10, 500
 
 
 def bootstrap(
@@ -76,7 +83,15 @@ def _refit(
     rng = np.random.default_rng(stream)
     seed = int(rng.integers(2**31))
     model = fit_cohort(cohort.resampled(rng), method, seed, options, draws=False)
-    return rank(model, objective, seed=seed, **rank_options)["value"]
+    return _replicate(model, objective, {**rank_options, "seed": seed}, cohort.size)
+
+
+def _replicate(model: SCM, objective: str, options: Mapping[str, Any], samples: int) -> pd.Series:
+    tumours = min(max(_TUMOURS_FOR_A_SAMPLE * samples, 1000), DRAWS)
+    options = {"n": tumours, "method": "auto", **options}
+    if options["method"] == "auto":
+        options["method"] = _REPLICATE
+    return rank(model, objective, **options)["value"]
 
 
 def rank_posterior(model: SCM, objective: str = "mutations", **rank_options: Any) -> pd.DataFrame:
@@ -98,14 +113,15 @@ def rank_posterior(model: SCM, objective: str = "mutations", **rank_options: Any
             "posterior file, or bootstrap the cohort"
         )
     table = rank(model, objective, **rank_options)
-    values = []
+    values, rng = [], generator_of(rank_options.get("seed", 0))
+    samples = model.info.get("fit", {}).get("samples", _USUAL_SAMPLES)
     for draw in progress(posterior["draws"], "Ranking the draws"):
         drawn = hypertraps_from_parameters(
             model.genes, draw, posterior["order"], model.clock.step_weights
         )
         for entry in model.interventions:
             drawn = drawn.intervene(entry.intervention, at=entry.at, until=entry.until)
-        values.append(rank(drawn, objective, **rank_options)["value"])
+        values.append(_replicate(drawn, objective, rank_options | {"seed": rng}, samples))
     table = _with_spread(table, values)
     effects = _effects(table, values).round(9)  # Rounding error is no disagreement.
     length = len(effects) // _PARTS_OF_A_CHAIN

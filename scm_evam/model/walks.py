@@ -78,6 +78,10 @@ class Share(Formula):
             return _shares(rows, self.order, self.parameters)[own]
         return _all_shares(genes, self.order, self.parameters)[own][as_numbers(rows)]
 
+    def of_all(self, present: Bools) -> Floats:
+        """Every gene's share (row) at whole genotypes (column), for the price of one."""
+        return _shares(present, self.order, self.parameters)
+
     def formula(self, notation: Notation) -> str:
         base, effects = _base_and_effects(len(self.genes), self.order, self.parameters)
         own = self.genes.index(self.gene)

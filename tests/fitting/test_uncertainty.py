@@ -133,3 +133,17 @@ def test_methods_stand_side_by_side_with_their_agreement():
 def test_an_option_that_no_method_takes_is_refused():
     with pytest.raises(se.InputError, match="none of the methods"):
         se.rank_methods(COHORT, ["ot", "hyperhmm"], fit_options={"penalty": 0.3})
+
+
+def test_the_draws_of_a_large_posterior_are_simulated_around_the_exact_effects():
+    genes = [f"G{number}" for number in range(17)]
+    parameters = np.random.default_rng(0).normal(0, 0.5, 17**2)
+    model = hypertraps_from_parameters(
+        genes, parameters, 2, [0.2] * 5 + [0] * 13, [parameters] * 20
+    )
+    table = se.rank_posterior(model).drop("(none)")
+    assert table.attrs["exact"]
+    assert (table["low"] < table["high"]).all()
+    assert ((table["low"] + table["high"]) / 2).tolist() == pytest.approx(
+        table["effect"].tolist(), abs=0.02
+    )
