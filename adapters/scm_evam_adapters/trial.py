@@ -229,7 +229,7 @@ class Trial:
                 "an export needs the step weights P(V=v), which this model lacks: read it with "
                 "cohort= or step_weights="
             )
-        return self.model.clock.step_weights
+        return self.model.clock.used_weights
 
 
 def _checked_treatments(

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from scm_evam.engine.scope import Scope
+from scm_evam.engine.together import Together
 from scm_evam.model.genotypes import Bools, Floats, Ints, all_genotypes, as_numbers
 from scm_evam.model.interventions import OBSERVATION
 from scm_evam.model.mechanisms import (
@@ -19,7 +20,6 @@ from scm_evam.model.mechanisms import (
     terms_of,
 )
 from scm_evam.model.schedule import Phase
-from scm_evam.model.walks import Share
 
 _MOST_TABULATED_PARENTS = 12
 _MOST_KEPT_PARENTS = 20
@@ -90,6 +90,11 @@ class Rates:
             watches[columns, k] = True
         return watches
 
+    @cached_property
+    def _is_entangled(self) -> bool:
+        """Whether any gain changes nearly every rate, so that all may as well be made anew."""
+        return bool(self.watches.sum() > 0.75 * self.watches.size)
+
     def never_closes(self, k: int) -> bool:
         """Whether a rate that is above 0 is known to stay so as other genes are gained."""
         return self.log_effects[:, k].min(initial=0) > LOG_ZERO and all(
@@ -107,13 +112,12 @@ class Rates:
             values *= self.base[:, None]
         else:
             values = np.repeat(self.base[:, None], len(present), axis=1)
-        shares: dict[int, Floats] = {}
+        together = Together(self.scope, present)
         for k, parents in self.opaque_parents.items():
             term, *others = self.opaque[k]
-            if not (complete or others) and type(term) is Share and term.genes == self.scope.genes:
-                if id(term.parameters) not in shares:
-                    shares[id(term.parameters)] = term.of_all(self.scope.widened(present))
-                values[k] *= shares[id(term.parameters)][term.genes.index(term.gene)]
+            alone = not (complete or others) and self.genes
+            if alone and (shared := together.propensities(self.names[k], term)) is not None:
+                values[k] *= shared
             elif complete:
                 values[k].reshape((2,) * present.shape[1])[...] *= self._everywhere(k)
             else:
@@ -123,6 +127,9 @@ class Rates:
 
     def refresh(self, values: Floats, present: Bools, rows: Ints, gained: Ints) -> None:
         """Bring `values` up to date where a gene that opaque terms read has just been gained."""
+        if self._is_entangled:
+            values[rows] = self.at(present[rows])
+            return
         genes = np.flatnonzero(np.bincount(gained, minlength=1))
         for k in np.flatnonzero(self.watches[genes].any(axis=0)).tolist():
             stale = rows[self.watches[:, k][gained]]

@@ -89,7 +89,7 @@ def sampling_of(clock: Clock, time: Time) -> Sampling:
             "frequencies need the step weights P(V=v), which this model lacks: read it with "
             "cohort= or step_weights=, or give a number of steps as time="
         )
-    return AtTimes(np.arange(len(clock.step_weights), dtype=float), np.array(clock.step_weights))
+    return AtTimes(np.arange(len(clock.used_weights), dtype=float), np.array(clock.used_weights))
 
 
 def _from_numbers(time: Time) -> AtTimes:

@@ -38,6 +38,12 @@ class Stepped:
                 weights = tuple(weight / total for weight in weights)
         object.__setattr__(self, "step_weights", weights)
 
+    @property
+    def used_weights(self) -> tuple[float, ...]:
+        """Without the last steps, which no tumour takes: a sparse cohort has dozens of those."""
+        weights = self.step_weights or ()
+        return weights[: max([2, *(steps + 1 for steps, weight in enumerate(weights) if weight)])]
+
 
 @dataclass(frozen=True)
 class Untimed:

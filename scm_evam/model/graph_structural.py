@@ -35,7 +35,7 @@ def structural_graph(model: SCM) -> nx.DiGraph:
     if isinstance(model.clock, Timed):
         builder.timed()
     elif isinstance(model.clock, Stepped):
-        builder.stepped(len(model.clock.step_weights or (0, *model.genes)) - 1)
+        builder.stepped(len(model.clock.used_weights or (0, *model.genes)) - 1)
     else:
         builder.untimed()
     return builder.graph

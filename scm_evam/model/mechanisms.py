@@ -5,9 +5,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Protocol, cast, runtime_checkable
+from typing import Any, Protocol, cast, runtime_checkable
 
 import numpy as np
+from numpy.typing import NDArray
 
 from scm_evam.model.errors import InputError, checked_choice, checked_number
 from scm_evam.model.genotypes import (
@@ -229,6 +230,7 @@ class Table(Formula):
         self.genotypes = genotypes[order]
         self.values = np.asarray(values, dtype=float)[order]
         self.default = default
+        self._wider_keys: dict[int, NDArray[Any]] = {}
         self.genotypes.flags.writeable = self.values.flags.writeable = False
         repeated = self.genotypes[1:][self.keys[1:] == self.keys[:-1]]
         if len(repeated):
@@ -236,9 +238,19 @@ class Table(Formula):
             raise InputError(f"genotype {label!r} is listed more than once")
 
     def propensity(self, present: Bools) -> Floats:
-        if 1 << len(self.parents) > 16 * len(self.values):
+        if self.is_sparse:
             return self._or_default[find(self.keys, present)]
         return self._by_number[as_numbers(present)]
+
+    @property
+    def is_sparse(self) -> bool:
+        return 1 << len(self.parents) > 16 * len(self.values)
+
+    def keys_beside(self, column: int) -> NDArray[Any]:
+        """The rows' keys, with one more gene that is absent. Kept, as each treated model asks."""
+        if column not in self._wider_keys:
+            self._wider_keys[column] = as_keys(np.insert(self.genotypes, column, False, axis=1))
+        return self._wider_keys[column]
 
     @cached_property
     def _or_default(self) -> Floats:

@@ -190,3 +190,12 @@ def test_values_with_no_meaning_are_refused():
         noise_data(to_dowhy(CHAIN), "B")
     with pytest.raises(se.InputError, match="never sampled"):
         gcm.draw_samples(to_dowhy(se.SCM(CHAIN.natural, se.Timed(se.Restriction(0.0)))), 5)
+
+
+def test_steps_that_no_tumour_takes_have_no_nodes():
+    model = se.SCM(random_model("hyperhmm", 3, 0).natural, se.Stepped([0.5, 0.5, 0, 0]))
+    study = to_dowhy(model.intervene(se.Kill("A"), at=2))
+    assert not any("step 2" in node for node in study.graph)
+    assert_sampled_from(gcm.draw_samples(study, 5000), model)
+    again = gcm.counterfactual_samples(study, {}, noise_data=noise_data(study, "B", 9))
+    assert again["observed(B)"].all()

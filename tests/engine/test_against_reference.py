@@ -91,3 +91,26 @@ def test_matrices_match_the_dense_twin(model):
         left = np.abs(found).sum(axis=1) > 0
         assert np.allclose(found.sum(axis=1), 0)
         assert any(np.allclose(found[left], q[np.ix_(place, place)][left]) for q in expected)
+
+
+@pytest.mark.parametrize("count", [15, 70])
+def test_a_sparse_table_of_many_genes_against_a_walk_by_hand(count):
+    rng, genes = np.random.default_rng(count), [f"G{number}" for number in range(count)]
+    table, level = {}, [frozenset()]
+    for _ in range(4):
+        for x in level:
+            chosen = rng.choice([g for g in genes if g not in x], 4, replace=False).tolist()
+            table[x] = dict(zip(chosen, rng.dirichlet(np.ones(4)), strict=True))
+        level = list(dict.fromkeys(x | {gene} for x in level for gene in table[x]))
+    killed, p = next(iter(table[frozenset()])), {frozenset(): 1.0}
+    for _ in range(4):
+        p, before = {}, p
+        for x, share in before.items():
+            for gene, weight in table[x].items():
+                y = x if gene == killed else x | {gene}
+                p[y] = p.get(y, 0) + share * weight
+    transitions = [(x, x | {g}, w) for x, row in table.items() for g, w in row.items()]
+    model = se.hyperhmm(transitions, np.eye(count + 1)[4], genes).intervene(se.Kill(killed))
+    for method, error in (("exact", 1e-12), ("simulate", 0.005)):
+        frequencies = se.predict(model, method=method)
+        assert [frequencies[x] for x in p] == pytest.approx(list(p.values()), abs=error)
