@@ -93,6 +93,16 @@ def large() -> None:
             report(f"{what}: {method} {options or ''}", seconds, "s")
 
 
+def rankings_of_walks() -> None:
+    """The slowest ways from a cohort to a ranking: in a stepped model, no gene can be left out."""
+    table = se.fit(sparse_cohort(100, 2000, []), "hyperhmm")
+    report("ranking a HyperHMM fitted to 100 genes", cpu_time(partial(se.rank, table), 1), "s")
+    glioblastoma = pd.read_csv(shared("data/cohorts/glioblastoma.csv"))
+    for cohort in (glioblastoma, sparse_cohort(40, 500, [])):
+        seconds = cpu_time(lambda c=cohort: se.rank_posterior(se.fit(c, "hypertraps")), 1)
+        report(f"HyperTraPS of {cohort.shape[1]} genes: fit, and rank 200 draws", seconds, "s")
+
+
 def study_task() -> None:
     cohort = sparse_cohort(9, 2000, [9])
     methods = ("mhn", "omhn", "hyperhmm", "hypertraps")
@@ -105,6 +115,7 @@ def main() -> None:
     walks()
     study_task()
     large()
+    rankings_of_walks()
 
 
 if __name__ == "__main__":

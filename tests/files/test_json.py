@@ -168,7 +168,7 @@ def test_a_person_may_leave_out_the_version_and_write_freely(saved):
         ('"gene": "C"', '"gene": "c"', "unknown gene 'c'; did you mean 'C'?"),
         ('"XOR"},', '"XOR"}', "line 7, column 3"),
         ("}}\n}", "}}", "truncated"),
-        ('{"seed": 0}', "[" * 5000, "nested too deeply"),
+        ('{"seed": 0}', "[" * 500_000, "nested too deeply"),
     ],
     ids=range(14),
 )
