@@ -28,7 +28,7 @@ def likeliest_paths(
 
     Like hitting, they ignore sampling. There is none if the start does not survive.
     """
-    if len(branch.phases) > 1:
+    if branch.is_scheduled:
         raise InputError(
             "under a schedule the paths depend on the time; draw the outcomes over time instead"
         )

@@ -45,7 +45,7 @@ def best_policy(
         raise InputError(
             "a best policy needs a timed model, in which no step is used up by a block"
         )
-    if len(model.branches) > 1 or len(model.branches[0].phases) > 1:
+    if len(model.branches) > 1 or model.branches[0].is_scheduled:
         raise InputError(
             "a best policy depends on the genotype alone, so the model cannot have a schedule or "
             "a Chance, under which it would also depend on the time or the coin"

@@ -85,7 +85,7 @@ def predict(
 
 def _picture(model: "se.SCM", treated: "se.SCM", question: Question) -> "Axes":
     """Paths, or the course over time where the treatment has a schedule."""
-    if all(len(branch.phases) == 1 for branch in treated.branches):
+    if not any(branch.is_scheduled for branch in treated.branches):
         return se.plot_paths(model, treated if treated != model else None, start=question.start)
     options: dict[str, Any] = {"start": question.start, "seed": question.seed}
     if len(treated.interventions) == 1 and not model.interventions:

@@ -181,7 +181,7 @@ class _TimedPaths(_Paths):
     """
 
     def _prepare(self) -> None:
-        hurries = _HURRIES if len(self.branch.phases) > 1 else _HURRIES[:1]
+        hurries = _HURRIES if self.branch.is_scheduled else _HURRIES[:1]
         proposals = (list(self._spans(hurry)) for hurry in hurries)
         self.spans = min(proposals, key=lambda spans: sum(span.ending for span in spans))
         self.mass = sum(span.ending for span in self.spans)

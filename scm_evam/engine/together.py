@@ -6,7 +6,7 @@ import numpy as np
 
 from scm_evam.engine.kernels import Array
 from scm_evam.engine.scope import Scope
-from scm_evam.model.genotypes import Bools, Floats, Ints, as_keys
+from scm_evam.model.genotypes import Bools, Floats, Ints, as_keys, find_keys
 from scm_evam.model.mechanisms import Mechanism, Table
 from scm_evam.model.walks import Share
 
@@ -33,9 +33,9 @@ class Together:
 
     def _looked_up(self, table: Table, own: int) -> Floats:
         """The table's few rows are sought among ours, and not the other way round."""
-        (keys, which), listed = self._distinct, table.keys_beside(own)
-        place = np.searchsorted(keys, listed).clip(max=len(keys) - 1)
-        found = keys[place] == listed
+        keys, which = self._distinct
+        place = find_keys(keys, table.keys_beside(own))
+        found = place >= 0
         values = np.full(len(keys), float(table.default))
         values[place[found]] = table.values[found]
         return values[which]

@@ -57,9 +57,12 @@ class Cohort:
 
     def by_name(self) -> "Cohort":
         """The same samples with the genes in order of name, whatever order the columns had."""
-        columns = sorted(range(len(self.genes)), key=self.genes.__getitem__)
-        genotypes, which = distinct(self.genotypes[:, columns])
-        return Cohort(tuple(sorted(self.genes)), genotypes, self.counts[np.argsort(which)])
+        return self.reordered(sorted(range(len(self.genes)), key=self.genes.__getitem__))
+
+    def reordered(self, columns: list[int]) -> "Cohort":
+        genotypes, position = distinct(self.genotypes[:, columns])
+        genes = tuple(self.genes[column] for column in columns)
+        return Cohort(genes, genotypes, self.counts[position.argsort()])
 
     def resampled(self, rng: np.random.Generator) -> "Cohort":
         """As many samples again, drawn with replacement."""

@@ -4,16 +4,14 @@ from collections.abc import Mapping
 
 from scm_evam.fitting.cohort import Cohort
 from scm_evam.model.errors import TooLargeError
-from scm_evam.model.genotypes import Floats, distinct
+from scm_evam.model.genotypes import Floats
 
 
 def commonest_first(cohort: Cohort) -> Cohort:
     """The genes by falling frequency and then by name, so that no fit depends on their order."""
     seen = cohort.counts @ cohort.genotypes
     order = sorted(range(len(seen)), key=lambda column: (-seen[column], cohort.genes[column]))
-    genotypes, position = distinct(cohort.genotypes[:, order])
-    genes = tuple(cohort.genes[column] for column in order)
-    return Cohort(genes, genotypes, cohort.counts[position.argsort()])
+    return cohort.reordered(order)
 
 
 def in_order_of(cohort: Cohort, parents: Mapping[str, list[str]]) -> dict[str, list[str]]:

@@ -13,7 +13,7 @@ from scm_evam.fitting.likelihood_kernels import (
     pairwise_gradient,
     pairwise_rates,
 )
-from scm_evam.model.genotypes import Floats, as_keys
+from scm_evam.model.genotypes import Floats, as_numbers
 from scm_evam.model.walks import EVERY_EDGE, acting_sets
 
 
@@ -80,7 +80,7 @@ class AnyOrder(_Passes):
         self.source = sets.source
         self.cells = self.source * sets.genes + sets.gene
         if order == EVERY_EDGE:
-            self.rows = as_keys(present) >> np.uint64(64 - sets.genes)
+            self.rows = as_numbers(present)
         else:
             self.acting = acting_sets(present, order).astype(float)
 

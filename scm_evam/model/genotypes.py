@@ -126,9 +126,12 @@ def as_numbers(present: Bools) -> Ints:
 
 def find(sorted_keys: NDArray[Any], present: Bools) -> Ints:
     """The position of each row among `sorted_keys`, or -1."""
+    return find_keys(sorted_keys, as_keys(present))
+
+
+def find_keys(sorted_keys: NDArray[Any], keys: NDArray[Any]) -> Ints:
     if not len(sorted_keys):
-        return np.full(len(present), -1)
-    keys = as_keys(present)
+        return np.full(len(keys), -1)
     position = np.minimum(np.searchsorted(sorted_keys, keys), len(sorted_keys) - 1)
     return np.where(sorted_keys[position] == keys, position, -1)
 

@@ -43,6 +43,11 @@ class Branch:
     applied: tuple[bool, ...]
     phases: tuple[Phase, ...]
 
+    @property
+    def is_scheduled(self) -> bool:
+        """Whether anything begins or ends after time 0."""
+        return len(self.phases) > 1
+
 
 def branches_of(
     natural: Mapping[str, Mechanism], observation: Mechanism | None, schedule: Sequence[Scheduled]

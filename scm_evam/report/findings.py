@@ -100,7 +100,7 @@ class Findings:
         return rank(self.model, objective, focal=focal, **self._question)
 
     def _usual_focal(self) -> Genotype:
-        model = self.model if len(self.model.branches[-1].phases) == 1 else self.model.untreated
+        model = self.model.untreated if self.model.branches[-1].is_scheduled else self.model
         had = names_in(self.start or ())
         steps = min(3, max(1, (len(model.genes) - len(had)) // 2))
         paths = likeliest_paths(model, model.branches[-1], self.start, steps, 1)

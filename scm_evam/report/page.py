@@ -86,7 +86,7 @@ def _plots(findings: Findings) -> Iterator[tuple[str, Plot]]:
         yield "effects", partial(plot_effects, model, genes=drawn)
     if not genes:
         return
-    if len(model.branches[-1].phases) == 1:
+    if not model.branches[-1].is_scheduled:
         yield "paths", partial(plot_paths, model, model.intervene(Kill(genes[0])), start=start)
     if not isinstance(model.clock, Untimed) and not model.interventions:
         yield "course", partial(plot_course, model, genes[0], start=start, seed=seed)
