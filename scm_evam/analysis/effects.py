@@ -144,8 +144,7 @@ def simulated_values(
 
     def run(row: int) -> None:
         # A tumour that never had the target goes as before. (An attempt can fail, so not in steps.)
-        had = before.ever[:, columns[row]].any(axis=1)
-        changed = slice(None) if stepped else np.flatnonzero(had)
+        changed = slice(None) if stepped else np.flatnonzero(before.ever[:, columns[row]].any(1))
         after = Simulator(trial.models[row], trial.start, watch).run(noise[changed])
         draws[row, changed] = _scores(after, objective)
         carriers[row] += after.present.sum(axis=0) - before.present[changed].sum(axis=0)

@@ -10,8 +10,15 @@ from typing import Annotated
 import typer
 
 import scm_evam as se
-from scm_evam.cli import compare, evaluate, export, fit, predict, rank, report, show
+from scm_evam.cli.compare import compare
+from scm_evam.cli.evaluate import evaluate
+from scm_evam.cli.export import export
+from scm_evam.cli.fit import fit
 from scm_evam.cli.groups import with_groups
+from scm_evam.cli.predict import predict
+from scm_evam.cli.rank import rank
+from scm_evam.cli.report import report
+from scm_evam.cli.show import show
 from scm_evam.cli.terminal import note
 from scm_evam.engine.jit import Interpreter
 from scm_evam.model.errors import InputError
@@ -19,8 +26,8 @@ from scm_evam.model.errors import InputError
 _RENAMED = {"scale": "rate_scale"}
 
 app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
-for module in (rank, predict, compare, show, export, fit, report, evaluate):
-    app.command()(with_groups(getattr(module, module.__name__.rpartition(".")[2])))
+for command in (rank, predict, compare, show, export, fit, report, evaluate):
+    app.command()(with_groups(command))
 
 
 @app.callback(invoke_without_command=True)

@@ -74,8 +74,9 @@ def evaluate(
     from scm_evam.study.settings import settings_from
     from scm_evam.study.store import described, digest
 
-    settings = settings_from(file, study.settings())
-    if file is None and not study.settings():
+    given = study.settings()
+    settings = settings_from(file, given)
+    if file is None and not given:
         note("No settings given: this is the built-in example, a small study of all the methods.")
     # Hours of work are never left to the terminal alone.
     path = output.output or Path(f"evaluation-{digest(described(settings))[:6]}.csv")

@@ -99,9 +99,8 @@ def cohort_of(
     index = pd.RangeIndex(len(states)) if samples is None else pd.Index(samples, name="sample")
     kept = np.arange(len(genes))
     if missing == "drop_genes":
-        if not (
-            profiled := states.max(axis=1) != NOT_PROFILED
-        ).all():  # They would cost every gene.
+        profiled = states.max(axis=1) != NOT_PROFILED
+        if not profiled.all():  # A sample with only gaps would cost every gene.
             states, index = states[profiled], index[profiled]
             source.remarks.append(f"{counted((~profiled).sum(), 'sample')} with only gaps dropped")
         kept = np.flatnonzero(states.min(axis=0, initial=0) != NOT_PROFILED)

@@ -33,8 +33,11 @@ def layered(graph: nx.DiGraph, sizes: Sizes, gap: float, late_roots: bool) -> La
 
     Neighbours are `gap` apart. With `late_roots`, a root stands just before its first child.
     """
-    down, across = (_packed(graph, sizes, gap, late_roots, sideways) for sideways in (False, True))
-    return down if down.size[0] <= max(_WIDEST_ROW, across.size.max()) else across
+    down = _packed(graph, sizes, gap, late_roots, sideways=False)
+    if down.size[0] <= _WIDEST_ROW:
+        return down
+    across = _packed(graph, sizes, gap, late_roots, sideways=True)
+    return down if down.size[0] <= across.size.max() else across
 
 
 def _packed(

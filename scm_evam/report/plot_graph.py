@@ -162,8 +162,7 @@ def _in_ring(graph: nx.DiGraph, ax: Axes | None) -> Canvas:
     """Names stand outside the ring: level if they are few, and otherwise like spokes."""
     count, level = len(graph), len(graph) <= 12
     radius = max(1.1, 0.3 * math.sqrt(count) + 0.075 * count)
-    names = {node: style.inches(style.text(node)) for node in graph}
-    reach = radius + 0.25 + max(names.values())
+    reach = radius + 0.25 + max(style.inches(style.text(node)) for node in graph)
     centre = np.array([reach, radius + 0.4 if level else reach])
     canvas = Canvas(ax, *2 * centre)
     angles = dict(zip(graph, 2 * math.pi * (np.arange(count) + 0.5) / count, strict=True))

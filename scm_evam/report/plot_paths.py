@@ -34,13 +34,9 @@ def plot_paths(
     """
     steps, top = checked_count(steps, "steps"), checked_count(top, "top")
     trees = [tree for one in (model, treated) if one for tree in _trees(one, start, steps, top)]
-    columns = [[root for _, root, _ in trees]] + [
-        [path.genes[step] for *_, paths in trees for path in paths if path.genes[step:]]
-        for step in range(
-            max(len(path.genes) for *_, paths in trees for path in [*paths, Path((), ())])
-        )
-    ]
-    widths = np.array([max(box_size(label)[0] for label in column) for column in columns])
+    orders = [path.genes for *_, paths in trees for path in paths]
+    columns = [[root for _, root, _ in trees], *itertools.zip_longest(*orders)]
+    widths = np.array([max(box_size(label)[0] for label in column if label) for column in columns])
     lefts = np.cumsum(widths + _GAP) - widths - _GAP
     heights = [_ROW * (max(len(paths), 1) + 1.3) for *_, paths in trees]
     canvas = Canvas(ax, max(lefts[-1] + widths[-1] + 0.7, 3.5), sum(heights) - 0.3 * _ROW)

@@ -211,11 +211,7 @@ def test_names_stay_text_on_the_terminal(run):
 )
 def test_bad_input_gets_one_line_and_status_2(run, line, arguments, reason):
     result = run(*arguments)
-    errors = [
-        text
-        for text in result.err.splitlines()
-        if not text.startswith(("Read ", "No file", "Wrote"))
-    ]
+    errors = [text for text in result.err.splitlines() if not text.startswith(("Read ", "No file"))]
     assert (result.status, result.out, len(errors)) == (2, "", 1)
     assert reason in errors[0]
 
