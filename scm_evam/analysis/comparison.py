@@ -5,12 +5,12 @@ import pandas as pd
 
 from scm_evam.analysis.methods import DRAWS, by_method
 from scm_evam.analysis.probabilities import condition_share, simulated
-from scm_evam.engine.chain import Chain, require_model
 from scm_evam.engine.distribution import Distribution
+from scm_evam.engine.exact.chain import Chain, require_model
+from scm_evam.engine.exact.storage import Budget
 from scm_evam.engine.moves import start_row
-from scm_evam.engine.noise import Seed
 from scm_evam.engine.sampling import Time
-from scm_evam.engine.storage import Budget
+from scm_evam.engine.simulation.noise import Seed
 from scm_evam.model.errors import InputError
 from scm_evam.model.genotypes import (
     EXTINCT,

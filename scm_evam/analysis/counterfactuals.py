@@ -1,13 +1,13 @@
 """What would have become of this tumour, had it been treated."""
 
 from scm_evam.analysis.methods import DRAWS
-from scm_evam.engine.chain import require_model
 from scm_evam.engine.distribution import Distribution
+from scm_evam.engine.exact.chain import require_model
 from scm_evam.engine.machine import progress
 from scm_evam.engine.moves import can_go_extinct, start_row
-from scm_evam.engine.noise import Seed, batches, generator_of
-from scm_evam.engine.posterior import Posterior
-from scm_evam.engine.simulation import Simulator, Tumours, require_room
+from scm_evam.engine.simulation.noise import Seed, batches, generator_of
+from scm_evam.engine.simulation.posterior_noise import Posterior
+from scm_evam.engine.simulation.simulator import Simulator, Tumours, require_room
 from scm_evam.model.errors import InputError, checked_count
 from scm_evam.model.genotypes import Genotype
 from scm_evam.model.interventions import Intervention

@@ -9,13 +9,13 @@ import numpy as np
 from scm_evam.analysis.ancestry import Ancestry, Genes
 from scm_evam.analysis.methods import DRAWS
 from scm_evam.analysis.objectives import Objective
-from scm_evam.engine.chain import Chain
-from scm_evam.engine.cube import THREADED
+from scm_evam.engine.exact.chain import Chain
+from scm_evam.engine.exact.cube import THREADED
+from scm_evam.engine.exact.storage import FEW_GENES, LISTED_BYTES, Budget
 from scm_evam.engine.machine import in_threads, progress, require_memory
-from scm_evam.engine.noise import noise_width, prior_noise, renewed
 from scm_evam.engine.sampling import AtRate, AtTimes, Sampling
-from scm_evam.engine.simulation import Simulator, Tumours, Watch
-from scm_evam.engine.storage import FEW_GENES, LISTED_BYTES, Budget
+from scm_evam.engine.simulation.noise import noise_width, prior_noise, renewed
+from scm_evam.engine.simulation.simulator import Simulator, Tumours, Watch
 from scm_evam.model.clocks import Stepped
 from scm_evam.model.genotypes import Bools, Floats
 from scm_evam.model.scm import SCM

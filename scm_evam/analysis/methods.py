@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from scm_evam.engine.storage import NO_BUDGET, Budget
+from scm_evam.engine.exact.storage import NO_BUDGET, Budget
 from scm_evam.model.errors import TooLargeError, checked_choice
 
 Result = TypeVar("Result")

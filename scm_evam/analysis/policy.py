@@ -7,12 +7,12 @@ import pandas as pd
 
 from scm_evam.analysis.objectives import Objective
 from scm_evam.analysis.ranking import rank
-from scm_evam.engine.chain import require_model
-from scm_evam.engine.control import Control
+from scm_evam.engine.exact.chain import require_model
+from scm_evam.engine.exact.control import Control
+from scm_evam.engine.exact.storage import NO_BUDGET, Job, space_for
 from scm_evam.engine.moves import first_genotype, start_row
 from scm_evam.engine.rates import Rates
 from scm_evam.engine.scope import Scope
-from scm_evam.engine.storage import NO_BUDGET, Job, space_for
 from scm_evam.model.clocks import Timed
 from scm_evam.model.errors import InputError, checked_count
 from scm_evam.model.genotypes import NO_TARGET, Floats, Genotype, as_labels

@@ -5,13 +5,13 @@ from collections.abc import Mapping
 
 from scm_evam.analysis.ancestry import Ancestry
 from scm_evam.analysis.methods import DRAWS, by_method
-from scm_evam.engine.chain import Chain, require_model
 from scm_evam.engine.distribution import Distribution
+from scm_evam.engine.exact.chain import Chain, require_model
+from scm_evam.engine.exact.storage import Budget
 from scm_evam.engine.moves import can_go_extinct, start_row
-from scm_evam.engine.noise import Seed
 from scm_evam.engine.sampling import Time, sampling_of
-from scm_evam.engine.simulation import drawn
-from scm_evam.engine.storage import Budget
+from scm_evam.engine.simulation.noise import Seed
+from scm_evam.engine.simulation.simulator import drawn
 from scm_evam.model.errors import InputError, checked_count
 from scm_evam.model.genotypes import Bools, Genotype, as_condition, as_rows, require_known
 from scm_evam.model.scm import SCM

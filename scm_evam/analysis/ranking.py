@@ -18,10 +18,10 @@ from scm_evam.analysis.effects import (
 from scm_evam.analysis.methods import by_method
 from scm_evam.analysis.objectives import Objective
 from scm_evam.analysis.ties import ranks
-from scm_evam.engine.chain import Chain, require_model
+from scm_evam.engine.exact.chain import Chain, require_model
 from scm_evam.engine.moves import can_go_extinct, start_row
-from scm_evam.engine.noise import Seed, generator_of
 from scm_evam.engine.sampling import AtRate, Sampling, Time, sampling_of
+from scm_evam.engine.simulation.noise import Seed, generator_of
 from scm_evam.model.clocks import Stepped, Untimed
 from scm_evam.model.errors import (
     InputError,

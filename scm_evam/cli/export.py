@@ -39,8 +39,8 @@ def export(
     output: Annotated[Path | None, output_option("Write a file instead of printing")] = None,
 ) -> None:
     """Write the causal graph, the Bayesian network or the model for other tools."""
-    from scm_evam.files.atomic import write_atomically
-    from scm_evam.files.models import as_json
+    from scm_evam.files.models.reading import as_json
+    from scm_evam.files.tables.atomic import write_atomically
     from scm_evam_adapters import export as as_text
 
     if source.format in _FORMATS[:-1]:  # Nothing is read from these, so the output is meant.

@@ -69,7 +69,7 @@ class Source:
 
     def read(self) -> "se.SCM | pd.DataFrame":
         """The model or the cohort, after a line that says what was read."""
-        from scm_evam.files.models import read_model_or_cohort
+        from scm_evam.files.models.reading import read_model_or_cohort
 
         if self.file is None:
             model = se.example(self.example) if self.example else se.example()

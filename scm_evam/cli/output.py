@@ -83,7 +83,7 @@ class Output:
     def deliver(self, table: "pd.DataFrame", show: Callable[[], None]) -> None:
         """`show` prints the result for people."""
         if self.output:
-            from scm_evam.files.results import write_table
+            from scm_evam.files.tables.results import write_table
 
             write_table(table, self.output)
             note(f"Wrote {self.output}.")
@@ -95,7 +95,7 @@ class Output:
     def draw(self, plot: Callable[[], Any]) -> None:
         """`plot` makes the axes, and is called only if a picture is wanted."""
         if self.plot:
-            from scm_evam.report.saving import save_plot
+            from scm_evam.report.plots.saving import save_plot
 
             save_plot(plot, self.plot)
             note(f"Wrote {self.plot}.")

@@ -8,10 +8,10 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from scm_evam.engine.listed import Listed
+from scm_evam.engine.exact.sparse import Listed
+from scm_evam.engine.exact.storage import Space
 from scm_evam.engine.machine import require_memory
 from scm_evam.engine.scope import Scope
-from scm_evam.engine.storage import Space
 from scm_evam.model.errors import checked_count
 from scm_evam.model.genotypes import (
     EXTINCT,

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from scm_evam.engine.kernels import Array
+from scm_evam.engine.exact.sweeps import Array
 from scm_evam.engine.scope import Scope
 from scm_evam.model.genotypes import Bools, Floats, Ints, as_keys, find_keys
 from scm_evam.model.mechanisms import Mechanism, Table

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from scm_evam.files.models import read
+from scm_evam.files.models.reading import read
 from scm_evam.model.errors import checked_choice
 from scm_evam.model.scm import SCM
 

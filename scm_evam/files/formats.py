@@ -6,7 +6,7 @@ from types import ModuleType
 from typing import Any
 
 from scm_evam.files.options import Options
-from scm_evam.files.source import FilePath, Source, counted, opened
+from scm_evam.files.tables.source import FilePath, Source, counted, opened
 from scm_evam.model.errors import InputError, checked_choice
 from scm_evam.model.scm import SCM
 
@@ -16,7 +16,7 @@ SHEETS = ("text", "xlsx", "records")
 
 @dataclass(frozen=True)
 class Format:
-    """A module in `readers` with `recognises(source)` and `read(source, options)`."""
+    """A module in `models` or `cohorts`, with `recognises(source)` and `read(source, options)`."""
 
     name: str
     title: str
@@ -26,7 +26,7 @@ class Format:
 
     @property
     def reader(self) -> ModuleType:
-        return importlib.import_module(f"scm_evam.files.readers.{self.name}")
+        return importlib.import_module(f"scm_evam.files.{self.gives}s.{self.name}")
 
 
 _CHOICE = ("genes", "top", "missing")

@@ -7,8 +7,8 @@ import pandas as pd
 
 from scm_evam.analysis.ranking import rank
 from scm_evam.analysis.ties import kendall_tau
+from scm_evam.data.cohort import Cohort
 from scm_evam.engine.machine import progress
-from scm_evam.fitting.cohort import Cohort
 from scm_evam.fitting.methods import (
     METHODS,
     checked_method,

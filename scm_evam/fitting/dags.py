@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from scm_evam.fitting.cohort import Cohort
+from scm_evam.data.cohort import Cohort
 from scm_evam.model.errors import TooLargeError
 from scm_evam.model.genotypes import Floats
 

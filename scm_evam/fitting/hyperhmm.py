@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from scm_evam.engine.kernels import Array
+from scm_evam.data.cohort import Cohort
+from scm_evam.engine.exact.sweeps import Array
 from scm_evam.engine.machine import require_memory
-from scm_evam.fitting.cohort import Cohort
-from scm_evam.fitting.downsets import DownSets
-from scm_evam.fitting.likelihood_kernels import both_passes, reweigh
+from scm_evam.fitting.likelihoods.downsets import DownSets
+from scm_evam.fitting.likelihoods.kernels import both_passes, reweigh
 from scm_evam.model.families import stepped_table
 from scm_evam.model.genotypes import Floats
 from scm_evam.model.scm import SCM

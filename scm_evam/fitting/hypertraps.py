@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from scm_evam.data.cohort import Cohort
 from scm_evam.engine.machine import require_memory
-from scm_evam.fitting.cohort import Cohort
-from scm_evam.fitting.downsets import DownSets
-from scm_evam.fitting.likelihood import AnyOrder, Pairwise
+from scm_evam.fitting.likelihoods.downsets import DownSets
+from scm_evam.fitting.likelihoods.pairwise import AnyOrder, Pairwise
 from scm_evam.fitting.optimiser import maximise
 from scm_evam.fitting.sampler import CHAINS, MIXED, draw_posterior
 from scm_evam.model.errors import InputError, TooLargeError, checked_count, checked_number

@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from scm_evam.fitting.cohort import Cohort
-from scm_evam.fitting.workers import one_blas_thread
+from scm_evam.data.cohort import Cohort
+from scm_evam.engine.workers import one_blas_thread
 from scm_evam.model.errors import InputError, checked_choice, checked_count
 from scm_evam.model.scm import SCM
 
@@ -17,11 +17,11 @@ if TYPE_CHECKING:
 # The module of each method. Its fitter there is fit_<method>(cohort, seed, **options).
 _MODULES = {
     "ot": "ot",
-    "oncobn": "oncobn",
-    "cbn": "cbn",
-    "hesbcn": "cbn",
-    "mhn": "mhn",
-    "omhn": "mhn",
+    "oncobn": "oncobn.fit",
+    "cbn": "cbn.fit",
+    "hesbcn": "cbn.fit",
+    "mhn": "mhn.fit",
+    "omhn": "mhn.fit",
     "hyperhmm": "hyperhmm",
     "hypertraps": "hypertraps",
 }

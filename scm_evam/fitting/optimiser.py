@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from scm_evam.engine.exact.sweeps import Array
 from scm_evam.engine.jit import kernel
-from scm_evam.engine.kernels import Array
 from scm_evam.model.genotypes import Floats
 
 Smooth = Callable[[Floats], tuple[float, Floats]]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scm_evam.fitting.cohort import Cohort
+from scm_evam.data.cohort import Cohort
 from scm_evam.fitting.dags import commonest_first, in_order_of, only_errors, require_genes
 from scm_evam.model import families
 from scm_evam.model.errors import InputError, checked_number

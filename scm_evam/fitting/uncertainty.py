@@ -10,14 +10,14 @@ import pandas as pd
 from scm_evam.analysis.methods import DRAWS
 from scm_evam.analysis.ranking import rank
 from scm_evam.analysis.ties import ranks
-from scm_evam.engine.chain import require_model
+from scm_evam.data.cohort import Cohort
+from scm_evam.engine.exact.chain import require_model
+from scm_evam.engine.exact.storage import Budget
 from scm_evam.engine.machine import progress
-from scm_evam.engine.noise import generator_of
-from scm_evam.engine.storage import Budget
-from scm_evam.fitting.cohort import Cohort
+from scm_evam.engine.simulation.noise import generator_of
+from scm_evam.engine.workers import in_order
 from scm_evam.fitting.methods import DEFAULT_METHOD, checked_options, fit_cohort, rank_options_in
 from scm_evam.fitting.sampler import split_r_hat
-from scm_evam.fitting.workers import in_order
 from scm_evam.model.clocks import Stepped
 from scm_evam.model.errors import InputError, TooLargeError, checked_count
 from scm_evam.model.genotypes import NO_TARGET, Floats

@@ -14,10 +14,10 @@ from markupsafe import Markup
 
 import scm_evam
 from scm_evam.analysis.comparison import compare
-from scm_evam.engine.chain import require_model
+from scm_evam.engine.exact.chain import require_model
 from scm_evam.engine.sampling import Time
-from scm_evam.files.atomic import write_atomically
-from scm_evam.files.source import FilePath, counted
+from scm_evam.files.tables.atomic import write_atomically
+from scm_evam.files.tables.source import FilePath, counted
 from scm_evam.model.clocks import Untimed
 from scm_evam.model.errors import InputError
 from scm_evam.model.genotypes import Genotype
@@ -25,13 +25,13 @@ from scm_evam.model.interventions import Kill
 from scm_evam.model.scm import SCM
 from scm_evam.report import words
 from scm_evam.report.findings import Findings
-from scm_evam.report.plot_comparison import plot_comparison
-from scm_evam.report.plot_course import plot_course
-from scm_evam.report.plot_effects import has_effects, plot_effects
-from scm_evam.report.plot_graph import plot_graph
-from scm_evam.report.plot_paths import plot_paths
-from scm_evam.report.plot_ranking import plot_ranking
-from scm_evam.report.saving import Plot, rendered
+from scm_evam.report.plots.comparison import plot_comparison
+from scm_evam.report.plots.course import plot_course
+from scm_evam.report.plots.effects import has_effects, plot_effects
+from scm_evam.report.plots.graph import plot_graph
+from scm_evam.report.plots.paths import plot_paths
+from scm_evam.report.plots.ranking import plot_ranking
+from scm_evam.report.plots.saving import Plot, rendered
 
 _MOST_DRAWN_GENES = 40
 _LIBRARIES = ("numpy", "scipy", "pandas", "numba", "matplotlib")

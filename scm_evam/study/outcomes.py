@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scm_evam.engine.chain import Chain
-from scm_evam.engine.chain import compile as compiled
+from scm_evam.engine.exact.chain import Chain
+from scm_evam.engine.exact.chain import compile as compiled
 from scm_evam.engine.sampling import Time
 from scm_evam.model.errors import InputError
 from scm_evam.model.genotypes import (

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scm_evam.fitting.cohort import Cohort
+from scm_evam.data.cohort import Cohort
 from scm_evam.model.genotypes import as_keys, find
 from scm_evam.study.outcomes import Outcomes, Plan
 

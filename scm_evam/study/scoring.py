@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from scm_evam.analysis.ties import kendall_tau, ranks
-from scm_evam.engine.chain import require_model
+from scm_evam.engine.exact.chain import require_model
 from scm_evam.engine.sampling import Time
 from scm_evam.model.errors import InputError, checked_count
 from scm_evam.model.genotypes import Floats, as_labels

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from scm_evam.engine.sampling import Time, sampling_of
-from scm_evam.files import json_values
-from scm_evam.files.models import read
-from scm_evam.files.source import FilePath, at, opened
+from scm_evam.files.models.reading import read
+from scm_evam.files.stored import json_values
+from scm_evam.files.tables.source import FilePath, at, opened
 from scm_evam.fitting.methods import METHODS, checked_method, checked_seed
 from scm_evam.model.errors import (
     InputError,

@@ -5,11 +5,11 @@ import json
 from pathlib import Path
 from typing import Any
 
-from scm_evam.files import json_values as values
-from scm_evam.files.atomic import write_atomically
-from scm_evam.files.source import FilePath, at, opened
+from scm_evam.files.stored import json_values as values
 from scm_evam.files.stored.document import as_document
 from scm_evam.files.stored.layout import laid_out, plain
+from scm_evam.files.tables.atomic import write_atomically
+from scm_evam.files.tables.source import FilePath, at, opened
 from scm_evam.model.errors import InputError
 from scm_evam.model.scm import SCM
 from scm_evam.study.scoring import MEASURES

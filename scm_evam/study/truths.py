@@ -8,9 +8,9 @@ from functools import partial
 import numpy as np
 from scipy.optimize import brentq
 
-from scm_evam.engine.chain import compile as compiled
-from scm_evam.engine.noise import Seed, generator_of
+from scm_evam.engine.exact.chain import compile as compiled
 from scm_evam.engine.sampling import Time
+from scm_evam.engine.simulation.noise import Seed, generator_of
 from scm_evam.model.errors import InputError, TooLargeError, checked_choice, checked_count
 from scm_evam.model.families import hesbcn
 from scm_evam.model.genotypes import FITNESS, Floats, all_genotypes

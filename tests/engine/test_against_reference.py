@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 
 import scm_evam as se
-from scm_evam.engine import cube, storage
+from scm_evam.engine.exact import cube, storage
 from tests.support.models import FAMILIES, STEPPED, TIMED, random_model
 from tests.support.reference import Reference, assert_matches, assert_sample_fits, shares
 from tests.support.schedules import random_moment, seeds, treated_at_random, treated_models

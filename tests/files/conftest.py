@@ -1,7 +1,7 @@
 import pytest
 
 import scm_evam as se
-from scm_evam.files.models import read_model_or_cohort
+from scm_evam.files.models.reading import read_model_or_cohort
 
 
 @pytest.fixture

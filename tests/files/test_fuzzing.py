@@ -12,7 +12,7 @@ import pytest
 
 import scm_evam as se
 from scm_evam.files.formats import FORMATS
-from scm_evam.files.models import read_model_or_cohort
+from scm_evam.files.models.reading import read_model_or_cohort
 from tests.files.tables import TABLES, as_text
 from tests.files.test_landscapes import MAP
 from tests.files.test_maf import MAF

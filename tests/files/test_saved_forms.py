@@ -8,7 +8,7 @@ import openpyxl
 import pytest
 
 import scm_evam as se
-from scm_evam.files.models import read_model_or_cohort
+from scm_evam.files.models.reading import read_model_or_cohort
 from tests.files.tables import TABLES, as_text
 
 

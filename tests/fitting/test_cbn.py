@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import scm_evam as se
-from scm_evam.fitting import cbn_lattice
+from scm_evam.fitting.cbn import lattice as cbn_lattice
 from tests.support.dag_cohorts import (
     chain_log_likelihood,
     parents_of,

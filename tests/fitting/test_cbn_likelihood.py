@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import scm_evam as se
-from scm_evam.fitting.cbn_kernels import chain_of, evaluate
-from scm_evam.fitting.cbn_lattice import Lattice, masks_of, subsets_of, widened
-from scm_evam.fitting.cbn_rates import values_of
-from scm_evam.fitting.cohort import Cohort
+from scm_evam.data.cohort import Cohort
+from scm_evam.fitting.cbn.kernels import chain_of, evaluate
+from scm_evam.fitting.cbn.lattice import Lattice, masks_of, subsets_of, widened
+from scm_evam.fitting.cbn.rates import values_of
 from scm_evam.model.mechanisms import RELATIONS
 from tests.support.dag_cohorts import misreadings, sparse_table
 from tests.support.models import random_model

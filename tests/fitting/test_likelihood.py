@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import scm_evam as se
-from scm_evam.fitting.cohort import Cohort
-from scm_evam.fitting.downsets import DownSets
-from scm_evam.fitting.likelihood import AnyOrder, Pairwise
+from scm_evam.data.cohort import Cohort
+from scm_evam.fitting.likelihoods.downsets import DownSets
+from scm_evam.fitting.likelihoods.pairwise import AnyOrder, Pairwise
 from scm_evam.fitting.optimiser import maximise
 from scm_evam.model.genotypes import as_labels
 from scm_evam.model.walks import ORDERS, hypertraps_from_parameters, parameter_count

@@ -101,7 +101,7 @@ def test_a_gene_that_was_never_seen_is_never_hit():
 
 
 def test_a_hundred_sparse_genes_with_a_heavily_mutated_sample(monkeypatch):
-    monkeypatch.setattr("scm_evam.fitting.mhn._FOLD_GENOTYPES", 2_000)
+    monkeypatch.setattr("scm_evam.fitting.mhn.fit._FOLD_GENOTYPES", 2_000)
     rng = np.random.default_rng(0)
     cohort = pd.DataFrame(rng.random((400, 100)) < 0.015, columns=names(100))
     cohort["G0"] = rng.random(400) < 0.3

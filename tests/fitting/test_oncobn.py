@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import scm_evam as se
-from scm_evam.fitting import oncobn
+from scm_evam.fitting.oncobn import fit as oncobn
 from tests.support.dag_cohorts import (
     chain_log_likelihood,
     parents_of,

@@ -6,8 +6,8 @@ import pytest
 from scipy.stats import binom, kendalltau
 
 import scm_evam as se
+from scm_evam.engine.workers import as_finished, in_order
 from scm_evam.fitting.methods import METHODS
-from scm_evam.fitting.workers import as_finished, in_order
 from scm_evam.model.walks import hypertraps_from_parameters
 from tests.support.models import random_model
 

@@ -13,8 +13,8 @@ from matplotlib.figure import Figure
 
 import scm_evam as se
 from scm_evam.analysis.paths import likeliest_paths
-from scm_evam.report.layers import layered
-from scm_evam.report.saving import rendered
+from scm_evam.report.plots.layers import layered
+from scm_evam.report.plots.saving import rendered
 from tests.support.models import FAMILIES, random_dag, random_mhn, random_model
 from tests.support.schedules import seeds, treated_models
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import scm_evam as se
-from scm_evam.fitting.cohort import Cohort
+from scm_evam.data.cohort import Cohort
 from scm_evam.study.outcomes import Plan
 from scm_evam.study.rivals import by_conditioning, by_frequency
 from tests.support.models import FAMILIES, random_model, subsets

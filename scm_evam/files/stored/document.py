@@ -4,11 +4,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from scm_evam.files import json_values as values
-from scm_evam.files.json_values import anything, list_of, mapping_of, text
-from scm_evam.files.source import at
+from scm_evam.files.stored import json_values as values
 from scm_evam.files.stored import parts
 from scm_evam.files.stored.families import FAMILIES, forms_of
+from scm_evam.files.stored.json_values import anything, list_of, mapping_of, text
+from scm_evam.files.tables.source import at
 from scm_evam.model.errors import InputError, checked_choice
 from scm_evam.model.interventions import Scheduled
 from scm_evam.model.scm import SCM

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from scm_evam.files.json_values import (
+from scm_evam.files.stored.json_values import (
     Check,
     list_of,
     logarithm,

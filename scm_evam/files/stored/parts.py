@@ -6,8 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from scm_evam.files import json_values as values
-from scm_evam.files.json_values import Check, list_of, logarithm, mapping_of, optional, text, whole
+from scm_evam.files.stored import json_values as values
+from scm_evam.files.stored.json_values import (
+    Check,
+    list_of,
+    logarithm,
+    mapping_of,
+    optional,
+    text,
+    whole,
+)
 from scm_evam.model import interventions as operators
 from scm_evam.model import mechanisms as rules
 from scm_evam.model.clocks import Stepped, Timed, Untimed

@@ -1,0 +1,1 @@
+"""Exact answers: chains, their two storages, and the sweep."""

@@ -1,0 +1,237 @@
+"""A model compiled to a Markov chain over genotypes."""
+
+import math
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from scm_evam.engine.distribution import Distribution
+from scm_evam.engine.exact.course import Course, job_of
+from scm_evam.engine.exact.sparse import Listed, Steps
+from scm_evam.engine.exact.storage import NO_BUDGET, Budget, Job, listing, space_for
+from scm_evam.engine.moves import can_go_extinct, first_genotype, start_row
+from scm_evam.engine.rates import Rates
+from scm_evam.engine.sampling import Sampling, Time, sampling_of
+from scm_evam.engine.scope import Scope
+from scm_evam.model.clocks import Stepped, Untimed
+from scm_evam.model.errors import InputError, TooLargeError, checked_number
+from scm_evam.model.genotypes import Bools, Floats, Genotype, as_labels, distinct, reading_order
+from scm_evam.model.refusals import require_time
+from scm_evam.model.schedule import Branch, Phase
+from scm_evam.model.scm import SCM
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+ScopeOf = Callable[[tuple[str, ...], Bools, Sequence[Phase]], Scope]
+
+_MOST_SEPARATE_HITS = 5000
+
+
+def compile(model: SCM, start: Genotype | None = None) -> "Chain":
+    """The model's chain, beginning at `start` or the wild type. The work is done on demand.
+
+    >>> import scm_evam as se
+    >>> chain = se.compile(se.cbn({"A": [], "B": ["A"]}, {"A": 1.0, "B": 3.0}))
+    >>> chain.frequencies()["A, B"], chain.genotypes
+    (0.375, ['WT', 'A', 'A, B'])
+    """
+    require_model(model)
+    return Chain(model, start_row(model, start))
+
+
+def require_model(model: object) -> None:
+    if not isinstance(model, SCM):
+        raise InputError(f"expected a model, not {type(model).__name__}; see read, fit or cbn")
+
+
+class Chain:
+    """Exact frequencies, hitting probabilities and transition matrices."""
+
+    def __init__(self, model: SCM, start: Bools) -> None:
+        self.model, self._start = model, start
+        self._scope_of: ScopeOf = Scope.of
+        self._budget = NO_BUDGET
+        self._courses: dict[tuple[int, Job], Course] = {}
+        self._origins = [first_genotype(model, b.phases[0], start) for b in model.branches]
+
+    @property
+    def survives(self) -> tuple[bool, ...]:
+        """For each branch, whether the start survives the interventions of time 0."""
+        return tuple(origin is not None for origin in self._origins)
+
+    @property
+    def extinct_at_once(self) -> float:
+        """The share that does not survive the interventions of time 0."""
+        branches = zip(self.model.branches, self._origins, strict=True)
+        return math.fsum(branch.weight for branch, origin in branches if origin is None)
+
+    def within(self, budget: Budget) -> "Chain":
+        """The same chain, which raises TooLargeError rather than go past the budget."""
+        return self._changed(_budget=budget)
+
+    def following(self, genes: Collection[str]) -> "Chain":
+        """The chain of some genes, which must include all that acts on them."""
+        return self._changed(_scope_of=partial(Scope.of, followed=genes))
+
+    def below(self, focal: Bools) -> "Chain":
+        """The chain of the genotypes that can lead to the row `focal`, right for that one."""
+        return self._changed(_scope_of=partial(Scope.below, focal=focal))
+
+    def _changed(self, **fields: object) -> "Chain":
+        changed = object.__new__(Chain)
+        vars(changed).update(vars(self), _courses={}, **fields)
+        return changed
+
+    def frequencies(self, time: Time = None) -> Distribution:
+        """The distribution of genotypes at sampling.
+
+        `time` is a number, a list (their equal-weight mixture) or a frozen scipy.stats
+        distribution; by default, the model's own sampling.
+        """
+        return self.sampled(sampling_of(self.model.clock, time))
+
+    def sampled(self, sampling: Sampling) -> Distribution:
+        extinct, pieces = self.extinct_at_once, []
+        for weight, course in self._weighted_courses(sampling):
+            seen, died = course.frequencies(sampling)
+            pieces.append((course.space, _scaled(seen, weight)))
+            extinct += weight * died
+        mortal = can_go_extinct(self.model, self._start)
+        return Distribution(self.model.genes, pieces, "frequency", min(extinct, 1.0), mortal)
+
+    def hitting(self, since: float = 0) -> Distribution:
+        """The probability of being in each genotype at some time from `since` on.
+
+        It ignores sampling. For an untimed model it is the heuristic of App. C.6.
+        """
+        since = _checked_since(self.model, since)
+        pieces = [
+            (course.space, _scaled(course.visits(since), weight))
+            for weight, course in self._weighted_courses(None, since)
+        ]
+        genes, name = self.model.genes, "hitting probability"
+        if self._may_return(since):
+            return _FirstVisits(genes, pieces, name, hit=partial(self.hit, since=since))
+        return Distribution(genes, pieces, name, heuristic=isinstance(self.model.clock, Untimed))
+
+    def hit(self, focal: Bools, since: float) -> float:
+        """The hitting probability of one row, from the genotypes below it alone."""
+        returning, total = self._may_return(since), 0.0
+        for weight, course in self.below(focal)._weighted_courses(None, since, listed=returning):
+            scope = course.space.scope
+            position = int(course.space.find(focal[:, scope.is_free])[0])
+            if position >= 0 and scope.covers(focal)[0]:
+                total += weight * (
+                    course.first_visit(position, since)
+                    if returning
+                    else course.visits(since)[position]
+                )
+        return min(float(total), 1.0)
+
+    @property
+    def phases(self) -> list[tuple[float, float, float]]:
+        """For each matrix: the share of the populations that it governs, from when, until when."""
+        return [(b.weight, p.begins, p.ends) for b in self.model.branches for p in b.phases]
+
+    @property
+    def genotypes(self) -> list[str]:
+        """The labels of the matrix's rows and columns: the genotypes that can occur."""
+        union = self._listings[0]
+        return as_labels(union.present[reading_order(union.present)], self.model.genes)
+
+    def matrix(self) -> "csr_array | list[csr_array]":
+        """The rates Q or the step probabilities R, with a row for each genotype stepped from.
+
+        With Chance or a schedule, a list with one for each of `phases`. Nothing leaves a
+        genotype in a phase in which it cannot occur.
+        """
+        from scipy.sparse import csr_array
+
+        require_time(self.model.clock, "a transition matrix")
+        union, of_phases = self._listings
+        place = np.argsort(reading_order(union.present))
+        matrices = []
+        for phase, present in of_phases:
+            values = np.zeros(union.present.shape)
+            values[union.find(present)] = Rates.of(union.scope, phase).at(present)
+            steps = Steps(union, values)
+            stepped = isinstance(self.model.clock, Stepped)
+            diagonal = steps.staying(np.ones(union.size)) if stepped else -steps.leaving
+            cells = np.append(place[steps.source], place), np.append(place[steps.target], place)
+            matrices.append(csr_array((np.append(steps.rate, diagonal), cells), (union.size,) * 2))
+            matrices[-1].eliminate_zeros()
+        return matrices[0] if len(matrices) == 1 else matrices
+
+    @cached_property
+    def _listings(self) -> tuple[Listed, list[tuple[Phase, Bools]]]:
+        genes, of_phases = self.model.genes, []
+        for branch, origin in zip(self.model.branches, self._origins, strict=True):
+            found = [self._start[:0]] * len(branch.phases)
+            if origin is not None:
+                found = listing(Scope(genes, origin, genes), branch.phases)
+            of_phases += list(zip(branch.phases, found, strict=True))
+        union = distinct(np.vstack([present for _, present in of_phases]))[0]
+        return Listed(Scope.whole(genes), union), of_phases
+
+    def _may_return(self, since: float) -> bool:
+        phases = (phase for branch in self.model.branches for phase in branch.phases)
+        return any(phase.begins > since and 0 in phase.moves.values() for phase in phases)
+
+    def _weighted_courses(
+        self, sampling: Sampling | None, since: float = 0, listed: bool = False
+    ) -> Iterator[tuple[float, Course]]:
+        branches = self.model.branches
+        for number, (branch, origin) in enumerate(zip(branches, self._origins, strict=True)):
+            if origin is not None:
+                job = job_of(self.model.clock, len(branch.phases) + (since > 0), sampling)
+                job = replace(
+                    job,
+                    sweeps=job.sweeps * len(branches),
+                    vectors=job.vectors + len(branches) - 1 - number,
+                    needs_steps=job.needs_steps or listed,
+                )
+                if (number, job) not in self._courses:
+                    self._courses[number, job] = self._course(branch, origin, job)
+                yield branch.weight, self._courses[number, job]
+
+    def _course(self, branch: Branch, origin: Bools, job: Job) -> Course:
+        scope = self._scope_of(self.model.genes, origin, branch.phases)
+        return Course(self.model, branch.phases, space_for(scope, branch.phases, job, self._budget))
+
+    def __repr__(self) -> str:
+        return f"<chain of {self.model!r} from {as_labels(self._start, self.model.genes)[0]}>"
+
+
+def _checked_since(model: SCM, since: float) -> float:
+    since = checked_number(since, "since")
+    if since:
+        require_time(model.clock, "a time to count hits from")
+    if isinstance(model.clock, Stepped) and since % 1:
+        raise InputError("a stepped model counts time in steps: since must be whole")
+    return since
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class _FirstVisits(Distribution):
+    """Once an inactivation moves populations down, visits repeat: each genotype needs a run."""
+
+    hit: Callable[[Bools], float]
+
+    def at(self, present: Bools) -> Floats:
+        if len(present) > _MOST_SEPARATE_HITS:
+            raise TooLargeError(
+                f"after a late inactivation each of these {len(present):,} hitting probabilities "
+                f"needs a run of its own, and the limit is {_MOST_SEPARATE_HITS:,}; give top=, "
+                "look genotypes up one by one, or count from the inactivation with since="
+            )
+        return np.array([self.hit(row[None]) for row in present])
+
+
+def _scaled(values: Floats, weight: float) -> Floats:
+    if weight != 1:
+        values *= weight
+    return values

@@ -1,0 +1,153 @@
+"""Matrix-free storage: every genotype of the free genes, with rates as two small tables."""
+
+from collections.abc import Mapping
+from functools import cached_property
+
+import numpy as np
+
+from scm_evam.engine.exact import cube_kernels
+from scm_evam.engine.exact.sweeps import Array
+from scm_evam.engine.machine import cores, in_threads
+from scm_evam.engine.rates import Rates
+from scm_evam.engine.scope import Scope
+from scm_evam.model.genotypes import Bools, Floats, Ints
+from scm_evam.model.mechanisms import Mechanism
+
+# A block and its tables then stay in the fastest caches.
+LOW_BITS = 10
+# From this many genotypes on a sweep uses all cores, and goes in pieces that Ctrl-C can stop.
+THREADED = 1 << 22
+_TILE_BITS = 8
+
+
+class Cube:
+    """The genotype with number x has free gene i where bit i of x is set."""
+
+    def __init__(self, scope: Scope) -> None:
+        self.scope, self.bits = scope, len(scope.free)
+        self.size = 1 << self.bits
+        self.low_bits = min(self.bits, LOW_BITS)
+
+    def blocks(self, p: Array) -> Array:
+        return p.reshape(-1, 1 << self.low_bits)
+
+    def find(self, present: Bools) -> Ints:
+        return present @ (1 << np.arange(self.bits))
+
+    def rows(self, positions: Ints) -> Bools:
+        octets = positions.astype("<u8").view(np.uint8).reshape(-1, 8)
+        return np.unpackbits(octets, axis=1, count=self.bits, bitorder="little").view(bool)
+
+    def sizes(self) -> Array:
+        """The number of free genes in each genotype."""
+        return np.bitwise_count(np.arange(self.size, dtype=np.min_scalar_type(self.size)))
+
+    def weigh(self, p: Floats, mechanism: Mechanism, name: str) -> None:
+        """Multiply `p` in place by the mechanism's value at each genotype."""
+        rates = Rates(self.scope, [(name, mechanism)], of_genes=False)
+        self.generator(rates).weigh_by_leaving(p, 0)
+
+    def margins(self, p: Floats) -> tuple[float, Floats]:
+        """The total of `p`, and its total over the carriers of each free gene."""
+        blocks = self.blocks(p)
+        of_blocks, of_positions = np.empty(len(blocks)), np.zeros(blocks.shape[1])
+        cube_kernels.add_margins(blocks, of_blocks, of_positions)
+        carriers = [
+            sums.reshape(-1, 2, 1 << bit)[:, 1].sum()
+            for sums in (of_positions, of_blocks)
+            for bit in range(len(sums).bit_length() - 1)
+        ]
+        return float(of_blocks.sum()), np.array(carriers)
+
+    def total(self, p: Floats, states: Mapping[str, int]) -> float:
+        """The total of `p` where the free genes have these states."""
+        where = tuple(states.get(gene, slice(None)) for gene in reversed(self.scope.free))
+        return float(p.reshape((2,) * self.bits)[where].sum())
+
+    def move(self, p: Floats, moves: Mapping[str, int]) -> Floats:
+        for gene in moves.keys() & self.scope.column:
+            halves = p.reshape(-1, 2, 1 << self.scope.column[gene])
+            halves[:, moves[gene]] += halves[:, 1 - moves[gene]]
+            halves[:, 1 - moves[gene]] = 0
+        return p
+
+    def successors(self, source: Ints, gene: Ints) -> Ints:
+        return source | 1 << gene
+
+    def generator(self, rates: Rates) -> "Tables":
+        return Tables(self, rates)
+
+    @cached_property
+    def waves(self) -> list[list[Ints]]:
+        """Groups of blocks, such that those of one wave can be swept at the same time."""
+        blocks = np.arange(self.size >> self.low_bits)
+        if self.size < THREADED:
+            return [[blocks]]
+        tiles = blocks.reshape(1 << _TILE_BITS, -1)
+        level = np.bitwise_count(np.arange(len(tiles)))
+        waves = []
+        for count in range(_TILE_BITS + 1):
+            wave = tiles[level == count]
+            rounds = -(-(wave.size << self.low_bits) // (THREADED * cores()))
+            waves.append([part.ravel() for part in np.array_split(wave, rounds * cores())])
+        return waves
+
+
+class Tables:
+    """The generator of one phase, in the layout of `cube_kernels`.
+
+    An opaque term gets a row of `low` for each state of its parents among the high bits.
+    """
+
+    def __init__(self, space: Cube, rates: Rates) -> None:
+        self.space, split = space, space.low_bits
+        count = len(rates.base)
+        low = _products(np.ones(count), rates.effects[:split]).T.copy()
+        self.high = _products(rates.base, rates.effects[split:])
+        self.row = np.tile(np.arange(count, dtype=np.uint32), (len(self.high), 1))
+        added = [low]
+        for k, parents in rates.opaque_parents.items():
+            below = [bit for bit in parents if bit < split]
+            above = [bit - split for bit in parents if bit >= split]
+            table = rates.table(k).reshape(1 << len(below), -1).T
+            of_block = _gathered(above, len(self.high))
+            self.row[:, k] = sum(map(len, added)) + of_block
+            added.append(table[:, _gathered(below, low.shape[1])] * low[k])
+        self.low = np.ascontiguousarray(np.vstack(added))
+
+    @property
+    def fastest(self) -> float:
+        """A bound on the total rate out of any genotype."""
+        return float((self.high * self.low.max(axis=1)[self.row]).sum(axis=1).max())
+
+    def solve(self, p: Array, shift: complex) -> None:
+        """The sweep, in place. At a shift of 0, a genotype that nothing leaves keeps its inflow."""
+        blocks = self.space.blocks(p)
+        shift = complex(shift) if p.dtype.kind == "c" else float(shift.real)
+
+        def sweep(part: Ints) -> None:
+            cube_kernels.sweep_blocks(part, self.high, self.row, self.low, shift, blocks)
+
+        for wave in self.space.waves:
+            list(in_threads(sweep, wave))
+
+    def weigh_by_leaving(self, p: Floats, nothing: float) -> None:
+        blocks = self.space.blocks(p)
+        cube_kernels.weigh_blocks(self.high, self.row, self.low, float(nothing), blocks)
+
+
+def _products(base: Floats, effects: Floats) -> Floats:
+    """Row x: `base` times the rows of `effects` whose bits are set in x."""
+    products = np.empty((1 << len(effects), len(base)))
+    products[0] = base
+    for bit, effect in enumerate(effects):
+        np.multiply(products[: 1 << bit], effect, out=products[1 << bit : 2 << bit])
+    return products
+
+
+def _gathered(bits: list[int], size: int) -> Ints:
+    """For each number below `size`, the number that those of its bits make, the first highest."""
+    numbers, gathered = np.arange(size), np.zeros(size, dtype=np.intp)
+    for bit in bits:
+        gathered = gathered << 1 | numbers >> bit & 1
+    return gathered

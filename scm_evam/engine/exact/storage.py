@@ -1,0 +1,113 @@
+"""The choice between the two storages, within a budget."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from scm_evam.engine.exact.cube import LOW_BITS, Cube, Tables
+from scm_evam.engine.exact.sparse import Listed, Steps, TooMany, reachable
+from scm_evam.engine.jit import Interpreter
+from scm_evam.engine.machine import free_memory, size_text
+from scm_evam.engine.scope import Scope
+from scm_evam.model.errors import TooLargeError
+from scm_evam.model.genotypes import Bools, all_genotypes, distinct
+from scm_evam.model.mechanisms import Hazards, Mechanism, terms_of
+from scm_evam.model.schedule import Phase
+
+Space = Listed | Cube
+Generator = Steps | Tables
+
+# Up to this many genes it is quicker to take every genotype than to find those that can occur.
+FEW_GENES = 12
+_FEWEST_CUBE_GENES = 6
+_MOST_LISTED = 1 << 23
+# For each genotype and gene of a list: its bytes, and in the unit of `Budget` the work of finding
+# it, of taking it as one of all there are, and of one sweep.
+LISTED_BYTES, _FINDING_WORK, _COMPLETE_WORK, _STEP_WORK = 32, 24, 4, 0.2
+
+
+@dataclass(frozen=True)
+class Budget:
+    """Limits below the machine's. The unit of `work` is one genotype in one sweep of a cube."""
+
+    work: float = math.inf
+    memory: float = math.inf
+
+
+@dataclass(frozen=True)
+class Job:
+    """What will be done on a space: so many sweeps, with so many vectors held at once."""
+
+    sweeps: float = 1
+    vectors: float = 1
+    needs_steps: bool = False
+
+
+NO_BUDGET, ONE_SWEEP = Budget(), Job()
+
+
+def space_for(scope: Scope, phases: Sequence[Phase], job: Job, budget: Budget) -> Space:
+    """The cheaper storage for the job. Raises TooLargeError, at once, if neither will do."""
+    genes = len(scope.free)
+    mechanisms = [phase.mechanisms[g] for phase in phases for g in (*scope.free, *scope.leaks)]
+    unrestricted = not job.needs_steps and all(map(_is_unrestricted, mechanisms))
+    if genes <= FEW_GENES:
+        use_cube = unrestricted and genes >= _FEWEST_CUBE_GENES and not Interpreter.allowance
+        return Cube(scope) if use_cube else Listed(scope, all_genotypes(genes))
+    size, memory = 2.0 ** min(genes, 1000), min(budget.memory, free_memory())
+    if job.needs_steps:
+        needed = size * (LISTED_BYTES * len(mechanisms) + 8 * job.vectors)
+        work = size * len(mechanisms) * (_COMPLETE_WORK + job.sweeps * _STEP_WORK)
+    else:
+        tables = sum(_table_bytes(scope, mechanism) for mechanism in mechanisms)
+        needed, work = 8 * size * job.vectors + tables, size * job.sweeps + tables / 8
+    all_fit = needed <= memory and work <= budget.work
+    if not (all_fit and unrestricted):
+        # Looking for the genotypes that can occur may cost a part of what taking them all would.
+        allowance = Budget(work / 4 if all_fit else budget.work, memory)
+        try:
+            found = listing(scope, phases, job, allowance)
+            return Listed(scope, found[0] if len(found) == 1 else distinct(np.vstack(found))[0])
+        except TooLargeError:
+            if not (all_fit or unrestricted):
+                raise
+    if all_fit:
+        return Listed(scope, all_genotypes(genes)) if job.needs_steps else Cube(scope)
+    raise TooLargeError(
+        f"an exact answer for {genes} interacting genes has 2^{genes} genotypes and needs "
+        f"{size_text(needed)}, where {size_text(memory)} is free; use fewer genes, or simulate"
+    )
+
+
+def listing(
+    scope: Scope, phases: Sequence[Phase], job: Job = ONE_SWEEP, budget: Budget = NO_BUDGET
+) -> list[Bools]:
+    """The genotypes that can occur in each phase, if the job can be done on them."""
+    width = max(len(scope.free) + len(scope.leaks), 1) * len(phases)
+    fitting = min(budget.memory, free_memory()) / (LISTED_BYTES * width + 8 * job.vectors)
+    most = min(
+        _MOST_LISTED, fitting, budget.work / (width * (_FINDING_WORK + job.sweeps * _STEP_WORK))
+    )
+    try:
+        return list(reachable(scope, phases, most))
+    except TooMany:
+        raise TooLargeError(
+            f"over {most:,.0f} genotypes of these {len(scope.free)} genes can occur, too many to "
+            "list for an exact answer; use fewer genes, or simulate"
+        ) from None
+
+
+def _is_unrestricted(mechanism: Mechanism) -> bool:
+    first = terms_of(mechanism)[0]
+    return type(first) is Hazards or not first.parents
+
+
+def _table_bytes(scope: Scope, mechanism: Mechanism) -> float:
+    """What a mechanism's tables take in a cube, while they are made."""
+    opaque = (term for term in terms_of(mechanism) if type(term) is not Hazards)
+    bits = {scope.column.get(parent, 0) for term in opaque for parent in term.parents}
+    high_parents = min(sum(bit >= LOW_BITS for bit in bits), 900)
+    blocks = 2.0 ** (min(len(scope.free), 1000) - LOW_BITS)
+    return 12 * blocks + 24 * 2.0 ** (high_parents + LOW_BITS)

@@ -1,0 +1,1 @@
+"""Tumours drawn from the structural equations: noise, races and posterior noise."""

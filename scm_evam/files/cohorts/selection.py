@@ -1,0 +1,134 @@
+"""From what a file says of each sample and gene to a cohort: which genes, and what of gaps."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from scm_evam.files.options import Options
+from scm_evam.files.tables.cells import NOT_PROFILED, as_state
+from scm_evam.files.tables.source import Source, at, counted
+from scm_evam.files.tables.table import Table
+from scm_evam.model.errors import InputError, checked_choice, checked_count
+from scm_evam.model.genotypes import Ints, checked_names, require_known
+
+States = NDArray[np.int8]
+Meaning = Callable[[str], int | None]
+
+MISSING = ("drop_samples", "drop_genes", "zero")
+# Up to this many cells a cohort holds ordinary integers, whose sums and products cannot overflow.
+MOST_WIDE_CELLS = 1 << 24
+NOT_BINARY = "is not 0 or 1"
+_UNREADABLE = -2
+
+
+def named_genes(names: Sequence[str], options: Options) -> list[int]:
+    """The positions of the genes that `genes=` asks for, or of all."""
+    if not options.gene_names:
+        return list(range(len(names)))
+    require_known(options.gene_names, dict.fromkeys(names), "genes=")
+    order = {gene: place for place, gene in enumerate(options.gene_names)}
+    return sorted(
+        (i for i, name in enumerate(names) if name in order), key=lambda i: order[names[i]]
+    )
+
+
+def commonest(counts: Ints, names: Sequence[str], options: Options) -> Ints:
+    """The positions of the `top=` most often mutated genes, or of all. Ties go by name."""
+    order = np.lexsort((np.array(names, dtype=str), -counts))
+    return order if options.top is None else order[: checked_count(options.top, "top=")]
+
+
+def states_of(table: Table, meaning: Meaning = as_state, complaint: str = NOT_BINARY) -> States:
+    """Every cell as 0, 1 or NOT_PROFILED."""
+    states = table.mapped(lambda cell: _UNREADABLE if (s := meaning(cell)) is None else s, np.int8)
+    table.refuse(states == _UNREADABLE, complaint)
+    return states
+
+
+def cohort_of_table(
+    source: Source,
+    options: Options,
+    table: Table,
+    samples: Sequence[str] | None,
+    meaning: Meaning = as_state,
+    complaint: str = NOT_BINARY,
+) -> pd.DataFrame:
+    """From a table with a column for each gene."""
+    table = table.columns(named_genes(table.names, options))
+    with at(f"line {table.header_line}"):
+        if not table.names:
+            raise InputError("there is no column of a gene")
+        checked_names(table.names)
+    states = states_of(table, meaning, complaint)
+    return cohort_of(source, options, states, table.names, samples, table.complain)
+
+
+def cohort_of_gene_rows(
+    source: Source,
+    options: Options,
+    table: Table,
+    meaning: Meaning = as_state,
+    complaint: str = NOT_BINARY,
+) -> pd.DataFrame:
+    """From a table with a row for each gene, which the first column names."""
+    table = table.rows(np.array(named_genes(table.texts(), options)))
+    genes, cells = table.texts(), table.columns(range(1, len(table.names)))
+    if not cells.names:
+        raise InputError(f"line {table.header_line}: there is no column of a sample")
+    table.columns([0]).refuse(pd.Index(genes).duplicated(), "is listed more than once")
+    states = states_of(cells, meaning, complaint).T
+
+    def complain(sample: int, gene: int, complaint: str) -> None:
+        cells.complain(gene, sample, complaint)
+
+    return cohort_of(source, options, states, genes, cells.names, complain)
+
+
+def cohort_of(
+    source: Source,
+    options: Options,
+    states: States,
+    genes: Sequence[str],
+    samples: Sequence[str] | None,
+    complain: Callable[[int, int, str], None] | None = None,
+) -> pd.DataFrame:
+    """Apply `top=` and `missing=`. `complain` raises InputError with the place of a cell."""
+    missing = options.missing and checked_choice(options.missing, "missing=", MISSING)
+    index = pd.RangeIndex(len(states)) if samples is None else pd.Index(samples, name="sample")
+    kept = np.arange(len(genes))
+    if missing == "drop_genes":
+        profiled = states.max(axis=1) != NOT_PROFILED
+        if not profiled.all():  # A sample with only gaps would cost every gene.
+            states, index = states[profiled], index[profiled]
+            source.remarks.append(f"{counted((~profiled).sum(), 'sample')} with only gaps dropped")
+        kept = np.flatnonzero(states.min(axis=0, initial=0) != NOT_PROFILED)
+        source.remarks.append(f"{counted(len(genes) - len(kept), 'gene')} with gaps dropped")
+    if options.top is not None:
+        counts = (states[:, kept] == 1).sum(axis=0)
+        kept = kept[np.sort(commonest(counts, [genes[i] for i in kept.tolist()], options))]
+    if len(kept) < len(genes):
+        states = states[:, kept]
+    if states.size and states.min() == NOT_PROFILED:
+        gaps = states == NOT_PROFILED
+        extent = f"{counted(gaps.sum(), 'cell')} in {counted(gaps.any(axis=1).sum(), 'sample')}"
+        if missing == "zero":
+            states = np.maximum(states, 0)
+            source.remarks.append(f"{extent} not profiled, and read as 0")
+        elif missing == "drop_samples":
+            states, index = states[~gaps.any(axis=1)], index[~gaps.any(axis=1)]
+            source.remarks.append(f"{counted(len(gaps) - len(states), 'sample')} with gaps dropped")
+        else:
+            row, column = divmod(int(gaps.argmax()), len(kept))
+            column = int(kept[column])
+            choice = f"({extent}); set missing= to drop_samples, drop_genes or zero"
+            if complain:
+                complain(row, column, f"means that the gene was not profiled {choice}")
+            raise InputError(f"{genes[column]!r} was not profiled in {index[row]!r} {choice}")
+    if not states.size:
+        raise InputError(f"missing={missing} leaves nothing; choose other genes, or another way")
+    cells = states.astype(np.int64) if states.size <= MOST_WIDE_CELLS else states
+    return pd.DataFrame(
+        cells, index, list(checked_names(genes[i] for i in kept.tolist())), copy=False
+    )

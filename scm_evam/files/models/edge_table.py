@@ -1,0 +1,23 @@
+"""A DAG's edges as a table: Oncotree's, OncoBN's, or one of an evam() result."""
+
+from scm_evam.files.models.edges import model_of_edges, value_column
+from scm_evam.files.models.naming import Supplement
+from scm_evam.files.options import Options
+from scm_evam.files.tables.sheet import Row
+from scm_evam.files.tables.source import Source
+from scm_evam.model.scm import SCM
+
+
+def _header(source: Source) -> Row | None:
+    return source.sheet.header_with("From", "To") or source.sheet.header_with("parent", "child")
+
+
+def recognises(source: Source) -> bool:
+    return _header(source) is not None
+
+
+def read(source: Source, options: Options) -> SCM:
+    table = source.sheet.table(_header(source))
+    model = model_of_edges(table, Supplement(source, options).given_genes)
+    source.remarks.append(f"values from {value_column(table.names)}")
+    return model

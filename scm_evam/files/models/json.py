@@ -1,0 +1,17 @@
+"""Our own JSON."""
+
+from scm_evam.files.options import Options
+from scm_evam.files.stored.document import as_model
+from scm_evam.files.tables.source import Source
+from scm_evam.model.scm import SCM
+
+
+def recognises(source: Source) -> bool:
+    return True  # Its reader best explains what is wrong with any other JSON.
+
+
+def read(source: Source, options: Options) -> SCM:
+    model = as_model(source.json)
+    if "source" in model.info and "original_source" not in model.info:
+        return model.with_info(original_source=model.info["source"])
+    return model

@@ -1,0 +1,45 @@
+"""A table of genotypes with their fitness, as OncoSimulR, GraphFLA and people write it."""
+
+import numpy as np
+
+from scm_evam.files.models.fitness import landscape_of
+from scm_evam.files.models.naming import Supplement
+from scm_evam.files.options import Options
+from scm_evam.files.tables.genotype_cells import genotypes_of, is_spelled
+from scm_evam.files.tables.source import Source
+from scm_evam.model.errors import InputError
+from scm_evam.model.genotypes import Bools, require_known
+from scm_evam.model.scm import SCM
+
+HEADINGS = ("Fitness", "Birth", "relative fitness")
+
+
+def recognises(source: Source) -> bool:
+    return source.sheet.header_with_any(HEADINGS) is not None
+
+
+def read(source: Source, options: Options) -> SCM:
+    table = source.sheet.table(source.sheet.header_with_any(HEADINGS))
+    if (death := table.find("Death")) is not None:
+        if len(set(table.column("Death").numbers()[:, 0])) > 1:
+            raise InputError("Death differs between genotypes; give one column, Fitness, instead")
+        table = table.columns([i for i in range(len(table.names)) if i != death])
+    value = table.find(*HEADINGS)
+    if value is None:
+        value = len(table.names) - 1
+        source.remarks.append(f"fitness from {table.names[value]!r}")
+    supplement = Supplement(source, options)
+    genes, genotypes = genotypes_of(table, value, supplement)
+    if options.gene_names and genes != options.gene_names:
+        genes, genotypes = options.gene_names, _reordered(genes, genotypes, options.gene_names)
+    # OncoSimulR, whose layouts name their genes, leaves a wild type of 1 out.
+    wild_fitness = None if is_spelled(table) or options.wild_type else 1.0
+    return landscape_of(source, options, genes, genotypes, table.columns([value]), wild_fitness)
+
+
+def _reordered(genes: tuple[str, ...], genotypes: Bools, wanted: tuple[str, ...]) -> Bools:
+    """The columns in the order of `genes=`, which may add genes that never occur."""
+    require_known(genes, wanted, "the file, beside genes=")
+    present = np.zeros((len(genotypes), len(wanted)), dtype=bool)
+    present[:, [wanted.index(gene) for gene in genes]] = genotypes
+    return present

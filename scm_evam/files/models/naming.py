@@ -1,0 +1,82 @@
+"""The gene names and step weights that a model's file lacks."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+
+from scm_evam.data.cohort import Cohort
+from scm_evam.files.formats import COHORT, load
+from scm_evam.files.options import Options
+from scm_evam.files.tables.source import Source, at, counted
+from scm_evam.model.errors import InputError
+from scm_evam.model.genotypes import Bools, checked_names, require_known
+
+
+@dataclass(frozen=True)
+class Supplement:
+    """What the options add to a file."""
+
+    source: Source
+    options: Options
+
+    @cached_property
+    def _cohort(self) -> pd.DataFrame | None:
+        given = self.options.cohort
+        if given is None or isinstance(given, pd.DataFrame):
+            return None if given is None else given.rename(columns=str)
+        with at("cohort="):
+            return load(given, Options(missing=self.options.missing), COHORT)
+
+    @property
+    def given_genes(self) -> tuple[str, ...]:
+        if self.options.gene_names or self._cohort is None:
+            return self.options.gene_names
+        with at("cohort="):
+            return checked_names(self._cohort.columns)
+
+    def genes(self, count: int, fallback: Sequence[str] = ()) -> tuple[str, ...]:
+        """Names for a file that has none, or only the poor ones in `fallback`."""
+        names = self.given_genes
+        if names and len(names) != count:
+            option = "genes=" if self.options.gene_names else "cohort="
+            raise InputError(
+                f"the file has {counted(count, 'gene')}, but {option} has {len(names)}; give "
+                "those that the model was fitted to, in the same order"
+            )
+        if not names and not fallback:
+            self.source.remarks.append("genes are numbered: name them with genes= or cohort=")
+        return names or checked_names(fallback or (f"G{k + 1}" for k in range(count)))
+
+    def own_genes(self, names: Sequence[str]) -> tuple[str, ...]:
+        """The file's own names, which `genes=` may repeat but not change."""
+        if self.options.gene_names not in ((), tuple(names)):
+            raise InputError("the file names its own genes; leave genes= out")
+        return checked_names(names)
+
+    def step_weights(
+        self, genes: Sequence[str], own: Iterable[float] | None = None
+    ) -> Iterable[float] | None:
+        """Those of `step_weights=`, of the file or of the cohort. They are never made up."""
+        if self.options.step_weights is not None:
+            return self.options.step_weights
+        if own is not None:
+            return own
+        if (cohort := self._cohort_of(genes)) is None:
+            self.source.remarks.append("no step weights: frequencies need cohort= or step_weights=")
+            return None
+        self.source.remarks.append("step weights from the cohort")
+        return cohort.step_weights.tolist()
+
+    def samples(self, genes: Sequence[str]) -> Bools | None:
+        """The cohort's distinct genotypes."""
+        cohort = self._cohort_of(genes)
+        return None if cohort is None else cohort.genotypes
+
+    def _cohort_of(self, genes: Sequence[str]) -> Cohort | None:
+        if self._cohort is None:
+            return None
+        with at("cohort="):
+            require_known(genes, list(self._cohort.columns))
+            return Cohort.from_frame(self._cohort[list(genes)])

@@ -1,0 +1,27 @@
+"""The result of OncoBN's fitCPN, as .rds."""
+
+from scm_evam.files.models.edges import model_of_edges
+from scm_evam.files.options import Options
+from scm_evam.files.tables.source import Source, at
+from scm_evam.files.tables.table import Table
+from scm_evam.model.errors import InputError
+from scm_evam.model.scm import SCM
+
+
+def recognises(source: Source) -> bool:
+    return {"edgelist", "theta"} <= set(source.r.names)
+
+
+def read(source: Source, options: Options) -> SCM:
+    ends, theta = source.r["edgelist"].texts(), source.r["theta"]
+    values = dict(zip(theta.names, theta.texts(), strict=False))
+    if set(values) != set(ends[1::2]):
+        raise InputError("theta must have a value for each child in edgelist, and no others")
+    edges = {
+        "From": ends[::2],
+        "To": ends[1::2],
+        "theta": [values[gene] for gene in ends[1::2]],
+        "model": source.r["model"].texts() * (len(ends) // 2),
+    }
+    with at("edgelist"):
+        return model_of_edges(Table.of_columns(edges), theta.names)

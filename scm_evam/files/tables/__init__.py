@@ -1,0 +1,1 @@
+"""The plumbing: from a path to text, sheets and cells, and back."""

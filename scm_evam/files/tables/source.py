@@ -1,0 +1,143 @@
+"""A file on its way in: its bytes, its text, its rows, and remarks on how it was read."""
+
+import gzip
+import io
+import os
+import re
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import IO, TYPE_CHECKING, Any, cast
+
+from scm_evam.engine.machine import require_memory
+from scm_evam.model.errors import InputError
+
+if TYPE_CHECKING:
+    from scm_evam.files.tables.sheet import Sheet
+
+FilePath = str | os.PathLike[str]
+
+_R_STARTS = (b"X\n\0\0", b"RDX", b"BZh91AY", b"\xfd7zXZ")
+_GZIP = b"\x1f\x8b"
+
+
+class Source:
+    """One file, which may be gzipped. Each view of it is made on first use."""
+
+    def __init__(self, path: FilePath, sheet_name: str | None = None) -> None:
+        self.path = Path(path).expanduser()
+        self.sheet_name = sheet_name
+        self.remarks: list[str] = []
+        # A pipe can be read only once.
+        self._piped = self.path.read_bytes() if self.path.is_fifo() else None
+        with self.stream() as stream:
+            self.start = stream.read(4096).removeprefix(b"\xef\xbb\xbf").lstrip()
+        if not self.start:
+            raise InputError("the file is empty")
+        if self.start.startswith(b"version https://git-lfs"):
+            raise InputError("line 1: this is a Git LFS pointer, not the data; run `git lfs pull`")
+        if self.start.startswith(b"\xd0\xcf\x11\xe0"):
+            raise InputError("this is an old Excel file; save it as .xlsx or as CSV")
+
+    def _raw(self) -> IO[bytes]:
+        return self.path.open("rb") if self._piped is None else io.BytesIO(self._piped)
+
+    @contextmanager
+    def stream(self) -> Iterator[IO[bytes]]:
+        """The content from its start, unzipped."""
+        with self._raw() as raw:
+            zipped = raw.read(2) == _GZIP
+            raw.seek(0)
+            yield cast(IO[bytes], gzip.GzipFile(fileobj=raw)) if zipped else raw
+
+    @property
+    def kind(self) -> str:
+        """One of r, xlsx, records (a JSON list of rows), json and text."""
+        if self.start.startswith(_R_STARTS):
+            return "r"
+        if self.start.startswith(b"PK\x03\x04"):
+            return "xlsx"
+        if re.match(rb"\[\s*\{", self.start):
+            return "records"
+        is_json = self.start.startswith(b"{") or self.path.suffix.lower() == ".json"
+        return "json" if is_json else "text"
+
+    @property
+    def size(self) -> int:
+        return self.path.stat().st_size if self._piped is None else len(self._piped)
+
+    @property
+    def unfinished_line(self) -> str:
+        """What follows the last line break. Empty for a gzipped file, which has its own check."""
+        with self._raw() as raw:
+            if raw.read(2) == _GZIP:
+                return ""
+            raw.seek(max(0, self.size - (1 << 20)))
+            return raw.read().replace(b"\r", b"\n").rpartition(b"\n")[2].decode(errors="replace")
+
+    @cached_property
+    def data(self) -> bytes:
+        require_memory(8 * self.size, "reading this file", "use a machine with more")
+        with self.stream() as stream:
+            return stream.read()
+
+    @cached_property
+    def text(self) -> str:
+        return self.data.decode("utf-8-sig")
+
+    @cached_property
+    def sheet(self) -> "Sheet":
+        from scm_evam.files.tables.sheet import Sheet
+
+        return Sheet(self)
+
+    @cached_property
+    def json(self) -> Any:
+        from scm_evam.files.stored.json_values import parsed
+
+        return parsed(self.text)
+
+    @cached_property
+    def r(self) -> Any:
+        from scm_evam.files.models.r_objects import parsed
+
+        return parsed(self.data)
+
+
+@contextmanager
+def opened(path: FilePath, sheet_name: str | None = None) -> Iterator[Source]:
+    """The file, with its name put before any complaint that arises while it is read."""
+    if not isinstance(path, str | os.PathLike) or "\0" in str(path):
+        raise InputError(f"a file's path is needed, not {type(path).__name__}")
+    try:
+        yield Source(path, sheet_name)
+    except InputError as error:
+        message = str(error).removeprefix(f"{path}: ")  # A reader may open the file again.
+        raise type(error)(f"{path}: {message}") from None
+    except UnicodeDecodeError as error:
+        near = error.object[max(0, error.start - 15) : error.end + 15].decode(errors="replace")
+        raise InputError(
+            f"{path}: the text is not UTF-8 near {near!r}; save it with that encoding "
+            "(in Excel: CSV UTF-8)"
+        ) from None
+    except RecursionError:
+        raise InputError(f"{path}: the content is nested too deeply") from None
+    except (EOFError, zlib.error, gzip.BadGzipFile):
+        raise InputError(f"{path}: the gzip archive is truncated or damaged") from None
+    except OSError as error:
+        raise InputError(f"{path}: cannot read this file: {error.strerror}") from None
+
+
+@contextmanager
+def at(place: str) -> Iterator[None]:
+    """Put the place before any complaint."""
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(f"{place}: {error}") from None
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

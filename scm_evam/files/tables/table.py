@@ -1,0 +1,166 @@
+"""A table of text cells that knows the place of each, and turns them into values."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NoReturn
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from scm_evam.files.tables.cells import as_number, cleaned, folded
+from scm_evam.model.errors import InputError
+from scm_evam.model.genotypes import Bools, Floats, Ints
+
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """`codes` has a row for each line and points into `words`, so each text is looked at once."""
+
+    names: list[str]
+    codes: Ints
+    words: NDArray[np.object_]
+    lines: Ints
+    header_line: int
+    separator: str
+    unit: str = "line"
+
+    @classmethod
+    def of(cls, names: list[str], cells: pd.DataFrame, header_line: int, separator: str) -> "Table":
+        """From the raw cells under a header, less comments and empty rows and columns."""
+        codes, words = _coded(cells.to_numpy())
+        lines = header_line + 1 + np.arange(len(codes))
+        table = cls(names, codes, words, lines, header_line, separator)
+        filled = ~table.empty
+        rows = np.asarray(filled[:, 1:].any(axis=1))
+        lone = table.columns([0]).rows(~rows)
+        rows[~rows] = lone.mapped(lambda word: word == "#N/A" or word[:1] not in "#")[:, 0]
+        used = [i for i, name in enumerate(names) if name or filled[rows, i].any()]
+        return table.rows(rows).columns(used)
+
+    @classmethod
+    def of_columns(cls, columns: dict[str, list[str]], lines: Sequence[int] = ()) -> "Table":
+        """From parallel lists. Without `lines`, complaints count their rows."""
+        if len(lengths := {len(column) for column in columns.values()}) != 1 or 0 in lengths:
+            raise InputError(f"{', '.join(columns) or 'its columns'} must be lists of one length")
+        codes, words = _coded(np.array(list(columns.values()), dtype=object).T)
+        numbers = np.array(lines) if lines else 1 + np.arange(len(codes))
+        return cls(list(columns), codes, words, numbers, 0, ",", "line" if lines else "row")
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def rows(self, kept: Bools | Ints) -> "Table":
+        if kept.dtype == bool and kept.all():
+            return self
+        return replace(self, codes=self.codes[kept], lines=self.lines[kept])
+
+    def columns(self, kept: Sequence[int]) -> "Table":
+        if list(kept) == list(range(len(self.names))):
+            return self
+        return replace(self, names=[self.names[i] for i in kept], codes=self.codes.T[list(kept)].T)
+
+    def starting_with(self, column: int) -> "Table":
+        return self.columns(sorted(range(len(self.names)), key=lambda other: other != column))
+
+    def without(self, *headings: str) -> "Table":
+        unwanted = set(map(folded, headings))
+        return self.columns([i for i, n in enumerate(self.names) if folded(n) not in unwanted])
+
+    def find(self, *headings: str) -> int | None:
+        """The column with the first of these headings that the table has."""
+        names = [folded(name) for name in self.names]
+        for heading in headings:
+            if names.count(folded(heading)) > 1:
+                raise InputError(f"line {self.header_line}: two columns are called {heading!r}")
+            if folded(heading) in names:
+                return names.index(folded(heading))
+        return None
+
+    def column(self, *headings: str) -> "Table":
+        """The same column as a table of its own. Raises InputError if there is none."""
+        found = self.find(*headings)
+        if found is None:
+            raise InputError(f"line {self.header_line}: there is no column {' or '.join(headings)}")
+        return self.columns([found])
+
+    @property
+    def empty(self) -> Bools:
+        return (self.words == "")[self.codes]
+
+    def texts(self) -> list[str]:
+        """The cells of the first column."""
+        return self.words[self.codes[:, 0]].tolist()
+
+    def factorised(self) -> tuple[list[str], Ints]:
+        """The distinct cells of the first column as they come, and which of them each row has."""
+        which, codes = pd.factorize(self.codes[:, 0])
+        return self.words[codes].tolist(), which
+
+    def distinct(self) -> list[str]:
+        return self.words[self._used].tolist()
+
+    @cached_property
+    def _used(self) -> Bools:
+        used = np.zeros(len(self.words), dtype=bool)
+        used[self.codes] = True
+        return used
+
+    def mapped(self, meaning: Callable[[str], Any], dtype: type = bool) -> NDArray[Any]:
+        """The meaning of every cell."""
+        used = self._used
+        meanings: NDArray[Any] = np.zeros(len(self.words), dtype=dtype)
+        meanings[used] = [meaning(word) for word in self.words[used]]
+        return meanings[self.codes]
+
+    def refuse(self, bad: Bools, complaint: str) -> None:
+        """Raise InputError for the first cell that is flagged, if any."""
+        if bad.any():
+            self.complain(*divmod(int(bad.argmax()), len(self.names)), complaint)
+
+    def complain(self, row: int, column: int, complaint: str) -> NoReturn:
+        word, name = self.words[self.codes[row, column]], self.names[column]
+        place = f"{self.unit} {self.lines[row]}, " + (
+            f"column {name!r}" if name else "unnamed column"
+        )
+        raise InputError(f"{place}: {repr(word[:60]) if word else 'an empty cell'} {complaint}")
+
+    def numbers(self) -> Floats:
+        """Every cell as a number. A comma is a decimal mark where it can be nothing else."""
+        values = self.mapped(as_number, float)
+        self.refuse(np.isnan(values), "is not a number")
+        words = self.distinct()
+        commas = [word for word in words if "," in word]
+        mixed = commas and any("." in word for word in words)
+        if mixed or (commas and self.separator != ";" and all(map(_THOUSANDS.fullmatch, commas))):
+            self.refuse(
+                self.mapped(lambda word: "," in word),
+                "may hold a decimal comma or a mark for thousands; use decimal points alone",
+            )
+        return values
+
+    def whole_numbers(self) -> Ints:
+        """The cells of a single column as whole numbers of 0 or more."""
+        values = self.numbers()
+        self.refuse(
+            self.mapped(lambda word: bool(_THOUSANDS.fullmatch(word))), "is not plain digits"
+        )
+        whole = (values >= 0) & (values < 2**53) & (values == np.floor(values))
+        self.refuse(~whole, "is not a whole number of 0 or more")
+        return values[:, 0].astype(np.intp)
+
+
+def _coded(cells: NDArray[np.object_]) -> tuple[Ints, NDArray[np.object_]]:
+    """A code for each cell, and the cleaned text of each code."""
+    flat = cells.ravel(order="F")
+    # pandas gives equal cells one object. Grouping by address first halves the time for a MAF.
+    objects, addresses = pd.factorize(np.frombuffer(flat.tobytes(), np.intp), size_hint=1024)
+    example = np.empty(len(addresses), dtype=np.intp)
+    example[objects] = np.arange(len(flat))
+    texts, raw = pd.factorize(flat[example])
+    codes, words = pd.factorize(np.array([cleaned(text) for text in raw], dtype=object))
+    return codes[texts][objects].reshape(cells.shape, order="F"), words

@@ -1,0 +1,1 @@
+"""CBN and H-ESBCN."""

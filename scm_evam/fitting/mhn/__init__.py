@@ -1,0 +1,1 @@
+"""MHN and oMHN."""

@@ -1,0 +1,141 @@
+"""Mutual hazard networks, by L1-penalised likelihood."""
+
+import math
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from scm_evam.data.cohort import Cohort
+from scm_evam.engine.machine import progress
+from scm_evam.fitting.likelihoods.downsets import DownSets, most_mutations
+from scm_evam.fitting.likelihoods.pairwise import Pairwise
+from scm_evam.fitting.mhn.problem import FEW_STARTS, Problem
+from scm_evam.model.errors import TooLargeError, checked_count, checked_number
+from scm_evam.model.families import mhn
+from scm_evam.model.genotypes import Bools, Floats
+from scm_evam.model.scm import SCM
+
+MOST_GENES = 1_000
+# Cross-validation leaves out the most mutated samples, up to this share, to keep to this size.
+_FOLD_GENOTYPES, _MOST_LEFT_OUT = 50_000, 0.1
+_FOLD_TOLERANCE = 3e-6
+# Beside the cost of cross-validation, more starts hardly count.
+_STARTS_AFTER_FOLDS = 12
+_GENOTYPES_OF_ALL_STARTS = 1_000_000
+
+
+def _fit(
+    observation: bool,
+    cohort: Cohort,
+    seed: int,
+    *,
+    penalty: float | None = None,
+    folds: int = 5,
+    starts: int | None = None,
+) -> SCM:
+    """Maximise the mean log-likelihood less `penalty` · Σ |log effect|, from several `starts`.
+
+    Without a `penalty`, it is the one that best predicts the held-out samples of `folds` folds.
+    With `observation`, each gene also has a penalised effect on the rate of being sampled.
+    """
+    folds = checked_count(checked_number(folds, "folds", 1000), "folds", 2)
+    penalty = None if penalty is None else checked_number(penalty, "penalty", 1e6)
+    title = "oMHN" if observation else "MHN"
+    if len(cohort.genes) > MOST_GENES:
+        raise TooLargeError(
+            f"{title} fits up to {MOST_GENES:,} genes, not {len(cohort.genes):,}; keep the most "
+            "often mutated ones, by reading with top=20"
+        )
+    # In order of name, so that the order of the columns decides neither folds nor local optima.
+    named = cohort.by_name()
+    likelihood = Pairwise(DownSets.of(named.genotypes, title), sampled=True)
+    if starts is None:
+        usual = _STARTS_AFTER_FOLDS if penalty is None else FEW_STARTS
+        starts = min(usual, max(1, _GENOTYPES_OF_ALL_STARTS // len(likelihood.sets)))
+    starts = checked_count(starts, "starts")
+    record: dict[str, Any] = {}
+    if penalty is None:
+        scores = _held_out_scores(named, len(likelihood.sets), observation, folds, seed)
+        penalty = max(scores, key=scores.__getitem__)
+        record["cross_validation"] = {"penalties": list(scores), "held_out": list(scores.values())}
+    problem = Problem(likelihood, named.genotypes, named.counts, observation)
+    best = problem.search(penalty, starts, seed)
+    logs = problem.logs(best.point)
+    never = np.flatnonzero(~named.genotypes.any(axis=0))
+    logs[never, never] = -math.inf  # A tiny rate would become a certainty once nothing competes.
+    order, names = [named.genes.index(gene) for gene in cohort.genes], pd.Index(cohort.genes)
+    model = mhn(
+        pd.DataFrame(logs[np.ix_(order, order)].T, names, names),
+        dict(zip(named.genes, logs[:, -1], strict=True)) if observation else None,
+    )
+    return model.with_info(
+        fit={
+            "options": {"penalty": penalty, "folds": folds, "starts": starts},
+            "log_likelihood": best.smooth_value,
+            "objective": -best.objective / cohort.size,
+            "converged": best.converged,
+            "iterations": best.iterations,
+            **record,
+        }
+    )
+
+
+fit_mhn = partial(_fit, False)
+fit_omhn = partial(_fit, True)
+
+
+def _held_out_scores(
+    cohort: Cohort, size: int, observation: bool, folds: int, seed: int
+) -> dict[float, float]:
+    """The held-out log-likelihood of halving penalties, until it has fallen twice running."""
+    genotypes, counts = cohort.genotypes, cohort.counts
+    if size > _FOLD_GENOTYPES:
+        mutations = genotypes.sum(axis=1)
+        usual = np.searchsorted(np.cumsum(cohort.step_weights), 1 - _MOST_LEFT_OUT)
+        light = mutations <= max(int(usual), most_mutations(mutations, _FOLD_GENOTYPES))
+        genotypes, counts = genotypes[light], counts[light]
+    likelihood = Pairwise(DownSets.of(genotypes, "MHN"), sampled=True)
+    held_out = _split(genotypes, counts, folds, np.random.default_rng(seed))
+    problems = [Problem(likelihood, genotypes, counts - held, observation) for held in held_out]
+    points = [problem.independence for problem in problems]
+    scores: dict[float, float] = {}
+    for penalty in progress(_penalties(cohort), "Choosing the penalty"):
+        score = 0.0
+        for fold, (problem, held) in enumerate(zip(problems, held_out, strict=True)):
+            points[fold] = problem.solve(penalty, points[fold], _FOLD_TOLERANCE).point
+            score += likelihood(problem.logs(points[fold]), held)[0]
+        scores[penalty] = round(score, 6)  # Rounding error must not choose among equal models.
+        if len(scores) > 2 and max(list(scores.values())[-2:]) < max(scores.values()) - 1:
+            break
+    return scores
+
+
+def _penalties(cohort: Cohort) -> list[float]:
+    """From one that lets little through, halving down to half the slope that chance alone gives.
+
+    A weaker one may predict the cohort a little better, by large effects that cancel each other.
+    A kill breaks that balance, and the ranking is then far off.
+    """
+    frequency = (cohort.counts @ cohort.genotypes).mean() / cohort.size
+    weakest = max(frequency / 2 / math.sqrt(cohort.size), 0.05 / cohort.size)
+    halvings = math.floor(math.log2(2 / math.sqrt(cohort.size) / weakest))
+    return (weakest * 2.0 ** np.arange(halvings, -1, -1)).tolist()
+
+
+def _split(genotypes: Bools, counts: Floats, folds: int, rng: np.random.Generator) -> list[Floats]:
+    """The counts that each fold holds out.
+
+    A sample stays in if it shows a gene in a state that the others never do: its likelihood would
+    be 0 under every penalty.
+    """
+    samples = rng.permutation(np.repeat(np.arange(len(counts)), counts.astype(int)))
+    held_out = []
+    for fold in range(folds):
+        held = np.bincount(samples[fold::folds], minlength=len(counts)).astype(float)
+        rest = genotypes[counts > held]
+        held[np.where(genotypes, ~rest.any(axis=0), rest.all(axis=0)).any(axis=1)] = 0
+        if held.any():
+            held_out.append(held)
+    return held_out

@@ -1,0 +1,100 @@
+"""The search for the MHN of one penalty."""
+
+import itertools
+from collections.abc import Iterator
+
+import numpy as np
+
+from scm_evam.engine.exact.sweeps import Array
+from scm_evam.engine.jit import kernel
+from scm_evam.engine.machine import progress
+from scm_evam.fitting.likelihoods.pairwise import Pairwise
+from scm_evam.fitting.optimiser import Maximum, maximise
+from scm_evam.model.genotypes import Bools, Floats
+
+FEW_STARTS = 3
+# Tolerances, for each of up to 1,000 samples. A quick search compares rough optima.
+_ROUGH, _FINE = 3e-5, 1e-8
+_NEVER = -40.0
+
+
+class Problem:
+    """The penalised likelihood of some counts, in coordinates that suit the optimiser.
+
+    In place of a base rate stands the rate at a typical moment of gaining the gene. That is nearly
+    independent of the effects, which halves the iterations and leaves the penalty as it is.
+    """
+
+    def __init__(
+        self, likelihood: Pairwise, genotypes: Bools, counts: Floats, observation: bool
+    ) -> None:
+        self.likelihood, self.counts, self.size = likelihood, counts, float(counts.sum())
+        genes = genotypes.shape[1]
+        shape = (genes, genes + observation)
+        together = (genotypes.T * counts) @ genotypes
+        carriers = together.diagonal()
+
+        def matrix(effects: Floats | float, base: Floats | float, last: Floats | float) -> Floats:
+            filled = np.empty(shape)
+            filled[:, -1] = last
+            filled[:, :genes] = effects
+            filled.ravel()[:: shape[1] + 1] = base
+            return filled
+
+        odds = np.log((carriers + 0.5) / (self.size - carriers + 0.5))
+        self.independence = matrix(0.0, np.where(carriers > 0, odds, _NEVER), 0.0).ravel()
+        self.penalised = matrix(1.0, 0.0, 1.0).ravel()
+        self.curvature = matrix(together / 2, carriers, carriers).ravel() + 1
+        self.typical = matrix(together / (2 * carriers + 1e-9), 0.0, 0.0)
+
+    def logs(self, point: Floats) -> Floats:
+        """The log parameters: a row for the acting gene, a column for the affected one."""
+        logs = point.copy()
+        _to_base_rates(self.typical, logs)
+        return logs.reshape(self.typical.shape)
+
+    def solve(self, penalty: float, start: Floats, tolerance: float) -> Maximum:
+        """The local optimum near `start`."""
+        weights = penalty * self.size * self.penalised
+        variance = 1 / (self.curvature + weights)
+        return maximise(self._evaluate, start, weights, variance, tolerance * min(self.size, 1000))
+
+    def search(self, penalty: float, starts: int, seed: int) -> Maximum:
+        """The best of several local optima: "A helps B" and "B helps A" often fit about as well."""
+        origins = progress(itertools.islice(self._starts(penalty, seed), starts), "Fitting", starts)
+        tolerance = _ROUGH if 1 < starts <= FEW_STARTS else _FINE
+        found = (self.solve(penalty, start, tolerance) for start in origins)
+        best = max(found, key=lambda optimum: round(optimum.objective, 3))
+        last = self.solve(penalty, best.point, _FINE)
+        return last._replace(iterations=best.iterations + last.iterations)
+
+    def _starts(self, penalty: float, seed: int) -> Iterator[Floats]:
+        """Independence, the fits of a stronger and of a weaker penalty, then random effects."""
+        yield self.independence
+        for factor in (6, 1 / 8):
+            yield self.solve(factor * penalty, self.independence, _ROUGH).point
+        rng = np.random.default_rng(seed)
+        while True:
+            yield self.independence + self.penalised * rng.normal(0, 0.5, len(self.penalised))
+
+    def _evaluate(self, point: Floats) -> tuple[float, Floats]:
+        value, gradient = self.likelihood(self.logs(point), self.counts)
+        _at_typical_rates(self.typical, gradient)
+        return value, gradient
+
+
+@kernel
+def _to_base_rates(typical: Array, point: Array) -> None:
+    genes, width = typical.shape
+    for acting in range(genes):
+        for gene in range(genes):
+            point[gene * width + gene] -= typical[acting, gene] * point[acting * width + gene]
+
+
+@kernel
+def _at_typical_rates(typical: Array, gradient: Array) -> None:
+    """The chain rule for `_to_base_rates`."""
+    genes, width = typical.shape
+    for acting in range(genes):
+        for gene in range(genes):
+            gradient[acting * width + gene] -= typical[acting, gene] * gradient[gene * width + gene]

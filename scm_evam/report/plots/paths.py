@@ -1,0 +1,102 @@
+"""The likeliest paths through the genotypes, before and after a treatment."""
+
+import itertools
+from collections.abc import Iterator
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from scm_evam.analysis.paths import Path, likeliest_paths
+from scm_evam.engine.exact.chain import require_model
+from scm_evam.engine.moves import first_genotype, start_row
+from scm_evam.model.errors import checked_count
+from scm_evam.model.genotypes import Genotype, as_labels
+from scm_evam.model.scm import SCM
+from scm_evam.report.plots import style
+from scm_evam.report.plots.canvas import Canvas, box_size
+
+_ROW, _GAP, _MOST_BRANCHES = 0.38, 0.55, 4
+Tree = tuple[str, str, list[Path]]
+
+
+def plot_paths(
+    model: SCM,
+    treated: SCM | None = None,
+    *,
+    start: Genotype | None = None,
+    steps: int = 3,
+    top: int = 6,
+    ax: Axes | None = None,
+) -> Axes:
+    """The `top` likeliest orders of the first `steps` mutations, as a tree for each model.
+
+    Like hitting probabilities, they ignore sampling. A line is as thick as its way is likely.
+    """
+    steps, top = checked_count(steps, "steps"), checked_count(top, "top")
+    trees = [tree for one in (model, treated) if one for tree in _trees(one, start, steps, top)]
+    orders = [path.genes for *_, paths in trees for path in paths]
+    columns = [[root for _, root, _ in trees], *itertools.zip_longest(*orders)]
+    widths = np.array([max(box_size(label)[0] for label in column if label) for column in columns])
+    lefts = np.cumsum(widths + _GAP) - widths - _GAP
+    heights = [_ROW * (max(len(paths), 1) + 1.3) for *_, paths in trees]
+    canvas = Canvas(ax, max(lefts[-1] + widths[-1] + 0.7, 3.5), sum(heights) - 0.3 * _ROW)
+    for number, (title, root, paths) in enumerate(trees):
+        top_edge = sum(heights[:number])
+        canvas.write((0, top_edge + _ROW / 2), title, style.FONT + 1, ha="left", weight="bold")
+        colour = style.ORANGE if number else style.BLUE
+        _draw_tree(canvas, root, paths, lefts, top_edge + 1.5 * _ROW, colour)
+    style.heading(canvas.ax, "The likeliest first mutations, in order")
+    return canvas.ax
+
+
+def _trees(model: SCM, start: Genotype | None, steps: int, top: int) -> Iterator[Tree]:
+    """One for each of the likeliest falls of the coins."""
+    require_model(model)
+    for branch in sorted(model.branches, key=lambda branch: -branch.weight)[:_MOST_BRANCHES]:
+        applied = itertools.compress(model.interventions, branch.applied)
+        title = "; ".join(str(entry.operator) for entry in applied) or "untreated"
+        share = f"{branch.weight:.0%} of tumours: " * (len(model.branches) > 1)
+        paths = likeliest_paths(model, branch, start, steps, top)
+        origin = first_genotype(model, branch.phases[0], start_row(model, start))
+        yield (
+            share + title,
+            "extinct" if origin is None else as_labels(origin, model.genes)[0],
+            paths,
+        )
+
+
+def _draw_tree(
+    canvas: Canvas, root: str, paths: list[Path], lefts: np.ndarray, top: float, colour: str
+) -> None:
+    # Paths with one beginning stand together, the likeliest beginning first.
+    paths = sorted(
+        paths, key=lambda path: list(zip(-np.array(path.chances), path.genes, strict=True))
+    )
+    rows: dict[tuple[str, ...], list[int]] = {(): list(range(len(paths))) or [0]}
+    chances = {}
+    for row, path in enumerate(paths):
+        for step, chance in enumerate(path.chances, 1):
+            rows.setdefault(path.genes[:step], []).append(row)
+            chances[path.genes[:step]] = chance
+    right_ends = {}
+    for genes, its_rows in rows.items():
+        label = genes[-1] if genes else root
+        width, left = box_size(label)[0], lefts[len(genes)]
+        y = top + _ROW * float(np.mean(its_rows))
+        canvas.box(np.array([left + width / 2, y]), label)
+        right_ends[genes] = np.array([left + width, y])
+        if genes:
+            begin = right_ends[genes[:-1]]
+            bend = left - _GAP / 2
+            points = np.array([begin, (bend, begin[1]), (bend, y), (left, y)])
+            canvas.arrow(
+                points,
+                arrowstyle="-",
+                color=colour,
+                lw=0.7 + 9 * chances[genes] ** 0.7,
+                capstyle="butt",
+            )
+    for path in paths:
+        if path.genes:
+            share = f"{100 * path.chances[-1]:.{2 + (path.chances[-1] > 0.99)}g}%"
+            canvas.write(right_ends[path.genes] + np.array([0.08, 0]), share, ha="left")
