@@ -24,6 +24,7 @@ from .fitting.uncertainty import rank_posterior as rank_posterior
 from .model.clocks import Stepped as Stepped
 from .model.clocks import Timed as Timed
 from .model.clocks import Untimed as Untimed
+from .model.ensemble import Ensemble as Ensemble
 from .model.errors import InputError as InputError
 from .model.errors import TooLargeError as TooLargeError
 from .model.families import cbn as cbn

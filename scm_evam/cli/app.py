@@ -20,7 +20,6 @@ from scm_evam.cli.rank import rank
 from scm_evam.cli.report import report
 from scm_evam.cli.show import show
 from scm_evam.cli.terminal import note
-from scm_evam.engine.jit import Interpreter
 from scm_evam.model.errors import InputError
 
 _RENAMED = {"scale": "rate_scale"}
@@ -64,8 +63,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         note(f"error: {message}" + "; write a gene such as -8p as --gene=-8p" * bool(dashed))
     except MemoryError:
         note("error: this needs more memory than the machine has free; use fewer genes")
-    finally:
-        Interpreter.allowance = 0
     return 2
 
 

@@ -10,14 +10,11 @@ import typer
 import scm_evam as se
 from scm_evam.cli.parsing import numbers
 from scm_evam.cli.terminal import note
-from scm_evam.engine.jit import Interpreter
 from scm_evam.model.errors import InputError
 from scm_evam.model.modularity import TITLES
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_INTERPRETED_STEPS = 1_000_000
 
 
 def _option(help: str, metavar: str, **more: Any) -> Any:
@@ -74,7 +71,6 @@ class Source:
         if self.file is None:
             model = se.example(self.example) if self.example else se.example()
             note(f"No file given: this is {model.info['source']}.")
-            Interpreter.allowance = _INTERPRETED_STEPS
             return model
         if self.example:
             raise InputError("give a file or --example, not both")
@@ -86,8 +82,6 @@ class Source:
         found = read_model_or_cohort(self.file, **options)
         about = found.info if isinstance(found, se.SCM) else found.attrs
         logging.getLogger(__name__).info("Read %s", about["source"])
-        if isinstance(found, se.SCM) and "posterior" not in found.info:
-            Interpreter.allowance = _INTERPRETED_STEPS
         return found
 
     def model(self, seed: int = 0) -> "se.SCM":
@@ -102,7 +96,6 @@ class Source:
         if self.file is not None:
             raise InputError(f"{self.file}: this is a model, and {purpose} needs a cohort")
         note("The cohort is 1,000 tumours simulated from it.")
-        Interpreter.allowance = 0
         return se.sample(found, 1000)
 
 

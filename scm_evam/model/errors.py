@@ -1,11 +1,64 @@
 """The errors that bad input raises, and the checks on plain numbers."""
 
 import math
+from collections.abc import Callable
+from dataclasses import dataclass
 from numbers import Real
+from typing import Self
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """An option that a message names, so that each interface can spell it in its own way."""
+
+    name: str
+    value: object = None
+
+    def __str__(self) -> str:
+        return f"{self.name}=" if self.value is None else f"{self.name}={self.value!r}"
+
+
+class Message(str):
+    """Text that remembers the parameters in it.
+
+    >>> message = Message("keep fewer genes with ", Parameter("top", 12))
+    >>> message, message.spelt(lambda parameter: f"--{parameter.name} {parameter.value}")
+    ('keep fewer genes with top=12', 'keep fewer genes with --top 12')
+    """
+
+    parts: tuple[str | Parameter, ...]
+
+    def __new__(cls, *parts: str | Parameter) -> Self:
+        message = super().__new__(cls, "".join(map(str, parts)))
+        nested = (part.parts if isinstance(part, Message) else (part,) for part in parts)
+        message.parts = tuple(part for some in nested for part in some)
+        return message
+
+    def spelt(self, spelling: Callable[[Parameter], str]) -> str:
+        return "".join(part if isinstance(part, str) else spelling(part) for part in self.parts)
 
 
 class InputError(ValueError):
     """Bad input, or a request that has no meaning. The message is one line."""
+
+    def __init__(self, *parts: str | Parameter) -> None:
+        self.message = Message(*parts)
+        super().__init__(self.message)
+
+    def at(self, place: object) -> Self:
+        """Put the place of the fault before the message.
+
+        Parameters
+        ----------
+        place : object
+            A file, a row or a gene.
+
+        Returns
+        -------
+        InputError
+            A new error of the same kind.
+        """
+        return type(self)(f"{place}: ", self.message)
 
 
 class TooLargeError(InputError):

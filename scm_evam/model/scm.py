@@ -5,13 +5,16 @@ from collections.abc import Mapping
 from functools import cached_property
 from itertools import chain
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
 
 from scm_evam.model import modularity, refusals
 from scm_evam.model.clocks import Clock, Timed, Untimed
 from scm_evam.model.equations import Equations, equations_of, for_notebook, lines_of
 from scm_evam.model.errors import InputError, checked_number
-from scm_evam.model.genotypes import FITNESS, as_condition, checked_names, require_known
+from scm_evam.model.fit_record import FitRecord
+from scm_evam.model.genotypes import FITNESS, Floats, as_condition, checked_names, require_known
 from scm_evam.model.interventions import (
     OBSERVATION,
     Activate,
@@ -112,7 +115,27 @@ class SCM:
         """The paper's verdict on how far interventions on this family can be trusted."""
         return modularity.VERDICTS.get(self.family, modularity.UNKNOWN)
 
-    def with_info(self, **info: Any) -> "SCM":
+    @property
+    def members(self) -> "tuple[SCM, ...]":
+        """The models that numbers are averaged over: this one alone, unless it is an Ensemble."""
+        return (self,)
+
+    @property
+    def weights(self) -> Floats:
+        """The weight of each member. They sum to 1."""
+        return np.ones(1)
+
+    @property
+    def best(self) -> "SCM":
+        """The model that equations, graphs and exports show."""
+        return self
+
+    @property
+    def fit(self) -> FitRecord | None:
+        """How the model was fitted, if it was."""
+        return FitRecord.from_info(self._info.get("fit"))
+
+    def with_info(self, **info: Any) -> Self:
         return self._with(_info=self._info | copy.deepcopy(info))
 
     def do(self, states: Mapping[str, int], at: float = 0, until: float | None = None) -> "SCM":
@@ -165,8 +188,8 @@ class SCM:
         if changed:
             refusals.check_untimed(mechanisms, changed)
 
-    def _with(self, **fields: Any) -> "SCM":
-        changed = object.__new__(SCM)
+    def _with(self, **fields: Any) -> Self:
+        changed = object.__new__(type(self))
         vars(changed).update(vars(self) | fields)
         vars(changed).pop("branches", None)
         return changed
@@ -175,7 +198,7 @@ class SCM:
         raise AttributeError("a model is immutable; do and intervene return a new one")
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, SCM) and all(
+        return type(other) is type(self) and all(
             getattr(self, name) == getattr(other, name)
             for name in ("genes", "clock", "family", "interventions", "_natural")
         )
