@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from scm_evam.data.cohort import Cohort
 from scm_evam.engine.workers import one_blas_thread
+from scm_evam.fitting.fitted import Fitted
 from scm_evam.model.errors import InputError, checked_choice, checked_count
 from scm_evam.model.scm import SCM
 
@@ -57,6 +58,9 @@ def fit_cohort(
     fitter = _fitter(method)
     with one_blas_thread:
         model = fitter(cohort, seed, **options)
+    if isinstance(model, Fitted):
+        outcome = {"log_likelihood": model.log_likelihood, "converged": model.converged}
+        model = model.model.with_info(fit={"options": model.options, **outcome, **model.details})
     record = {"method": method, "seed": seed, "samples": cohort.size}
     shares = cohort.step_weights
     seen = {"mutations": float(shares @ range(len(shares))), "wild_type": float(shares[0])}
@@ -110,5 +114,5 @@ def require_options(method: str, options: Mapping[str, Any]) -> None:
             raise InputError(f"the method {method} has no option {name!r}; {takes}")
 
 
-def _fitter(method: str) -> Callable[..., SCM]:
+def _fitter(method: str) -> Callable[..., SCM | Fitted]:
     return getattr(importlib.import_module(f"scm_evam.fitting.{_MODULES[method]}"), f"fit_{method}")
