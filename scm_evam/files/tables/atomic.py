@@ -3,15 +3,18 @@
 import os
 import shutil
 import uuid
+from contextlib import suppress
 from pathlib import Path
 
+from scm_evam.files.tables.source import FilePath, require_not_read
 from scm_evam.model.errors import InputError
 
 
-def write_atomically(path: str | os.PathLike[str], content: str | bytes) -> None:
+def write_atomically(path: FilePath, content: str | bytes) -> None:
     """Write beside the file and then rename, so that a failure leaves the old one whole."""
-    target = Path(path).resolve()
-    draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
+    target = Path(os.path.realpath(path))
+    draft = target.parent / f".{uuid.uuid4().hex}.tmp"
+    require_not_read(path)
     try:
         if target.exists() and not target.is_file():
             raise InputError(f"{path}: cannot write here: it is not a regular file")
@@ -25,5 +28,5 @@ def write_atomically(path: str | os.PathLike[str], content: str | bytes) -> None
     except OSError as error:
         raise InputError(f"{path}: cannot write here: {error.strerror}") from None
     finally:
-        if draft.exists():
+        with suppress(OSError):
             draft.unlink()

@@ -2,13 +2,14 @@
 
 import csv
 import io
+import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from scm_evam.files.stored.layout import laid_out, plain
+from scm_evam.files.stored.layout import plain
 from scm_evam.files.tables.atomic import write_atomically
 from scm_evam.files.tables.cells import guarded
 from scm_evam.files.tables.source import FilePath, at
@@ -25,12 +26,25 @@ def write_table(frame: pd.DataFrame | pd.Series, path: FilePath) -> None:
         writer = WRITERS.get(Path(path).suffix.lower())
         if writer is None:
             raise InputError(f"the name of a table must end with one of {', '.join(WRITERS)}")
-        table = pd.DataFrame(frame)
-        if any(table.index.names) or not pd.api.types.is_integer_dtype(table.index):
-            table = table.reset_index(allow_duplicates=True)
-        columns = [_cells(column) for _, column in table.items()]
-        content = writer([str(name) for name in table.columns], columns)
+        content = writer(*_header_and_columns(frame))
     write_atomically(path, content)
+
+
+def as_json_records(table: pd.DataFrame | pd.Series) -> str:
+    """The table as a JSON list with a record on each line, in ASCII, and null for a gap.
+
+    >>> print(as_json_records(pd.Series({"A": 0.5, "B": None}, name="effect").rename_axis("gene")))
+    [{"gene": "A", "effect": 0.5},
+     {"gene": "B", "effect": null}]
+    """
+    return _records(*_header_and_columns(table)).decode().rstrip()
+
+
+def _header_and_columns(frame: pd.DataFrame | pd.Series) -> tuple[list[str], list[list[Any]]]:
+    table = pd.DataFrame(frame)
+    if any(table.index.names) or not pd.api.types.is_integer_dtype(table.index):
+        table = table.reset_index(allow_duplicates=True)
+    return [str(name) for name in table.columns], [_cells(column) for _, column in table.items()]
 
 
 def _cells(column: pd.Series) -> list[Any]:
@@ -59,8 +73,8 @@ def _separated(separator: str) -> Callable[[list[str], list[list[Any]]], bytes]:
 def _records(header: list[str], columns: list[list[Any]]) -> bytes:
     if len(set(header)) < len(header):
         raise InputError("two columns have one name, which JSON records cannot hold")
-    records = [dict(zip(header, row, strict=True)) for row in zip(*columns, strict=True)]
-    return f"{laid_out(records)}\n".encode()
+    records = (dict(zip(header, row, strict=True)) for row in zip(*plain(columns), strict=True))
+    return ("[" + ",\n ".join(map(json.dumps, records)) + "]\n").encode()
 
 
 def _workbook(header: list[str], columns: list[list[Any]]) -> bytes:

@@ -6,13 +6,14 @@ import os
 import re
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from functools import cached_property
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, cast
 
 from scm_evam.engine.machine import require_memory
-from scm_evam.model.errors import InputError
+from scm_evam.model.errors import InputError, Parameter
 
 if TYPE_CHECKING:
     from scm_evam.files.tables.sheet import Sheet
@@ -21,6 +22,28 @@ FilePath = str | os.PathLike[str]
 
 _R_STARTS = (b"X\n\0\0", b"RDX", b"BZh91AY", b"\xfd7zXZ")
 _GZIP = b"\x1f\x8b"
+_FILES_READ: ContextVar[tuple[set[Path], ...]] = ContextVar("files_read", default=())
+
+
+@contextmanager
+def files_read() -> Iterator[set[Path]]:
+    """Collect every file that is opened for reading, and refuse meanwhile to write over one."""
+    paths: set[Path] = set()
+    token = _FILES_READ.set((*_FILES_READ.get(), paths))
+    try:
+        yield paths
+    finally:
+        _FILES_READ.reset(token)
+
+
+def require_not_read(path: FilePath) -> None:
+    """Refuse, inside `files_read`, a file that has been read, under whatever name or link."""
+    for read in set().union(*_FILES_READ.get()):
+        with suppress(OSError):  # A file that is not there cannot be lost.
+            if read.samefile(path):
+                raise InputError(
+                    f"{path}: this is an input, which would be lost; choose another name"
+                )
 
 
 class Source:
@@ -34,6 +57,8 @@ class Source:
         self._piped = self.path.read_bytes() if self.path.is_fifo() else None
         with self.stream() as stream:
             self.start = stream.read(4096).removeprefix(b"\xef\xbb\xbf").lstrip()
+        for paths in _FILES_READ.get():
+            paths.add(self.path.resolve())
         if not self.start:
             raise InputError("the file is empty")
         if self.start.startswith(b"version https://git-lfs"):
@@ -114,8 +139,8 @@ def opened(path: FilePath, sheet_name: str | None = None) -> Iterator[Source]:
     try:
         yield Source(path, sheet_name)
     except InputError as error:
-        message = str(error).removeprefix(f"{path}: ")  # A reader may open the file again.
-        raise type(error)(f"{path}: {message}") from None
+        is_named = error.message.startswith(f"{path}: ")  # A reader may open the file again.
+        raise (error if is_named else error.at(path)) from None
     except UnicodeDecodeError as error:
         near = error.object[max(0, error.start - 15) : error.end + 15].decode(errors="replace")
         raise InputError(
@@ -131,12 +156,12 @@ def opened(path: FilePath, sheet_name: str | None = None) -> Iterator[Source]:
 
 
 @contextmanager
-def at(place: str) -> Iterator[None]:
+def at(place: str | Parameter) -> Iterator[None]:
     """Put the place before any complaint."""
     try:
         yield
     except InputError as error:
-        raise type(error)(f"{place}: {error}") from None
+        raise type(error)(place, ": ", error.message) from None
 
 
 def counted(count: int, noun: str) -> str:
