@@ -34,7 +34,7 @@ class Store:
         self.folder, stated = Path(folder), described(settings)
         if (self.folder / _HEADER).exists():
             with opened(self.folder / _HEADER) as source:
-                _require_same(source.json, stated)
+                _require_same(values.parsed(source.text), stated)
             return
         try:
             self.folder.mkdir(exist_ok=True)
@@ -52,7 +52,9 @@ class Store:
         try:
             with opened(self._path(task)) as source:
                 rows = values.list_of(lambda row: values.fields(row, _ROW, {}))
-                stored = values.fields(source.json, {"task": values.anything, "rows": rows}, {})
+                stored = values.fields(
+                    values.parsed(source.text), {"task": values.anything, "rows": rows}, {}
+                )
                 if stored["task"] != task._asdict():
                     raise InputError("it holds another task")
         except InputError as error:

@@ -1,13 +1,13 @@
 """The result of evamtools' evam(), as .rds: a list with the models of several methods."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from scm_evam.files.models.edges import model_of_edges
 from scm_evam.files.models.naming import Supplement
+from scm_evam.files.models.r_objects import RValue, r_object
 from scm_evam.files.models.transitions import COLUMNS, walk_of
 from scm_evam.files.options import Options
 from scm_evam.files.tables.source import Source, at
@@ -16,16 +16,13 @@ from scm_evam.model.errors import InputError, checked_choice
 from scm_evam.model.families import mhn
 from scm_evam.model.scm import SCM
 
-if TYPE_CHECKING:
-    from scm_evam.files.models.r_objects import RValue
-
 
 def recognises(source: Source) -> bool:
-    return any(element in source.r.names for element, _ in METHODS.values())
+    return any(element in r_object(source).names for element, _ in METHODS.values())
 
 
 def read(source: Source, options: Options) -> SCM:
-    fitted = tuple(name for name, (element, _) in METHODS.items() if source.r.get(element))
+    fitted = tuple(name for name, (element, _) in METHODS.items() if r_object(source).get(element))
     if not fitted:
         raise InputError("it holds no fitted model")
     if options.family is None and len(fitted) > 1:
@@ -34,10 +31,10 @@ def read(source: Source, options: Options) -> SCM:
     element, convert = METHODS[checked_choice(chosen, "family=", fitted)]
     source.remarks.append(f"its {element}")
     with at(element):
-        return convert(source.r[element], Supplement(source, options))
+        return convert(r_object(source)[element], Supplement(source, options))
 
 
-def _gene_order(result: "RValue") -> list[str]:
+def _gene_order(result: RValue) -> list[str]:
     """Labels sort their genes, so the order comes from the data that was analysed."""
     if names := result.get("HyperHMM_gene_names"):
         return names.texts()
@@ -47,19 +44,19 @@ def _gene_order(result: "RValue") -> list[str]:
     return data.names if data else []
 
 
-def _dag(edges: "RValue", supplement: Supplement) -> SCM:
-    return model_of_edges(edges.table(), _gene_order(supplement.source.r))
+def _dag(edges: RValue, supplement: Supplement) -> SCM:
+    return model_of_edges(edges.table(), _gene_order(r_object(supplement.source)))
 
 
-def _mhn(theta: "RValue", supplement: Supplement) -> SCM:
+def _mhn(theta: RValue, supplement: Supplement) -> SCM:
     values, (rows, columns) = theta.matrix(), theta.axes()
     if values.shape != (len(rows), len(columns)):
         raise InputError("the names do not fit the matrix")
     return mhn(pd.DataFrame(values, rows, columns))
 
 
-def _walk(matrix: "RValue", supplement: Supplement) -> SCM:
-    result, method = supplement.source.r, matrix.path.partition("_")[0]
+def _walk(matrix: RValue, supplement: Supplement) -> SCM:
+    result, method = r_object(supplement.source), matrix.path.partition("_")[0]
     walk = walk_of(_entries(matrix), supplement, _gene_order(result))
     if method == "HyperHMM":
         walk = walk.supported(supplement.samples(walk.genes))
@@ -69,7 +66,7 @@ def _walk(matrix: "RValue", supplement: Supplement) -> SCM:
     return walk.model(method.lower(), supplement, own)
 
 
-def _step_weights(steps: "RValue", genes: int) -> list[float]:
+def _step_weights(steps: RValue, genes: int) -> list[float]:
     """A vector that is named by the number of steps may leave some out."""
     weights, counts = steps.numbers().tolist(), [str(count) for count in range(genes + 1)]
     if not steps.names or not set(steps.names) <= set(counts):
@@ -78,7 +75,7 @@ def _step_weights(steps: "RValue", genes: int) -> list[float]:
     return [named.get(count, 0.0) for count in counts]
 
 
-def _entries(matrix: "RValue") -> Table:
+def _entries(matrix: RValue) -> Table:
     """The stored cells of a dense matrix, or of a sparse one by columns, rows or triplets."""
     sources, targets = (np.array(axis, dtype=object) for axis in matrix.axes())
 
@@ -100,7 +97,7 @@ def _entries(matrix: "RValue") -> Table:
     return Table.of_columns(dict(zip(COLUMNS, cells, strict=True)))
 
 
-METHODS: dict[str, tuple[str, Callable[["RValue", Supplement], SCM]]] = {
+METHODS: dict[str, tuple[str, Callable[[RValue, Supplement], SCM]]] = {
     "ot": ("OT_model", _dag),
     "oncobn": ("OncoBN_model", _dag),
     "cbn": ("CBN_model", _dag),

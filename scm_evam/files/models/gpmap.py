@@ -3,7 +3,7 @@
 from scm_evam.files.models.fitness import landscape_of
 from scm_evam.files.models.naming import Supplement
 from scm_evam.files.options import Options
-from scm_evam.files.stored.json_values import anything, fields, list_of, number, text
+from scm_evam.files.stored.json_values import anything, fields, list_of, number, parsed, text
 from scm_evam.files.tables.genotype_cells import spelled
 from scm_evam.files.tables.source import Source, at
 from scm_evam.files.tables.table import Table
@@ -11,12 +11,12 @@ from scm_evam.model.scm import SCM
 
 
 def recognises(source: Source) -> bool:
-    return isinstance(source.json, dict) and {"wildtype", "data"} <= source.json.keys()
+    return b'"wildtype"' in source.data and {"wildtype", "data"} <= set(parsed(source.text))
 
 
 def read(source: Source, options: Options) -> SCM:
     lists = {"genotypes": list_of(text), "phenotypes": list_of(number)}
-    document = fields(source.json, {"wildtype": text, "data": anything}, {}, strict=False)
+    document = fields(parsed(source.text), {"wildtype": text, "data": anything}, {}, strict=False)
     with at("data"):
         data = fields(document["data"], lists, {}, strict=False)
         table = Table.of_columns({name: [*map(str, data[name])] for name in lists})

@@ -1,6 +1,7 @@
 """HyperHMM's transitions: the command line's file, or the R result or its table."""
 
 from scm_evam.files.models.naming import Supplement
+from scm_evam.files.models.r_objects import r_object
 from scm_evam.files.models.transitions import COLUMNS, walk_of
 from scm_evam.files.options import Options
 from scm_evam.files.tables.source import Source
@@ -11,14 +12,14 @@ from scm_evam.model.scm import SCM
 def recognises(source: Source) -> bool:
     """HyperTraPS writes the same three columns, but with Flux and without Bootstrap."""
     if source.kind == "r":
-        return {"transitions", "stats"} <= set(source.r.names)
+        return {"transitions", "stats"} <= set(r_object(source).names)
     has = source.sheet.header_with
     return bool(has(*COLUMNS, "Bootstrap") or (has(*COLUMNS) and not has(*COLUMNS, "Flux")))
 
 
 def read(source: Source, options: Options) -> SCM:
     if source.kind == "r":
-        table = source.r["transitions"].table()
+        table = r_object(source)["transitions"].table()
     else:
         table = source.sheet.table(source.sheet.header_with(*COLUMNS), (*COLUMNS, "Bootstrap"))
     if table.find("Bootstrap") is not None:

@@ -2,6 +2,7 @@
 
 from scm_evam.files.models.hypertraps import ORDERS
 from scm_evam.files.models.naming import Supplement
+from scm_evam.files.models.r_objects import r_object
 from scm_evam.files.models.transitions import walk_of
 from scm_evam.files.options import Options
 from scm_evam.files.tables.source import Source, at
@@ -11,11 +12,11 @@ from scm_evam.model.walks import hypertraps_from_parameters
 
 
 def recognises(source: Source) -> bool:
-    return {"L", "model", "best"} <= set(source.r.names)
+    return {"L", "model", "best"} <= set(r_object(source).names)
 
 
 def read(source: Source, options: Options) -> SCM:
-    result, supplement = source.r, Supplement(source, options)
+    result, supplement = r_object(source), Supplement(source, options)
     count = checked_count(checked_number(result["L"].number(), "L", 1e4), "L")
     names = stated.texts() if (stated := result.get("featurenames")) else []
     # HyperTraPS makes up these names where it is given none.

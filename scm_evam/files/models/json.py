@@ -2,6 +2,7 @@
 
 from scm_evam.files.options import Options
 from scm_evam.files.stored.document import as_model
+from scm_evam.files.stored.json_values import parsed
 from scm_evam.files.tables.source import Source
 from scm_evam.model.scm import SCM
 
@@ -11,7 +12,7 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source, options: Options) -> SCM:
-    model = as_model(source.json)
+    model = as_model(parsed(source.text))
     if "source" in model.info and "original_source" not in model.info:
         return model.with_info(original_source=model.info["source"])
     return model

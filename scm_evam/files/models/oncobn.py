@@ -1,6 +1,7 @@
 """The result of OncoBN's fitCPN, as .rds."""
 
 from scm_evam.files.models.edges import model_of_edges
+from scm_evam.files.models.r_objects import r_object
 from scm_evam.files.options import Options
 from scm_evam.files.tables.source import Source, at
 from scm_evam.files.tables.table import Table
@@ -9,11 +10,11 @@ from scm_evam.model.scm import SCM
 
 
 def recognises(source: Source) -> bool:
-    return {"edgelist", "theta"} <= set(source.r.names)
+    return {"edgelist", "theta"} <= set(r_object(source).names)
 
 
 def read(source: Source, options: Options) -> SCM:
-    ends, theta = source.r["edgelist"].texts(), source.r["theta"]
+    ends, theta = r_object(source)["edgelist"].texts(), r_object(source)["theta"]
     values = dict(zip(theta.names, theta.texts(), strict=False))
     if set(values) != set(ends[1::2]):
         raise InputError("theta must have a value for each child in edgelist, and no others")
@@ -21,7 +22,7 @@ def read(source: Source, options: Options) -> SCM:
         "From": ends[::2],
         "To": ends[1::2],
         "theta": [values[gene] for gene in ends[1::2]],
-        "model": source.r["model"].texts() * (len(ends) // 2),
+        "model": r_object(source)["model"].texts() * (len(ends) // 2),
     }
     with at("edgelist"):
         return model_of_edges(Table.of_columns(edges), theta.names)

@@ -1,17 +1,18 @@
 """The result of Oncotree's oncotree.fit, as .rds."""
 
 from scm_evam.files.models.edges import model_of_edges, value_column
+from scm_evam.files.models.r_objects import r_object
 from scm_evam.files.options import Options
 from scm_evam.files.tables.source import Source, at
 from scm_evam.model.scm import SCM
 
 
 def recognises(source: Source) -> bool:
-    return {"parent", "nmut"} <= set(source.r.names)
+    return {"parent", "nmut"} <= set(r_object(source).names)
 
 
 def read(source: Source, options: Options) -> SCM:
-    table = source.r["parent"].table()
+    table = r_object(source)["parent"].table()
     source.remarks.append(f"values from {value_column(table.names)}")
     with at("parent"):
         return model_of_edges(table)

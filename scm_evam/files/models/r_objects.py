@@ -2,18 +2,33 @@
 
 import warnings
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
+from weakref import WeakKeyDictionary
 
 import numpy as np
-from rdata.parser import CharFlags, RObject, parse_data
 
-from scm_evam.files.tables.source import at
+from scm_evam.files.tables.source import Source, at
 from scm_evam.files.tables.table import Table
 from scm_evam.model.errors import InputError
 from scm_evam.model.genotypes import Floats
 
+if TYPE_CHECKING:
+    from rdata.parser import RObject
 
-def parsed(data: bytes) -> "RValue":
+_LATIN1 = 1 << 2  # R's flag on a string.
+_PARSED: "WeakKeyDictionary[Source, RValue]" = WeakKeyDictionary()
+
+
+def r_object(source: Source) -> "RValue":
+    """The object in a file. It is parsed once, however many readers look at it."""
+    if source not in _PARSED:
+        _PARSED[source] = _parsed(source.data)
+    return _PARSED[source]
+
+
+def _parsed(data: bytes) -> "RValue":
+    from rdata.parser import parse_data  # Slow to import, and most files are not R's.
+
     if data.startswith(b"RDX"):
         raise InputError("this is an R workspace; save the one fit with saveRDS(fit, 'fit.rds')")
     try:
@@ -30,18 +45,18 @@ def _resolved(node: Any) -> Any:
 def _text(node: Any) -> str:
     """A string or a symbol; "" for NA."""
     node = _resolved(node)
-    if isinstance(value := getattr(node, "value", None), RObject):
-        node, value = value, value.value
-    if not isinstance(value, bytes):
+    if node is not None and node.info.type.name == "SYM":
+        node = node.value
+    if not isinstance(getattr(node, "value", None), bytes):
         return ""
-    return value.decode("latin-1" if node.info.gp & CharFlags.LATIN1 else "utf-8")
+    return node.value.decode("latin-1" if node.info.gp & _LATIN1 else "utf-8")
 
 
 @dataclass(frozen=True, eq=False)
 class RValue:
     """An R object, and what to call it in a complaint."""
 
-    node: RObject
+    node: "RObject"
     path: str
 
     @property
