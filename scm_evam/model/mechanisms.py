@@ -24,8 +24,9 @@ from scm_evam.model.genotypes import (
     names_in,
 )
 from scm_evam.model.notation import TEXT, Notation
+from scm_evam.model.relations import RELATIONS as RELATIONS
+from scm_evam.model.relations import relation_holds
 
-RELATIONS = ("AND", "OR", "XOR")
 # Stands for an effect of -inf, which must not meet an absent parent as 0 · inf.
 LOG_ZERO = -1e300
 # exp of more than this leaves no room to add rates and divide by them.
@@ -144,10 +145,7 @@ class Restriction(Formula):
 
     def is_met(self, needed: Bools) -> Bools:
         """Whether the relation holds, from a column for each gene that this one needs."""
-        count = needed.sum(axis=1)
-        if self.relation == "AND" or not self.needs:
-            return count == len(self.needs)
-        return count >= 1 if self.relation == "OR" else count == 1
+        return relation_holds(RELATIONS.index(self.relation), needed.sum(axis=1), len(self.needs))
 
     def propensity(self, present: Bools) -> Floats:
         allowed = self.is_met(present[:, : len(self.needs)])
