@@ -1,6 +1,7 @@
 """Plots as the bytes of a file."""
 
 import io
+import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import cast
@@ -21,20 +22,24 @@ _METADATA: dict[str, dict[str, None]] = {
     "pdf": {"CreationDate": None},
 }
 _DOTS_PER_INCH, _MOST_DOTS = 150, 8000
+# matplotlib's settings belong to the whole process. Of two threads that changed them at once, the
+# later would put back the other's.
+_ONE_AT_A_TIME = threading.RLock()
 
 
 def rendered(plot: Plot, format: str) -> bytes:
     """`plot` makes new axes. In an SVG, text stays text."""
     token, stream = offscreen.set(True), io.BytesIO()
-    try:
-        figure = cast(Figure, plot().figure)
-    finally:
-        offscreen.reset(token)
-    dpi = min(_DOTS_PER_INCH, _MOST_DOTS / figure.get_size_inches().max())
-    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "scm-evam"}):
-        figure.savefig(
-            stream, format=format, dpi=dpi, bbox_inches="tight", metadata=_METADATA[format]
-        )
+    with _ONE_AT_A_TIME:
+        try:
+            figure = cast(Figure, plot().figure)
+        finally:
+            offscreen.reset(token)
+        dpi = min(_DOTS_PER_INCH, _MOST_DOTS / figure.get_size_inches().max())
+        with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "scm-evam"}):
+            figure.savefig(
+                stream, format=format, dpi=dpi, bbox_inches="tight", metadata=_METADATA[format]
+            )
     return stream.getvalue()
 
 
