@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from scm_evam.analysis.methods import DRAWS, by_method
+from scm_evam.analysis.computation import DRAWS, Computation
 from scm_evam.analysis.probabilities import condition_share, simulated
+from scm_evam.analysis.results import COMPARED, Comparison
 from scm_evam.engine.distribution import Distribution
 from scm_evam.engine.exact.chain import Chain, require_model
 from scm_evam.engine.exact.storage import Budget
@@ -23,7 +24,6 @@ from scm_evam.model.genotypes import (
 from scm_evam.model.scm import SCM
 
 MOST_ROWS = 1 << 22
-COLUMNS = ("baseline", "do", "conditioned")
 
 
 def compare(
@@ -48,7 +48,19 @@ def compare(
     >>> compare(se.example("figure1"), "C").loc["B"].round(3).to_dict()
     {'baseline': 0.15, 'do': 0.15, 'conditioned': 0.231}
     """
+    return comparison_of(model, genes, time, start, top, Computation(method, n, seed)).to_frame()
+
+
+def comparison_of(
+    model: SCM,
+    genes: Genotype,
+    time: Time,
+    start: Genotype | None,
+    top: int | None,
+    computation: Computation,
+) -> Comparison:
     require_model(model)
+    n, seed = computation.n or DRAWS, computation.seed
     absent = dict.fromkeys(names_in(genes), 0)
     if not absent:
         raise InputError("name at least one gene to compare do with conditioning on")
@@ -59,11 +71,11 @@ def compare(
         halved = Budget(budget.work, budget.memory / 2)
         return [Chain(one, row).within(halved).frequencies(time) for one in models]
 
-    baseline, treated = by_method(
-        method, exactly, lambda: [simulated(one, n, seed, time, row) for one in models]
+    baseline, treated = computation.run(
+        exactly, lambda: [simulated(one, n, seed, time, row) for one in models]
     )
     condition_share(baseline, absent)
-    columns = dict(zip(COLUMNS, (baseline, treated, baseline.given(absent)), strict=True))
+    columns = dict(zip(COMPARED, (baseline, treated, baseline.given(absent)), strict=True))
     if top is None and baseline.occupied > MOST_ROWS:
         top = 100_000
     present = distinct(np.vstack([column.support(top) for column in columns.values()]))[0]
@@ -78,7 +90,7 @@ def compare(
     if not baseline.exact:
         for name, column in columns.items():
             table[f"{name}_standard_error"] = column.errors_of(table[name].to_numpy())
-    marginals = {name: column.marginals().to_dict() for name, column in columns.items()}
-    table.attrs.update(genes=list(absent), treated=bool(model.interventions), marginals=marginals)
-    table.attrs.update(exact=baseline.exact, complete=complete)
-    return table
+    marginals = pd.DataFrame({name: column.marginals() for name, column in columns.items()})
+    return Comparison(
+        table, marginals, tuple(absent), bool(model.interventions), baseline.exact, complete
+    )

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from scm_evam.analysis.ancestry import deciding_extinction
+from scm_evam.analysis.computation import Computation
 from scm_evam.analysis.effects import (
     Trial,
     Values,
@@ -15,8 +16,9 @@ from scm_evam.analysis.effects import (
     exact_values,
     simulated_values,
 )
-from scm_evam.analysis.methods import by_method
 from scm_evam.analysis.objectives import Objective
+from scm_evam.analysis.question import Question
+from scm_evam.analysis.results import Ranking, sole_winner
 from scm_evam.analysis.ties import ranks
 from scm_evam.engine.exact.chain import Chain, require_model
 from scm_evam.engine.moves import can_go_extinct, start_row
@@ -71,7 +73,14 @@ def rank(
     >>> rank(se.example("figure1"))["value"].round(2).to_dict()
     {'A': 0.3, 'C': 0.9, 'B': 0.95, 'D': 1.15, '(none)': 1.25}
     """
+    question = Question(objective, focal, targets, size, kind, direction, at, time, start)
+    return rank_targets(model, question, Computation(method, n, seed)).to_frame()
+
+
+def rank_targets(model: SCM, question: Question, computation: Computation) -> Ranking:
     require_model(model)
+    objective, focal, targets, size, kind, direction, at, time, start = vars(question).values()
+    method, n, seed = computation, computation.n, computation.seed
     goal = Objective.of(model, objective, focal, direction)
     kind, at = checked_choice(kind, "kind", tuple(KINDS)), checked_number(at or 0, "at")
     trial = _trial(
@@ -81,8 +90,7 @@ def rank(
     # Hitting needs no sampling, which a stepped model may lack.
     unsampled = goal.name == "genotype" and time is None and model.clock == Stepped(None)
     sampling = AtRate() if unsampled else sampling_of(model.clock, time)
-    values = by_method(
-        method,
+    values = method.run(
         lambda budget: exact_values(trial, goal, sampling, budget),
         lambda: simulated_values(trial, goal, sampling, n, rng),
     )
@@ -94,7 +102,14 @@ def rank(
     # Among equals, the more thorough first, and no intervention before a useless one.
     closer = goal.sign * values.value * (values.draws is not None)
     table = table.iloc[np.lexsort((-columns.get("extinct", 0 * closer), closer, columns["rank"]))]
-    table.attrs.update(
+    costs = goal.sign * table["effect"]
+    table["contender"] = (costs <= 0.98 * costs.min()) | (table["rank"] == 1)
+    contenders = tuple(table.index[table["contender"]])
+    return Ranking(
+        table,
+        contenders=contenders,
+        best_target=sole_winner(contenders, len(labels)),
+        fit=model.fit,
         objective=goal.name,
         description=goal.description,
         direction=goal.direction,
@@ -107,7 +122,6 @@ def rank(
         draws=None if values.draws is None else values.draws.shape[1],
         heuristic=goal.name == "genotype" and isinstance(model.clock, Untimed),
     )
-    return table
 
 
 def _trial(
@@ -177,7 +191,7 @@ def _extinct(
     trial: Trial,
     values: Values,
     sampling: Sampling,
-    method: str,
+    method: Computation,
     n: int | None,
     rng: np.random.Generator,
 ) -> Floats:
@@ -189,8 +203,7 @@ def _extinct(
     if isinstance(trial.models[0].clock, Stepped) and isinstance(sampling, AtRate):
         return np.full(len(trial.models), math.nan)  # Unknown without step weights.
     counted = Objective.of(trial.models[0], "mutations", None, None)
-    return by_method(
-        method,
+    return method.run(
         lambda budget: exact_extinction(trial, sampling, budget),
         lambda: np.asarray(simulated_values(trial, counted, sampling, n, rng).extinct),
     )

@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from scm_evam.analysis.computation import Computation
 from scm_evam.analysis.methods import DRAWS
-from scm_evam.analysis.ranking import rank
+from scm_evam.analysis.question import Question
+from scm_evam.analysis.ranking import rank, rank_targets
 from scm_evam.analysis.ties import ranks
 from scm_evam.data.cohort import Cohort
 from scm_evam.engine.exact.chain import require_model
@@ -19,6 +21,7 @@ from scm_evam.engine.workers import in_order
 from scm_evam.fitting.methods import DEFAULT_METHOD, checked_options, fit_cohort, rank_options_in
 from scm_evam.fitting.sampler import split_r_hat
 from scm_evam.model.clocks import Stepped
+from scm_evam.model.ensemble import Ensemble
 from scm_evam.model.errors import InputError, TooLargeError, checked_count
 from scm_evam.model.genotypes import NO_TARGET, Floats
 from scm_evam.model.scm import SCM
@@ -89,9 +92,43 @@ def _refit(
 def _replicate(model: SCM, objective: str, options: Mapping[str, Any], samples: int) -> pd.Series:
     tumours = min(max(_TUMOURS_FOR_A_SAMPLE * samples, 1000), DRAWS)
     options = {"n": tumours, "method": "auto", **options}
-    if options["method"] == "auto":
-        options["method"] = _REPLICATE
-    return rank(model, objective, **options)["value"]
+    computation = Computation(
+        options.pop("method"), options.pop("n"), options.pop("seed"), _REPLICATE
+    )
+    return rank_targets(model, Question(objective, **options), computation).table["value"]
+
+
+def refitted(
+    cohort: Cohort,
+    method: str,
+    n: int,
+    seed: int,
+    options: Mapping[str, Any],
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> Ensemble:
+    """`n` fits to resampled cohorts. Its `best` is the fit to the whole cohort."""
+    n = checked_count(n, "the number of resamples", 2)
+    if n > MOST_RESAMPLES:
+        raise TooLargeError(f"{n:,} resamples are past the limit of {MOST_RESAMPLES:,}")
+    best = fit_cohort(cohort, method, seed, options, draws=False)
+    record = best.fit
+    assert record is not None
+    if "cross_validation" in record.details:
+        # Copies of one sample on both sides of a fold would favour too weak a penalty.
+        options = {**options, "penalty": record.options["penalty"]}
+    refit = partial(_refit_once, cohort, record.method, options)
+    streams = np.random.SeedSequence(record.seed).spawn(n)
+    members = in_order(refit, streams, "Resampling", workers, scheduler)
+    return Ensemble(members, best=best, info={**best.info, "uncertainty": "bootstrap"})
+
+
+def _refit_once(
+    cohort: Cohort, method: str, options: Mapping[str, Any], stream: np.random.SeedSequence
+) -> SCM:
+    rng = np.random.default_rng(stream)
+    seed = int(rng.integers(2**31))
+    return fit_cohort(cohort.resampled(rng), method, seed, options, draws=False)
 
 
 def rank_posterior(model: SCM, objective: str = "mutations", **rank_options: Any) -> pd.DataFrame:
