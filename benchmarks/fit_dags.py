@@ -32,7 +32,7 @@ def report_likelihood(name, model, theirs):
 def against_oncotree(name, table, baseline):
     edges = shared("data/" + baseline["model_files"].replace("*", "edges.csv"))
     theirs = pd.read_csv(edges, index_col=0)[1:]
-    model, seconds = timed_fit(table, "ot")
+    model, seconds = timed_fit(table, "ot", errors="free")
     rules = [model.natural[gene] for gene in theirs.index]
     differing = (theirs["parent"] != [(*rule.needs, "Root")[0] for rule in rules]).sum()
     gap = (theirs["est.weight"] - [rule.value for rule in rules]).abs().max()
@@ -43,21 +43,21 @@ def against_oncotree(name, table, baseline):
 
 def against_oncobn(name, table, baseline):
     relation = "OR" if "DBN" in baseline["settings"] else "AND"
-    model, seconds = timed_fit(table, "oncobn", relation=relation)
+    model, seconds = timed_fit(table, "oncobn", relation=relation, errors="free")
     report_likelihood(f"{name}, {relation}", model, baseline["loglik_with_errors"])
     report_speed(f"{name}, {relation}", seconds, baseline)
 
 
 def against_hcbn(name, table, baseline):
     if "annealing" in baseline["settings"]:
-        model, seconds = timed_fit(table, "cbn")
+        model, seconds = timed_fit(table, "cbn", errors="free")
         report_likelihood(name, model, baseline["loglik_tool_reported"])
         report_speed(name, seconds, baseline, 20)
     if baseline["model_files"]:
         poset = shared("data/" + baseline["model_files"].replace("*", "poset")).read_text()
         edges = np.array(poset.split()[1:-1], int).reshape(-1, 2) - 1
         parents = {g: list(table.columns[edges[edges[:, 1] == k, 0]]) for k, g in enumerate(table)}
-        model, seconds = timed_fit(table, "cbn", parents=parents)
+        model, seconds = timed_fit(table, "cbn", parents=parents, errors="free")
         name += ", on its poset"
         key = "cpu_seconds_rates_only" if "cpu_seconds_rates_only" in baseline else "cpu_seconds"
         report_likelihood(name, model, baseline["loglik_with_errors"])
@@ -70,7 +70,7 @@ def against_hesbcn(name, table, baseline):
     edges = "".join(lines[1 : table.shape[1] + 1]).count("1")
     cost = 2 if criterion == "aic" else math.log(len(table))
     theirs = cost * (edges + table.shape[1] + 1) - 2 * baseline["loglik_with_errors"]
-    model, seconds = timed_fit(table, "hesbcn", 2, criterion=criterion)
+    model, seconds = timed_fit(table, "hesbcn", 2, criterion=criterion, errors="free")
     name += f", {criterion.upper()}"
     report(f"{name}: lower by", theirs - model.info["fit"][criterion], "", least=0)
     report_speed(name, seconds, baseline, 10)

@@ -40,12 +40,12 @@ def test_the_search_finds_the_best_of_all_posets(seed):
     }
     posets = [dag for dag in dags if all((a, d) in dag for a, b in dag for c, d in dag if b == c)]
     assert len(posets) == 219
-    fits = (
-        se.fit(table, "cbn", parents={gene: [a for a, b in poset if b == gene] for gene in table})
-        for poset in posets
-    )
-    best = max(fit.info["fit"]["log_likelihood"] for fit in fits)
-    assert se.fit(table, "cbn").info["fit"]["log_likelihood"] == pytest.approx(best, abs=0.05)
+
+    def fit(parents):
+        return se.fit(table, "cbn", parents=parents, errors="free").info["fit"]["log_likelihood"]
+
+    fits = (fit({gene: [a for a, b in poset if b == gene] for gene in table}) for poset in posets)
+    assert fit(None) == pytest.approx(max(fits), abs=0.05)
 
 
 def test_no_other_rates_are_likelier():
@@ -67,7 +67,7 @@ def test_no_other_rates_are_likelier():
 @pytest.mark.parametrize(("name", "theirs"), [("ovarian", -372.5296), ("breast", -4677.5978)])
 def test_is_as_likely_as_the_original(shared, name, theirs):
     table = pd.read_csv(shared / f"data/cohorts/{name}_cgh.csv")
-    assert se.fit(table, "cbn").info["fit"]["log_likelihood"] >= theirs
+    assert se.fit(table, "cbn", errors="free").info["fit"]["log_likelihood"] >= theirs
 
 
 def test_a_gene_taken_for_errors_has_no_rate_at_all_and_is_named():
@@ -82,10 +82,10 @@ def test_a_partial_lattice_finds_the_same_poset(monkeypatch):
     slow = se.cbn(parents_of(truth), {gene: rate / 3 for gene, rate in values_of(truth).items()})
     table = simulated(slow, 1000, 0, 0.01, 0.01)
     table.iloc[0] = 1
-    full = se.fit(table, "cbn")
+    full = se.fit(table, "cbn", errors="free")
     monkeypatch.setattr(cbn_lattice, "SEARCHED", 400)
     monkeypatch.setattr(cbn_lattice, "MOST_SEARCHED", 900)
-    partial = se.fit(table, "cbn")
+    partial = se.fit(table, "cbn", errors="free")
     assert parents_of(partial) == parents_of(full)
     assert values_of(partial) == pytest.approx(values_of(full), rel=0.01)
 

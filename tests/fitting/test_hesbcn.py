@@ -4,6 +4,8 @@ import pandas as pd
 import pytest
 
 import scm_evam as se
+from scm_evam.data.cohort import Cohort
+from scm_evam.fitting.cbn.fit import quick_hesbcn
 from tests.support.dag_cohorts import (
     chain_log_likelihood,
     parents_of,
@@ -47,6 +49,20 @@ def test_the_bic_is_that_of_the_compiled_chain_and_no_worse_than_the_truth(seed)
     assert record["bic"] <= bic(truth, 0.03)
 
 
+def test_a_quick_fit_climbs_from_the_structure_that_it_is_given():
+    cohort = Cohort.from_frame(simulated(MIXED, 20_000, 0, 0.02, 0.02))
+    rules = rules_of(MIXED) | {"G": (set(), "AND")}
+    start = se.hesbcn(
+        {gene: sorted(needs) for gene, (needs, _) in rules.items()},
+        dict.fromkeys(rules, 1.0),
+        {gene: relation for gene, (_, relation) in rules.items()},
+    )
+    assert rules_of(quick_hesbcn(cohort, 0, start, tries=0).model) == rules
+    climbed = quick_hesbcn(cohort, 0, start).model
+    assert rules_of(climbed) == rules_of(MIXED)
+    assert values_of(climbed) == pytest.approx(values_of(MIXED), rel=0.15)
+
+
 def test_each_criterion_is_best_by_its_own_measure():
     table = simulated(random_model("mhn", 7, 1), 1000, 0)
     bic, aic = (se.fit(table, "hesbcn", criterion=one).info["fit"] for one in ("BIC", "AIC"))
@@ -63,4 +79,4 @@ def test_each_criterion_is_best_by_its_own_measure():
 def test_the_bic_is_as_good_as_the_original(shared, name, their_fit, their_edges):
     table = pd.read_csv(shared / f"data/cohorts/{name}.csv")
     theirs = (their_edges + table.shape[1] + 1) * math.log(len(table)) - 2 * their_fit
-    assert se.fit(table, "hesbcn", climbs=5).info["fit"]["bic"] <= theirs
+    assert se.fit(table, "hesbcn", climbs=5, errors="free").info["fit"]["bic"] <= theirs

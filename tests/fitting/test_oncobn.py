@@ -45,7 +45,7 @@ def test_recovers_the_network_and_its_relation(relation):
 @given(st.integers(0, 1000), st.sampled_from(["AND", "OR"]), st.integers(1, 3))
 def test_the_search_is_exact(seed, relation, most):
     table = simulated(random_model("mhn", 5, seed), 150, seed)
-    fitted = se.fit(table, "oncobn", relation=relation, max_parents=most)
+    fitted = se.fit(table, "oncobn", relation=relation, max_parents=most, errors="free")
     epsilon = table.mean()[table.any()].min() / 2
     sets = [one for size in range(most + 1) for one in itertools.combinations(table, size)]
     scores = {
@@ -97,7 +97,9 @@ def test_recovers_a_tree_of_forty_genes():
 @pytest.mark.parametrize(("model", "relation"), [("cbn", "AND"), ("dbn", "OR")])
 def test_agrees_with_the_original(shared, name, model, relation):
     theirs = pd.read_csv(shared / f"data/models/oncobn/{name}_{model}.edges.csv").groupby("To")
-    fitted = se.fit(pd.read_csv(shared / f"data/cohorts/{name}.csv"), "oncobn", relation=relation)
+    fitted = se.fit(
+        pd.read_csv(shared / f"data/cohorts/{name}.csv"), "oncobn", relation=relation, errors="free"
+    )
     assert parents_of(fitted) == {gene: set(edges["From"]) - {"WT"} for gene, edges in theirs}
     assert values_of(fitted) == pytest.approx(dict(theirs["theta"].first()))
 

@@ -44,7 +44,7 @@ def test_likelihood_is_that_of_the_compiled_chain(genes, seed):
 @pytest.mark.parametrize("seed", range(5))
 def test_no_branching_from_commoner_genes_is_heavier(seed):
     table = simulated(random_model("mhn", 5, seed), 2001, seed)
-    fitted = se.fit(table, "ot")
+    fitted = se.fit(table, "ot", errors="free")
     genes, table = list(table), table.assign(root=1)
     p = table.T @ table / len(table)
 
@@ -79,7 +79,7 @@ def test_a_gene_taken_for_errors_is_named():
 def test_agrees_with_oncotree(shared, name, positive, negative):
     table = pd.read_csv(shared / f"data/cohorts/{name}.csv")
     theirs = pd.read_csv(shared / f"data/models/oncotree/{name}.edges.csv", index_col=0)[1:]
-    fitted = se.fit(table, "ot")
+    fitted = se.fit(table, "ot", errors="free")
     assert parents_of(fitted) == {gene: {one} - {"Root"} for gene, one in theirs["parent"].items()}
     assert values_of(fitted) == pytest.approx(dict(theirs["est.weight"]), abs=0.02)
     same_errors = se.fit(table, "ot", false_positive=positive, false_negative=negative)

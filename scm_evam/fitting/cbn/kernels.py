@@ -1,7 +1,7 @@
 """The inner loops of the CBN and H-ESBCN likelihood.
 
 Genotypes and sets of parents are bit masks. A structure has two rows, with each gene's parents
-and its relation. A `lattice` is described in cbn_lattice.py.
+and its relation. A `lattice` is described in lattice.py.
 """
 
 import math
@@ -10,17 +10,26 @@ import numpy as np
 
 from scm_evam.engine.exact.sweeps import Array, sweep, sweep_back
 from scm_evam.engine.jit import kernel
+from scm_evam.model.relations import XOR, relation_holds
 
-AND, OR, XOR = range(3)
 Arrays = tuple[Array, ...]
+
+_holds = kernel(relation_holds)
+
+
+@kernel
+def count_genes(mask: int) -> int:
+    """The compiler turns this loop into one instruction."""
+    count = 0
+    while mask:
+        mask &= mask - 1
+        count += 1
+    return count
 
 
 @kernel
 def is_met(genotype: int, parents: int, relation: int) -> bool:
-    present = genotype & parents
-    if relation == AND:
-        return present == parents
-    return present != 0 and (relation == OR or present & (present - 1) == 0)
+    return _holds(relation, count_genes(genotype & parents), count_genes(parents))
 
 
 @kernel

@@ -6,6 +6,7 @@ import numpy as np
 
 from scm_evam.data.cohort import Cohort
 from scm_evam.engine.exact.sweeps import Array
+from scm_evam.fitting.likelihoods.downsets import subset_masks
 from scm_evam.model.errors import TooLargeError
 from scm_evam.model.genotypes import Floats, Ints
 
@@ -42,7 +43,8 @@ class Lattice(NamedTuple):
             upper.append(np.flatnonzero(genotypes & 1 << gene).astype(np.uint32))
             lower.append(genotypes.searchsorted(genotypes[upper[-1]] ^ 1 << gene).astype(np.uint32))
             gaining[lower[-1], gene] = upper[-1]
-        seen = genotypes.searchsorted(masks_of(cohort)).astype(np.uint32)
+        masks = cohort.genotypes @ (1 << np.arange(len(cohort.genes)))
+        seen = genotypes.searchsorted(masks).astype(np.uint32)
         edges = np.concatenate(lower), np.concatenate(upper)
         return cls(genotypes, gaining, np.bitwise_count(genotypes), *edges, seen, cohort.counts)
 
@@ -50,7 +52,9 @@ class Lattice(NamedTuple):
 def lattice_for_rates(cohort: Cohort, method: str) -> Lattice:
     """Every genotype if there is room, and otherwise those nearest to the samples."""
     genes = len(cohort.genes)
-    below = subsets_of(masks_of(cohort), genes, MOST_FOR_RATES)
+    if 1 << genes <= MOST_FOR_RATES:
+        return Lattice.of(cohort, np.arange(1 << genes))
+    below = subset_masks(cohort.genotypes, MOST_FOR_RATES)
     if below is None:
         raise _too_dense(cohort, method)
     return Lattice.of(cohort, widened(below, genes, MOST_FOR_RATES))
@@ -59,14 +63,16 @@ def lattice_for_rates(cohort: Cohort, method: str) -> Lattice:
 def lattice_for_search(cohort: Cohort, method: str) -> Lattice:
     """A smaller lattice. With many genes, it may leave out the samples with the most mutations."""
     genes, mutations = len(cohort.genes), cohort.genotypes.sum(axis=1)
+    if 1 << genes <= SEARCHED:
+        return Lattice.of(cohort, np.arange(1 << genes))
     limits = [(2 * SEARCHED, FEW)] if 1 << genes > MOST_SEARCHED else []
     for room, share in [*limits, (MOST_SEARCHED, MOST_LEFT_OUT)]:
         for most in np.unique(mutations)[::-1]:
             kept = mutations <= most
-            if cohort.counts[~kept].sum() > share * cohort.size:
+            if cohort.counts[~kept].sum() > share * cohort.counts.sum():
                 break
             light = Cohort(cohort.genes, cohort.genotypes[kept], cohort.counts[kept])
-            below = subsets_of(masks_of(light), genes, room)
+            below = subset_masks(light.genotypes, room)
             if below is not None:
                 wanted = min(max(2 * len(below), SEARCHED), MOST_SEARCHED)
                 return Lattice.of(light, widened(below, genes, wanted))
@@ -80,19 +86,6 @@ def _too_dense(cohort: Cohort, method: str) -> TooLargeError:
         f"{MOST_SEARCHED.bit_length() - 1} will fit), leave out the most mutated samples, "
         "or fit ot or oncobn"
     )
-
-
-def masks_of(cohort: Cohort) -> Ints:
-    return cohort.genotypes @ (1 << np.arange(len(cohort.genes)))
-
-
-def subsets_of(masks: Ints, genes: int, most: int) -> Ints | None:
-    """Every subset of each genotype, or None if there are more than `most`."""
-    for gene in range(genes):
-        masks = _union(masks, masks & ~(1 << gene))
-        if len(masks) > most:
-            return None
-    return masks
 
 
 def widened(genotypes: Ints, genes: int, most: int) -> Ints:

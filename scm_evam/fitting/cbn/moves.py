@@ -1,10 +1,13 @@
 """Small changes to a structure: two rows, of each gene's parents (a bit mask) and its relation."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from scm_evam.engine.exact.sweeps import Array
 from scm_evam.engine.jit import kernel
-from scm_evam.fitting.cbn.kernels import AND, XOR
+from scm_evam.fitting.cbn.kernels import count_genes
+from scm_evam.model.relations import AND, XOR
 
 # What a move does to a gene, given another one.
 TOGGLE = 0  # Adds the other to its parents, or removes it.
@@ -19,6 +22,7 @@ SWAP = 8  # Changes places with the other.
 XOR_PAIR = 9  # Needs one of the other and a third. Neither may be of use without its partner.
 
 
+@lru_cache(maxsize=4)
 def all_moves(genes: int, relations: int) -> Array:
     """A row for each move: kind, gene, other gene, and a choice of relation, parent or third."""
     moves = np.indices((XOR_PAIR + 1, genes, genes, max(genes, relations))).reshape(4, -1)
@@ -116,9 +120,7 @@ def _tidy(parents: Array, relations: Array, implied: Array) -> int:
                 relations[gene] = AND
             implied[gene] = by_any | parents[gene] if relations[gene] == AND else by_all
             done |= 1 << gene
-            rest = parents[gene]
-            while rest:
-                rest, edges = rest & (rest - 1), edges + 1
+            edges += count_genes(parents[gene])
         if done == before:
             return -1
     return edges

@@ -2,9 +2,10 @@
 
 A search fits thousands of structures, each in less time than a call to SciPy takes.
 
-The parameters are angles: a rate is tan², and the odds of a misreading are sin². Rates of 0 and
-"at once" are common answers, which a logarithm would only creep towards; as angles they are
-ordinary maxima. A gene whose rule is met is then gained before sampling with chance sin².
+The parameters are angles: a rate is tan², and the odds of a misreading are sin² of their upper
+limit. Rates of 0 and "at once" are common answers, which a logarithm would only creep towards; as
+angles they are ordinary maxima, and so is the limit. A gene whose rule is met is then gained before
+sampling with chance sin².
 """
 
 import math
@@ -30,7 +31,7 @@ FINAL_TOLERANCE = 1e-7
 RESIDUE = 1e-3
 
 
-class Fit(NamedTuple):
+class RateFit(NamedTuple):
     """`expected` counts the samples that truly are at each of these `places` in the lattice."""
 
     log_likelihood: float
@@ -40,16 +41,27 @@ class Fit(NamedTuple):
     inverse_curvature: Floats
     places: Array
     expected: Floats
+    most_odds: float
+
+    @property
+    def rates(self) -> Floats:
+        rates = values_of(self.angles, self.most_odds)[0][:-1]
+        return np.where(rates * self.expected.sum() < RESIDUE, 0, rates)
+
+    @property
+    def error_rate(self) -> float:
+        odds = float(values_of(self.angles, self.most_odds)[0][-1])
+        return odds / (1 + odds)
 
 
 @kernel
-def values_of(angles: Array) -> tuple[Array, Array]:
+def values_of(angles: Array, most_odds: float) -> tuple[Array, Array]:
     """The rates and the odds, and the slope of each in its angle."""
     values, slopes = np.empty(len(angles)), np.empty(len(angles))
     for k in range(len(angles)):
         sine, cosine = math.sin(angles[k]), math.cos(angles[k])
         is_rate = k < len(angles) - 1
-        divisor = cosine * cosine + 1 / FASTEST_RATE if is_rate else 1 / MOST_ODDS
+        divisor = cosine * cosine + 1 / FASTEST_RATE if is_rate else 1 / most_odds
         values[k] = (sine * sine + LEAST_VALUE) / divisor
         slopes[k] = 2 * sine * cosine * (1 + is_rate * values[k]) / divisor
     return values, slopes
@@ -104,7 +116,13 @@ def _learn(inverse: Array, step: Array, change: Array) -> None:
 
 @kernel
 def climb(
-    lattice: Arrays, chain: Arrays, angles: Array, inverse: Array, needed: float, tolerance: float
+    lattice: Arrays,
+    chain: Arrays,
+    angles: Array,
+    inverse: Array,
+    most_odds: float,
+    needed: float,
+    tolerance: float,
 ) -> tuple[float, bool, Array]:
     """Raise the likelihood in place, until it gains no more or is unlikely to reach `needed`."""
     size = len(angles)
@@ -113,7 +131,7 @@ def climb(
     trial, expected = angles.copy(), np.empty(len(chain[0]))
     best, rise = -np.inf, 0.0
     for _ in range(MOST_EVALUATIONS):
-        values, slopes = values_of(trial)
+        values, slopes = values_of(trial, most_odds)
         reached = evaluate(lattice, chain, values, new_gradient, expected)
         if reached >= best:
             for k in range(size):
@@ -144,35 +162,39 @@ def climb(
 
 
 def fit_rates(
-    lattice: Lattice, structure: Array, near: Fit, tolerance: float, needed: float = -math.inf
-) -> Fit:
+    lattice: Lattice, structure: Array, near: RateFit, tolerance: float, needed: float = -math.inf
+) -> RateFit:
     """The fit of a structure, starting from that of one `near` it."""
     angles, inverse = near.angles.copy(), near.inverse_curvature.copy()
     _adjust(
         angles, inverse, structure, near.structure, lattice.genotypes, near.places, near.expected
     )
     chain = chain_of(structure, lattice.genotypes, lattice.gaining)
-    reached, converged, expected = climb(tuple(lattice), chain, angles, inverse, needed, tolerance)
-    return Fit(reached, converged, structure, angles, inverse, chain[0], expected)
+    reached, converged, expected = climb(
+        tuple(lattice), chain, angles, inverse, near.most_odds, needed, tolerance
+    )
+    return RateFit(
+        reached, converged, structure, angles, inverse, chain[0], expected, near.most_odds
+    )
 
 
-def first_guess(lattice: Lattice, error_rate: float = 0.05) -> Fit:
+def first_guess(lattice: Lattice, most_odds: float, error_rate: float = 0.05) -> RateFit:
     """A start for any structure, which takes the samples at their word."""
     genes = lattice.genes
-    angles = np.full(genes + 1, math.asin(math.sqrt(error_rate / (1 - error_rate))))
+    share = min(error_rate / (1 - error_rate) / most_odds, 0.9)
+    angles = np.full(genes + 1, math.asin(math.sqrt(share)))
     inverse = np.eye(genes + 1) / (lattice.counts.sum() * genes)
+    inverse[-1, -1] = min(inverse[-1, -1] / most_odds, 1)
     unlike_any = np.full((2, genes), -1)
-    return Fit(-math.inf, False, unlike_any, angles, inverse, lattice.seen, lattice.counts)
+    seen = lattice.seen, lattice.counts
+    return RateFit(-math.inf, False, unlike_any, angles, inverse, *seen, most_odds)
 
 
-def final_fit(lattice: Lattice, structure: Array, near: Fit | None) -> tuple[Floats, float, Fit]:
+def final_fit(lattice: Lattice, structure: Array, near: RateFit) -> RateFit:
     """The rates and the error rate, fitted closely."""
-    fit = fit_rates(lattice, structure, near or first_guess(lattice), FINAL_TOLERANCE)
+    fit = fit_rates(lattice, structure, near, FINAL_TOLERANCE)
     # Where the cohort cannot tell errors from mutations, as with one gene, it is taken at its word.
     needed = fit.log_likelihood - RESIDUE
-    trusting = fit_rates(lattice, structure, first_guess(lattice, 0), FINAL_TOLERANCE, needed)
-    fit = trusting if trusting.log_likelihood > needed else fit
-    values, _ = values_of(fit.angles)
-    rates, odds = values[:-1], float(values[-1])
-    rates[rates * lattice.counts.sum() < RESIDUE] = 0
-    return rates, odds / (1 + odds), fit
+    no_errors = first_guess(lattice, near.most_odds, 0)
+    trusting = fit_rates(lattice, structure, no_errors, FINAL_TOLERANCE, needed)
+    return trusting if trusting.log_likelihood > needed else fit

@@ -7,7 +7,7 @@ import numpy as np
 from scm_evam.engine.exact.sweeps import Array
 from scm_evam.engine.jit import kernel
 from scm_evam.engine.machine import require_memory
-from scm_evam.model.errors import TooLargeError
+from scm_evam.model.errors import Parameter, TooLargeError
 from scm_evam.model.genotypes import Bools, Ints
 
 # Room for one sample of 21 mutations beside a large sparse cohort.
@@ -36,19 +36,10 @@ class DownSets:
     @classmethod
     def of(cls, samples: Bools, method: str, most: int = MOST_GENOTYPES) -> "DownSets":
         """Raises TooLargeError, in the name of `method`, past `most` genotypes."""
-        genes, mutations = samples.shape[1], samples.sum(axis=1)
-        room = int(min(most, 2.0 ** min(genes, 64), np.exp2(mutations.clip(max=64)).sum()))
-        depth, parent, last = np.zeros((3, room), dtype=np.uint32)
-        observed = np.zeros(len(samples), dtype=np.intp)
-        members = np.empty((min(mutations.max(), most.bit_length()) + 2, len(samples)), np.uint32)
-        members[0] = np.arange(len(samples))
-        size = 0
-        if 1 << int(mutations.max()) <= most:
-            columns = np.ascontiguousarray(samples.T)
-            size = _list_subsets(columns, mutations, members, depth, parent, last, observed)
-        if not size:
-            raise TooLargeError(_refusal(mutations, method, most))
-        depth, parent, last = depth[:size], parent[:size], last[:size]
+        subsets = _subsets(samples, most)
+        if subsets is None:
+            raise _refusal(samples.sum(axis=1), method, most)
+        genes, (depth, parent, last, observed) = samples.shape[1], subsets
         steps = int(depth.sum())
         require_memory(_BYTES_A_STEP * steps, f"{method} on this cohort", "use fewer genes")
         return cls(genes, depth, parent, last, *_steps(depth, parent, last, genes), observed)
@@ -70,6 +61,20 @@ class DownSets:
         return present
 
 
+def subset_masks(samples: Bools, most: int) -> Ints | None:
+    """The down-sets alone, as rising masks with bit g for gene g. None if more than `most`."""
+    # Listed in order of key, where the first gene is the highest bit.
+    subsets = _subsets(samples[:, ::-1], most)
+    if subsets is None:
+        return None
+    depth, parent, last, _ = subsets
+    masks, bits = np.zeros(len(depth), np.int64), 1 << np.arange(samples.shape[1])[::-1]
+    for size in range(1, int(depth.max()) + 1):
+        level = np.flatnonzero(depth == size)
+        masks[level] = masks[parent[level]] | bits[last[level]]
+    return masks
+
+
 def most_mutations(mutations: Ints, genotypes: int) -> int:
     """The most mutations to allow in a sample, for the down-sets surely to fit in `genotypes`."""
     sizes = np.bincount(mutations.clip(max=64))
@@ -77,13 +82,29 @@ def most_mutations(mutations: Ints, genotypes: int) -> int:
     return min(int(np.searchsorted(subsets, genotypes)), genotypes.bit_length()) - 1
 
 
-def _refusal(mutations: Ints, method: str, most: int) -> str:
-    return (
+def _refusal(mutations: Ints, method: str, most: int) -> TooLargeError:
+    return TooLargeError(
         f"{method} visits every subset of each sample's mutations, and the limit is {most:,} "
-        f"subsets, but samples here have up to {mutations.max()} mutations; read fewer genes "
-        f"with top=, or leave out the samples with more than {most_mutations(mutations, most)} "
-        "mutations, or fit ot or oncobn"
+        f"subsets, but samples here have up to {mutations.max()} mutations; read fewer genes with ",
+        Parameter("top"),
+        f", or leave out the samples with more than {most_mutations(mutations, most)} "
+        "mutations, or fit ot or oncobn",
     )
+
+
+def _subsets(samples: Bools, most: int) -> tuple[Array, Array, Array, Ints] | None:
+    """The `depth`, `parent`, `last` and `observed` of DownSets, or None past `most` genotypes."""
+    genes, mutations = samples.shape[1], samples.sum(axis=1)
+    if 1 << int(mutations.max()) > most:
+        return None
+    room = int(min(most, 2.0 ** min(genes, 64), np.exp2(mutations).sum()))
+    depth, parent, last = np.zeros((3, room), dtype=np.uint32)
+    observed = np.zeros(len(samples), dtype=np.intp)
+    members = np.empty((mutations.max() + 2, len(samples)), np.uint32)
+    members[0] = np.arange(len(samples))
+    columns = np.ascontiguousarray(samples.T)
+    size = _list_subsets(columns, mutations, members, depth, parent, last, observed)
+    return (depth[:size], parent[:size], last[:size], observed) if size else None
 
 
 def _steps(depth: Array, parent: Array, last: Array, genes: int) -> tuple[Array, Array, Array]:

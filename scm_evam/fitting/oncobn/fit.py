@@ -6,15 +6,24 @@ over subsets finds the order of the genes in which the best sets form no cycle.
 
 import itertools
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from scm_evam.data.cohort import Cohort
-from scm_evam.fitting.dags import commonest_first, in_order_of, require_genes
+from scm_evam.fitting import dags
+from scm_evam.fitting.fitted import Fitted
 from scm_evam.fitting.oncobn.kernels import best_order, undominated
 from scm_evam.model import families
-from scm_evam.model.errors import InputError, checked_choice, checked_count, checked_number
+from scm_evam.model.errors import (
+    InputError,
+    Message,
+    Parameter,
+    checked_choice,
+    checked_count,
+    checked_number,
+)
 from scm_evam.model.genotypes import Floats, Ints
 from scm_evam.model.scm import SCM
 
@@ -26,6 +35,8 @@ NO_PARENT = -1
 # Of parent sets that fit equally well, this picks the smallest.
 EDGE_COST = 1e-6
 CELLS_AT_ONCE = 1 << 20
+# The shares of its usual value that a bounded epsilon tries. Only its logarithm weighs on an edge.
+EPSILON_SHARES = (1, 1 / 2, 1 / 4, 1 / 10, 1 / 30, 1e-2, 1e-3, 1e-5, 1e-10, 1e-30, 1e-200)
 
 
 @dataclass(frozen=True)
@@ -44,6 +55,18 @@ class Network:
     probabilities: list[float]
     score: float
 
+    def model(self, genes: tuple[str, ...], columns: Cohort) -> SCM:
+        """Its own numbers refer to `genes`. The model has them in the order of `columns`."""
+        parents = {
+            gene: [genes[parent] for parent in own]
+            for gene, own in zip(genes, self.parents, strict=True)
+        }
+        return families.oncobn(
+            dags.in_order_of(columns, parents),
+            dict(zip(genes, self.probabilities, strict=True)),
+            dict.fromkeys(genes, self.relation),
+        )
+
 
 def fit_oncobn(
     cohort: Cohort,
@@ -52,49 +75,56 @@ def fit_oncobn(
     relation: str = "auto",
     max_parents: int = 3,
     epsilon: float | None = None,
-) -> SCM:
+    errors: str = "bounded",
+) -> Fitted:
     """An OncoBN whose relation is "AND", "OR", or ("auto") the likelier. Nothing is random.
 
     `epsilon` is the chance of a gene whose rule is not met: by default, half the frequency of the
-    rarest gene that was seen.
+    rarest gene that was seen, or less if the bound on errors requires it.
     """
     relation = checked_choice(relation, "relation", ("auto", "AND", "OR"))
     max_parents = checked_count(max_parents, "max_parents")
+    bounded = dags.are_bounded(errors)
+    limit = Parameter("max_parents", max_parents)
     if max_parents not in MOST_GENES:
-        raise InputError(f"max_parents must be 1, 2 or 3, not {max_parents}")
-    instead = ", lower max_parents, or fit ot" if max_parents > 1 else ", or fit ot"
-    require_genes(cohort, MOST_GENES[max_parents], f"OncoBN with {max_parents=}", instead)
+        raise InputError(limit, " is too many; it must be 1, 2 or 3")
+    fewer = Message(", lower ", Parameter("max_parents")) if max_parents > 1 else ""
+    method, instead = Message("OncoBN with ", limit), Message(fewer, ", or fit ot")
+    dags.require_genes(cohort, MOST_GENES[max_parents], method, instead)
     if epsilon is not None:
         epsilon = checked_number(epsilon, "epsilon")
         if not 0 < epsilon < 1:
-            raise InputError(f"epsilon must be above 0 and below 1, not {epsilon:g}")
-    ordered = commonest_first(cohort)
-    frequency = ordered.counts @ ordered.genotypes / ordered.counts.sum()
-    spontaneous = epsilon or float(frequency.min(initial=1, where=frequency > 0)) / 2
-    networks = [
-        _best_network(_choices(ordered, one, max_parents, spontaneous), one)
-        for one in (("OR", "AND") if relation == "auto" else (relation,))
-    ]
-    network = max(networks, key=lambda network: network.score)
-    genes = ordered.genes
-    parents = {
-        gene: [genes[parent] for parent in own]
-        for gene, own in zip(genes, network.parents, strict=True)
-    }
-    model = families.oncobn(
-        in_order_of(cohort, parents),
-        dict(zip(genes, network.probabilities, strict=True)),
-        dict.fromkeys(genes, network.relation),
-    )
-    return model.with_info(
-        fit={
-            "options": {"relation": relation, "max_parents": max_parents, "epsilon": epsilon},
-            "log_likelihood": network.score + EDGE_COST * sum(map(len, network.parents)),
-            "converged": True,
-            "exact_search": len(genes) <= MOST_EXACT,
+            raise InputError(Parameter("epsilon", epsilon), " must be above 0 and below 1")
+    ordered = dags.commonest_first(cohort)
+    seen = dags.frequencies(ordered)
+    usual = epsilon or float(seen.min(initial=1, where=seen > 0)) / 2
+    relations = ("OR", "AND") if relation == "auto" else (relation,)
+
+    def likeliest(chance: float) -> Network:
+        networks = (
+            _best_network(_choices(ordered, one, max_parents, chance), one) for one in relations
+        )
+        return max(networks, key=lambda network: network.score)
+
+    def attempts() -> Iterator[tuple[tuple[Network, float], float]]:
+        for share in EPSILON_SHARES:
+            network = likeliest(usual * share)
+            model = network.model(ordered.genes, ordered)
+            yield (network, usual * share), dags.overreach_of(model, ordered)
+
+    if bounded and epsilon is None:
+        network, spontaneous = dags.first_within_bound(attempts())
+    else:
+        network, spontaneous = likeliest(usual), usual
+    return Fitted(
+        network.model(ordered.genes, cohort),
+        {"relation": relation, "max_parents": max_parents, "epsilon": epsilon, "errors": errors},
+        network.score + EDGE_COST * sum(map(len, network.parents)),
+        details={
+            "exact_search": len(cohort.genes) <= MOST_EXACT,
             "relation": network.relation,
             "epsilon": spontaneous,
-        }
+        },
     )
 
 
@@ -135,7 +165,8 @@ def _choices(cohort: Cohort, relation: str, most_parents: int, epsilon: float) -
         better = np.flatnonzero((scores > scores[0]) & (gained > epsilon * able))
         better = better[(sets[better] != gene).all(axis=1)]
         kept = np.append(better[np.argsort(-scores[better], kind="stable")], 0)
-        choices.append(Choices(sets[kept], scores[kept], gained[kept] / able[kept]))
+        probabilities = np.minimum(gained[kept] / able[kept], 1)
+        choices.append(Choices(sets[kept], scores[kept], probabilities))
     return choices
 
 
