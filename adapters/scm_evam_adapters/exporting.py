@@ -20,10 +20,12 @@ _LATENT = ("noise", "coin", "time", "sampling", "genotype")
 _BYTES_OF_A_NUMBER = 60
 
 
-def export(model: se.SCM, format: str, view: str = "genes", treatments: Treatments = None) -> str:
+def export(
+    model: se.SCM, format: str, view: str | None = None, treatments: Treatments = None
+) -> str:
     """One of the model's graphs as "graphml", "dot" or "dagitty", or its network as "xmlbif".
 
-    >>> print(export(se.cbn({"A": [], "B": ["A"]}, {"A": 1, "B": 2}), "dagitty"))
+    >>> print(export(se.cbn({"A": [], "B": ["A"]}, {"A": 1, "B": 2}), "dagitty", "genes"))
     dag {
     "A"
     "B"
@@ -39,6 +41,8 @@ def export(model: se.SCM, format: str, view: str = "genes", treatments: Treatmen
         raise se.InputError(f"{name!r} has a control character, which the file cannot hold")
     if chosen == "xmlbif":
         return _xmlbif(trial)
+    if view is None:
+        view = "structural" if chosen == "dagitty" else "genes"
     writers = {"graphml": _graphml, "dot": _dot, "dagitty": _dagitty}
     return writers[chosen](_graph_with_treatments(trial, view))
 
@@ -138,6 +142,12 @@ def _quoted(text: str) -> str:
 
 
 def _dagitty(graph: nx.DiGraph) -> str:
+    if not nx.is_directed_acyclic_graph(graph):
+        cycle = [source for source, _ in nx.find_cycle(graph)]
+        raise se.InputError(
+            f"this graph has the cycle {' -> '.join([*cycle, cycle[0]])}, so DAGitty would draw "
+            "wrong conclusions from it; export the structural view, which has none"
+        )
     roles = dict.fromkeys(_LATENT, " [latent]") | {"treatment": " [exposure]"}
     for node in graph:
         if node.endswith("\\"):
