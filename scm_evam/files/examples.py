@@ -13,10 +13,26 @@ EXAMPLES = {
 
 
 def example(name: str = "glioblastoma") -> SCM:
-    """Our MHN of the 12 commonest events in 261 "glioblastoma" tumours, or the paper's "figure1".
+    """Give a built-in model.
 
-    `info["credit"]` says where each comes from.
+    Parameters
+    ----------
+    name : {"glioblastoma", "figure1"}
+        The first is our MHN of the 12 commonest events in 261 glioblastomas. The second is the
+        tree of the paper's Fig. 1.
 
+    Returns
+    -------
+    SCM
+        The model, whose `info["credit"]` says where it comes from.
+
+    Raises
+    ------
+    InputError
+        If there is no example of that name.
+
+    Examples
+    --------
     >>> example("figure1")
     <OT of 4 genes: A, B, C, D>
     """

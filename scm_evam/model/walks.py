@@ -9,6 +9,8 @@ from functools import cached_property, lru_cache
 import numpy as np
 from numpy.typing import ArrayLike
 
+from scm_evam.model.clocks import Clock
+from scm_evam.model.ensemble import Ensemble
 from scm_evam.model.errors import InputError
 from scm_evam.model.families import stepped_clock, stepped_table
 from scm_evam.model.genotypes import (
@@ -96,15 +98,16 @@ class Share(Formula):
         return f"{notation.times.join(factors)} / {total}"
 
 
-def _base_and_effects(
-    genes: int, order: int, parameters: tuple[float, ...]
-) -> tuple[Floats, Floats]:
+def _base_and_effects(genes: int, order: int, parameters: ArrayLike) -> tuple[Floats, Floats]:
     matrix = np.reshape(parameters, (-1, genes))
     return (matrix.sum(axis=0), matrix[:0]) if order < 2 else (matrix.diagonal(), matrix)
 
 
-def _shares(present: Bools, order: int, parameters: tuple[float, ...]) -> Floats:
+def _shares(present: Bools, order: int, parameters: ArrayLike) -> Floats:
     """A row for each gene and a column for each genotype."""
+    if order == EVERY_EDGE:
+        rows = np.reshape(parameters, (-1, present.shape[1]))[as_numbers(present)]
+        return _normalised(rows.T, present.T)
     base, effects = _base_and_effects(present.shape[1], order, parameters)
     shares = np.empty(present.shape[::-1])
     block = max(1, 2**15 // (len(effects) + 1))  # Small enough to stay in the cache.
@@ -129,6 +132,15 @@ def _all_shares(genes: int, order: int, parameters: tuple[float, ...]) -> Floats
     return _shares(all_genotypes(genes), order, parameters)
 
 
+def mean_shares(genes: int, order: int, draws: Floats) -> Floats:
+    """Each gene's share (row) at every genotype (column), averaged over rows of parameters."""
+    genotypes, total = all_genotypes(genes), np.zeros((genes, 2**genes))
+    rows = _checked_rows(draws, genes, order)
+    for row, repeats in zip(*np.unique(rows, axis=0, return_counts=True), strict=True):
+        total += repeats * _shares(genotypes, order, row)
+    return total / len(rows)
+
+
 def hypertraps_from_parameters(
     genes: Sequence[str],
     parameters: ArrayLike,
@@ -138,26 +150,34 @@ def hypertraps_from_parameters(
 ) -> SCM:
     """A HyperTraPS model from log rates, laid out as `parameter_count` says.
 
-    `posterior` has a row of such parameters for each draw. It is kept as plain data, in
-    `info["posterior"]`, for `rank_posterior`.
+    With `posterior`, which has a row of such parameters for each draw, it is an Ensemble of the
+    draws, and `parameters` gives its `best`.
 
     >>> hypertraps_from_parameters(["A", "B"], [1.0, 0.5, 0.0, -1.0], 2, [0.2, 0.5, 0.3])
     <HyperTraPS of 2 genes: A, B>
     """
     genes = checked_names(genes)
     (values,) = _checked_rows([parameters], len(genes), order)
+    model = _of_parameters(genes, values, order, stepped_clock(genes, step_weights))
+    return model if posterior is None else with_draws(model, posterior, order)
+
+
+def with_draws(best: SCM, draws: ArrayLike, order: int) -> Ensemble:
+    """A member for each row of HyperTraPS parameters, with the genes and the clock of `best`."""
+    rows = _checked_rows(draws, len(best.genes), order)
+    members = [_of_parameters(best.genes, row, order, best.clock) for row in rows]
+    return Ensemble(members, best=best, info={**best.info, "uncertainty": "posterior"})
+
+
+def _of_parameters(genes: tuple[str, ...], values: Floats, order: int, clock: Clock) -> SCM:
     if order == EVERY_EDGE:
         genotypes = all_genotypes(len(genes))
-        weights = _normalised(values.reshape(-1, len(genes)).T, genotypes.T).T
-        model = stepped_table("hypertraps", genes, genotypes, weights, step_weights)
-    else:
-        shared = tuple(values.tolist())
-        mechanisms = {gene: Share(gene, genes, int(order), shared) for gene in genes}
-        model = SCM(mechanisms, stepped_clock(genes, step_weights), "hypertraps")
-    if posterior is None:
-        return model
-    draws = _checked_rows(posterior, len(genes), order)
-    return model.with_info(posterior={"order": int(order), "draws": draws.tolist()})
+        weights = _shares(genotypes, order, values).T
+        return stepped_table("hypertraps", genes, genotypes, weights, clock.step_weights)
+    shared = tuple(values.tolist())
+    return SCM(
+        {gene: Share(gene, genes, int(order), shared) for gene in genes}, clock, "hypertraps"
+    )
 
 
 def _checked_rows(rows: ArrayLike | list[ArrayLike], genes: int, order: int) -> Floats:

@@ -9,7 +9,7 @@ from typing import Any
 
 from scm_evam.engine.sampling import Time, sampling_of
 from scm_evam.files.models.reading import read
-from scm_evam.files.stored import json_values
+from scm_evam.files.stored.json_values import require_keys
 from scm_evam.files.tables.source import FilePath, at, opened
 from scm_evam.fitting.methods import METHODS, checked_method, checked_seed
 from scm_evam.model.errors import (
@@ -29,7 +29,10 @@ MOST_TASKS, MOST_SAMPLES = 1_000_000, 10_000_000
 
 @dataclass(frozen=True)
 class Settings:
-    """`truths` maps the name in the table to a kind of random truth, or to a model."""
+    """`truths` maps the name in the table to a kind of random truth, or to a model.
+
+    Give a new field a default that does what studies did before it, so that their stores resume.
+    """
 
     truths: Mapping[str, str | SCM]
     genes: int
@@ -109,11 +112,11 @@ def time_of(sampling: str) -> Time:
 
 
 def _checked_keys(given: Mapping[str, Any]) -> dict[str, Any]:
-    known = dict.fromkeys((field.name for field in fields(Settings)), json_values.anything)
     plain = {key.casefold().replace("-", "_"): value for key, value in given.items()}
     if len(plain) < len(given):
         raise InputError("a setting is given twice, in different spellings")
-    return json_values.fields(plain, {}, known)
+    require_keys(plain, [field.name for field in fields(Settings)])
+    return plain
 
 
 def _each(given: Any, what: str, check: Callable[[Any], Any]) -> list[Any]:
@@ -158,6 +161,7 @@ def _model_of(name: str, truth: object, time: Time) -> SCM:
     if not isinstance(truth, SCM):
         shown = repr(name or truth)
         raise InputError(f"a truth is one of {', '.join(KINDS)}, a model or its file, not {shown}")
+    truth = truth.best  # A truth is one process, and draws are only doubt about it.
     with at(f"the truth {name!r}"):
         sampling_of(truth.clock, time)
         return halfway_at(truth, time) if is_plain_landscape(truth) else truth

@@ -1,4 +1,4 @@
-"""Our own JSON. The files in samples/version1 are frozen: every later release must open them."""
+"""Our own JSON. The files in samples/version* are frozen: every later release must open them."""
 
 import json
 import math
@@ -11,11 +11,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import scm_evam as se
+from scm_evam.model.ensemble import Ensemble
 from scm_evam.model.mechanisms import Factor, Scaled
 from scm_evam.model.walks import hypertraps_from_parameters
 from tests.support.models import FAMILIES, STEPPED, UNTIMED, random_model
 
 VERSION1 = Path(__file__).parent / "samples" / "version1"
+VERSION2 = VERSION1.with_name("version2")
 AB, JOIN = ["A", "B"], {"A": [], "B": [], "C": ["A", "B"]}
 FROZEN = {
     "ot": se.ot({"A": [], "B": ["A"]}, {"A": 0.5, "B": 0.7}),
@@ -151,13 +153,13 @@ def test_a_person_may_leave_out_the_version_and_write_freely(saved):
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ('"version": 1', '"version": 2, "new": 0', "version 2 of the format"),
+        ('"version": 1', '"version": 3, "new": 0', "version 3 of the format"),
         ('"rates"', '"rate"', "unknown key 'rate'; did you mean 'rates'?"),
         ('"family"', '"famly"', "'family' is missing; is it misspelt?"),
         ('"A": 2.0', '"A": 2.0, "A": 1', "'A' is given more than once"),
-        ('"A": 2.0', '"A": NaN', "rates: 'A': a finite number"),
+        ('"A": 2.0', '"A": NaN', "rate of 'A' must be finite"),
         ('"A": 2.0', '"A": -2', "rate of 'A' must be finite and 0 or more"),
-        ('"A": 2.0', '"A": "2"', "rates: 'A': a finite number"),
+        ('"A": 2.0', '"A": "2"', "rates: 'A': Expected `float`, got `str`"),
         ('"A": []', '"A": ["C"]', "cycle"),
         (
             '"until"',
@@ -168,10 +170,82 @@ def test_a_person_may_leave_out_the_version_and_write_freely(saved):
         ('"gene": "C"', '"gene": "c"', "unknown gene 'c'; did you mean 'C'?"),
         ('"XOR"},', '"XOR"}', "line 7, column 3"),
         ("}}\n}", "}}", "truncated"),
+        ('"A": 2.0', '"A": true', "rates: 'A': Expected `float`, got `bool`"),
+        ('"at": 3.0', '"at": NaN', "interventions: item 3: at: Expected `float`"),
+        ('"p": 0.25', '"p": "1"', "interventions: item 4: p: Expected `float`"),
+        ("-1.0}", '"inf"}', "interventions: item 5: mechanism: log_rate: "),
+        ("-1.0}", "NaN}", "interventions: item 5: mechanism: a rate must be a number"),
+        ("-1.0}", '0, "log_effects": {"A": []}}', "mechanism: log_effects: 'A': Expected"),
+        ("-1.0}", '0, "effects": {}}', "mechanism: unknown key 'effects'; did you mean"),
+        ('"gene": "B", "at"', '"at"', "item 2: Object missing required field `gene`"),
+        ('{"B": 1}', '{"B": 2}', "item 1: when sets 'B' to 2"),
         ('{"seed": 0}', "[" * 500_000, "nested too deeply"),
     ],
-    ids=range(14),
+    ids=range(23),
 )
 def test_a_fault_is_named(refusal, old, new, cause):
     text = (VERSION1 / "treated.json").read_text()
+    assert cause in refusal(text.replace(old, new, 1), "model.json")
+
+
+def test_the_draws_of_a_version_1_file_become_members(again):
+    found = se.read(VERSION1 / "posterior.json")
+    rows = ([1, 0.5, 0, -1], [0, 0, 0, 2], [0, 0, 0, 2], [-1, 0.25, 3, 0])
+    best, *members = (
+        hypertraps_from_parameters(AB, row, 2, [0.25, 0.25, 0.5]).do({"B": 0}, at=1) for row in rows
+    )
+    assert found == Ensemble(members, best=best) == again(found)
+    assert found.info["fit"] == {"seed": 7} and "posterior" not in found.info
+
+
+@pytest.mark.parametrize("info", [{"posterior": "flat"}, {"posterior": {"draws": 5}}, {"self": 1}])
+def test_a_users_own_info_stays_as_it_is(saved, info):
+    document = json.loads((VERSION1 / "hypertraps.json").read_text()) | {"info": info}
+    found = se.read(saved(json.dumps(document), "model.json"))
+    assert found == FROZEN["hypertraps"] and info.items() <= found.info.items()
+
+
+def test_a_version_2_file_opens():
+    members = [FROZEN["cbn"].with_info(note="first"), FROZEN["omhn"], FROZEN["mhn"]]
+    expected = Ensemble(members, [2, 1, 1], FROZEN["mhn"]).intervene(se.Kill("B"), at=1)
+    found = se.read(VERSION2 / "ensemble.json")
+    assert found == expected
+    assert found.members[0].info == {"note": "first"} and found.info["fit"] == {"seed": 0}
+
+
+@given(
+    families=st.lists(st.sampled_from(FAMILIES), min_size=1, max_size=4),
+    seed=st.integers(0, 10**6),
+)
+def test_an_ensemble_comes_back(again, families, seed):
+    rng = np.random.default_rng(seed)
+    members = [random_model(family, 3, seed + k) for k, family in enumerate(families)]
+    backwards = se.mhn(pd.DataFrame(rng.normal(size=(3, 3)), [*"CBA"], [*"CBA"]))
+    best = random_model("cbn", 3, seed).with_info(note="central")
+    ensemble = Ensemble([*members, backwards], rng.random(len(members) + 1), best, {"n": 1})
+    treated = ensemble.intervene(se.Scale("A", 0.5)).do({"B": 0})
+    found = again(treated)
+    assert found == treated
+    assert (found.info["n"], found.best.info) == (1, {"note": "central"})
+
+
+def test_an_ensemble_takes_a_line_for_each_member_and_states_its_treatment_once(tmp_path):
+    members = [random_model("mhn", 6, seed) for seed in range(30)]
+    se.write(Ensemble(members).intervene(se.Kill("A")), tmp_path / "m.json")
+    text = (tmp_path / "m.json").read_text()
+    assert text.count("kill") == 1 and len(text.splitlines()) < 50
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ('"B": 0.25', '"B": "x"', "members: item 2: observation: 'B': "),
+        ("[0.5, 0.25, 0.25]", "[0.5, 0.5]", "3 members need 3 weights"),
+        ("[0.5, 0.25, 0.25]", "[0.5, -1, 1]", "weights: item 2: "),
+        ('"weights"', '"weight"', "did you mean 'weights'?"),
+        ('"family": "cbn"', '"interventions": [], "family": "cbn"', "item 1: unknown key"),
+    ],
+)
+def test_a_fault_in_an_ensemble_is_named(refusal, old, new, cause):
+    text = (VERSION2 / "ensemble.json").read_text()
     assert cause in refusal(text.replace(old, new, 1), "model.json")

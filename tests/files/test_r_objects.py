@@ -3,8 +3,10 @@
 import gzip
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
+import rdata
 
 import scm_evam as se
 
@@ -61,8 +63,9 @@ def test_oncotree_and_oncobn():
 def test_hypertraps_gives_its_best_vector_and_its_draws():
     model = se.read(R / "hypertraps.rds")
     assert se.compile(model).hitting()["RB2"] == pytest.approx(5 / 8)
-    first, second = model.info["posterior"]["draws"]
-    assert first[:3] == [0, 1, 0] and second == first[::-1]
+    assert [se.compile(one).hitting()["RB2"] for one in model.members] == pytest.approx(
+        [5 / 8, 1 / 8]
+    )
 
 
 @pytest.mark.parametrize("name", ["hyperhmm.rds", "hypertraps_cubic.rds"])
@@ -75,3 +78,45 @@ def test_a_truncated_file_or_a_workspace_is_named(refusal):
     assert "truncated" in refusal(content[:-20], "x.rds")
     assert "truncated" in refusal(gzip.decompress(content)[:-20], "x.rds")
     assert "saveRDS" in refusal(b"RDX3\n" + gzip.decompress(content), "x.RData")
+
+
+@pytest.fixture
+def in_r(tmp_path):
+    """Save nested dictionaries as an R list, and read it."""
+
+    def read(content, **options):
+        rdata.write_rds(tmp_path / "fit.rds", content)
+        return se.read(tmp_path / "fit.rds", **options)
+
+    return read
+
+
+def first_steps(model):
+    return [se.compile(one).hitting()[model.genes[0]] for one in (model.best, *model.members)]
+
+
+def test_a_regularised_fit_is_the_result(in_r):
+    fit = {"L": 2, "model": 1, "best": np.log([1, 1]), "regularisation": {"best": np.log([3, 1])}}
+    model = in_r(fit | {"posterior.samples": np.log([[1, 4], [4, 1]])})
+    assert first_steps(model) == pytest.approx([0.75, 0.2, 0.8])
+    assert "the draws are not" in model.info["source"]
+
+
+def test_parameters_may_be_data_frames(in_r):
+    best, draws = (
+        pd.DataFrame(np.log(x), columns=["V1", "V2"]) for x in ([[3, 1]], [[1, 4], [1, 1]])
+    )
+    model = in_r({"L": 2, "model": 1, "best": best, "posterior.samples": draws})
+    assert first_steps(model) == pytest.approx([0.75, 0.2, 0.5])
+
+
+def test_a_wrapper_names_the_genes_and_a_comma_becomes_a_slash(in_r):
+    steps = pd.DataFrame({"From": [0.0, 10.0], "To": [10.0, 11.0], "Probability": [1.0, 1.0]})
+    model = in_r({"stats": 0, "transitions": steps, "feature.names": np.array(["69 D,N", "B"])})
+    assert model.genes == ("69 D/N", "B") and first_steps(model) == [1, 1]
+
+
+def test_the_web_app_keeps_the_result_one_level_down(in_r):
+    edges = pd.DataFrame({"From": ["Root", "A"], "To": ["A", "B"], "rerun_lambda": [2.0, 3.0]})
+    model = in_r({"cpm_output": {"CBN_model": edges.astype({"From": object, "To": object})}})
+    assert model == se.cbn({"A": [], "B": ["A"]}, {"A": 2, "B": 3})

@@ -145,6 +145,15 @@ def test_hcbn_from_either_file(saved):
         assert se.read(path) == se.cbn(JOIN, {"A": 2, "B": 3, "C": 0.5})
 
 
+def test_a_comma_in_another_tools_name_becomes_a_slash(saved):
+    saved("2\n1 2\n0\n", "x.poset"), saved("1\n2\n3\n", "x.lambda")
+    expected = se.cbn({"69 D/N": [], "B": ["69 D/N"]}, {"69 D/N": 2, "B": 3})
+    model = se.read(saved("wild type\n69 D,N\nB\n", "x.prf"))
+    assert model == expected and "'69 D,N' is called '69 D/N'" in model.info["source"]
+    assert se.read(saved('From,To,lambda\nRoot,"69 D,N",2\n"69 D,N",B,3\n')) == expected
+    assert se.read(saved(',"69 D,N",B\n"69 D,N",0.5,0\nB,1.5,0\n')).genes == expected.genes
+
+
 def test_hcbn_faults(saved, refusal):
     assert "x.lambda is missing" in refusal("2\n0\n", "x.poset")
     saved("1\n2\n3\n", "x.lambda")

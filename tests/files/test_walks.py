@@ -1,7 +1,9 @@
 """The files of HyperHMM and HyperTraPS."""
 
+import itertools
 import math
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -101,19 +103,77 @@ def test_a_posterior_gives_mean_transitions_and_joins_the_best_vector(saved):
     assert hitting(posterior)["C"] == pytest.approx((1 / 2 + 1 / 3 + 1 / 2) / 3)
     best = se.read(saved(BEST, "x-best.txt"), genes=ABC)
     assert hitting(best)["C"] == pytest.approx(1 / 2)
-    assert len(best.info["posterior"]["draws"]) == len(posterior.info["posterior"]["draws"]) == 3
+    assert best.members == posterior.members
+    assert [hitting(member)["C"] for member in best.members] == pytest.approx([1 / 2, 1 / 3, 1 / 2])
+
+
+def test_a_long_chain_is_thinned_evenly_and_in_order(saved):
+    rows = "".join(f"{k / 1000} 0.0\n" for k in range(1498))
+    model = se.read(saved(rows, "x-posterior.txt"), order=1)
+    odds = [hitting(m)["G1"] / hitting(m)["G2"] for m in model.members[:2] + model.members[-1:]]
+    assert len(model.members) == 500 and np.log(odds) == pytest.approx([0, 0.003, 1.497])
+    assert "1,498 draws, thinned evenly to 500" in model.info["source"]
+    assert hitting(model)["G1"] == pytest.approx(np.mean(1 / (1 + np.exp(-np.arange(1498) / 1e3))))
+
+
+def test_the_posterior_of_many_genes_is_shown_by_its_mean_parameters(saved):
+    model = se.read(
+        saved("1.0 " + "0.0 " * 29 + "\n3.0 " + "0.0 " * 29, "x-posterior.txt"), order=1
+    )
+    assert model.best == se.read(saved("2.0 " + "0.0 " * 29, "y-best.txt"), order=1)
 
 
 def test_the_model_type_is_never_guessed_from_the_columns(saved, refusal):
     text = "0.5 " * 64
     assert "order=" in refusal(text, "x-best.txt")
-    assert len(se.read(saved(text, "x-best.txt"), order=2).genes) == 8
-    assert len(se.read(saved(text, "x-best.txt"), order=1).genes) == 64
-    assert "x-trans.csv" in refusal(text, "x-best.txt", genes=[*ABC, "D"])
-    saved("Step,L,model,nparam\n1,4,3,128\n", "x-lik.csv")
+    assert "order=" in refusal(text, "x-best.txt", genes=[*ABC, "D"])
+    assert "type 2 of 3 genes has 9" in refusal(text, "x-best.txt", genes=ABC)
+    for order, count in {1: 64, 2: 8, 3: 4, -1: 4}.items():
+        assert len(se.read(saved(text, "x-best.txt"), order=order).genes) == count
+    saved("Step,L,model,nparam\n1,4,5,128\n", "x-lik.csv")
     assert "x-trans.csv" in refusal(text, "x-best.txt")
     saved("Step,L,model,nparam\n1,8,2,128\n", "x-lik.csv")
     assert len(se.read(saved(text, "x-best.txt")).genes) == 8
+
+
+@pytest.mark.parametrize("order", [3, 4])
+def test_joint_effects_are_those_of_the_descending_tuples(saved, order):
+    cells = np.random.default_rng(order).normal(size=(5,) * order)
+    model = se.read(saved(" ".join(map(str, cells.flat)), "x-regularised.txt"), genes=[*"ABCDE"])
+    tuples = [t for t in itertools.product([0, 1, 3], repeat=order - 1) if t == (*sorted(t)[::-1],)]
+    c, e = (math.exp(cells[(g,) * order] + sum(cells[t][g] for t in tuples)) for g in (2, 4))
+    at_abd = np.array([[True, True, True, False]])
+    assert model.natural["C"].propensity(at_abd) == pytest.approx([c / (c + e)])
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "000,100,.75\n000,001,.25\n100,110,1\n001,101,1\n110,111,1\n101,111,1\n",
+        "0,100,.75\n0,1,.25\n100,110,1\n1,101,1\n110,111,1\n101,111,1\n",
+    ],
+)
+def test_strings_of_bits_are_no_decimal_numbers(saved, rows):
+    visits = hitting(se.read(saved("From,To,Probability\n" + rows), genes=ABC))
+    assert (visits["A, B"], visits["A, C"]) == pytest.approx((0.75, 0.25))
+
+
+def test_strings_may_have_more_bits_than_a_number(saved):
+    wild, one, two = (start.ljust(70, "0") for start in ("", "01", "11"))
+    model = se.read(saved(f"From,To,Probability\n{wild},{one},1\n{one},{two},1\n"))
+    assert len(model.genes) == 70 and hitting(model)["G2"] == 1
+
+
+def test_resamples_are_members_and_an_incomplete_one_is_left_out(saved):
+    fits = (
+        f"{k},0,2,{p}\n{k},0,1,{1 - p}\n{k},1,3,1\n{k},2,3,1\n"
+        for k, p in enumerate([0.9, 0.6, 0.8])
+    )
+    text = "Bootstrap,From,To,Probability\n" + "".join(fits) + "3,0,2,1\n"
+    model = se.read(saved(text), step_weights=[0, 1, 0])
+    shares = [se.compile(one).frequencies()["G1"] for one in (model.best, *model.members)]
+    assert shares == pytest.approx([0.9, 0.6, 0.8])
+    assert "1 incomplete resample left out; 2 resamples" in model.info["source"]
 
 
 def test_a_truncated_posterior_is_refused(refusal):

@@ -17,7 +17,7 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source, options: Options) -> SCM:
-    table = source.sheet.table(_header(source))
-    model = model_of_edges(table, Supplement(source, options).given_genes)
+    table, supplement = source.sheet.table(_header(source)), Supplement(source, options)
+    model = model_of_edges(table, supplement, supplement.given_genes)
     source.remarks.append(f"values from {value_column(table.names)}")
     return model

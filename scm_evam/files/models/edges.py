@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from scm_evam.files.models.naming import Supplement
 from scm_evam.files.tables.cells import folded
 from scm_evam.files.tables.table import Table
 from scm_evam.model import families
@@ -37,7 +38,7 @@ def value_column(headings: Sequence[str]) -> str | None:
     return next((name for name in FAMILY_OF_COLUMN if folded(name) in found), None)
 
 
-def model_of_edges(table: Table, order: Sequence[str] = ()) -> SCM:
+def model_of_edges(table: Table, supplement: Supplement, order: Sequence[str] = ()) -> SCM:
     """Genes come in the given order, and otherwise in that of the rows. No edge is dropped."""
     column = value_column(table.names)
     if column is None:
@@ -48,10 +49,11 @@ def model_of_edges(table: Table, order: Sequence[str] = ()) -> SCM:
     has_parent = table.column("From", "parent").mapped(lambda gene: gene not in ("", "NA"))
     table = table.rows((has_parent | ~is_root)[:, 0])
     children = _children(table, column, family)
-    genes = dict.fromkeys([*(gene for gene in order if gene in children), *children])
-    parents = {gene: _needs(gene, children[gene]) for gene in genes}
-    values = {gene: children[gene].value for gene in genes}
-    relations = {gene: child.relation or "AND" for gene, child in children.items()}
+    names = list(dict.fromkeys([*(name for name in order if name in children), *children]))
+    genes = dict(zip(names, supplement.usable(names), strict=True))
+    parents = {genes[name]: [genes[p] for p in _needs(name, children[name])] for name in names}
+    values = {genes[name]: children[name].value for name in names}
+    relations = {genes[name]: children[name].relation or "AND" for name in names}
     if family == "ot":
         return families.ot(parents, values)
     if family == "oncobn":

@@ -6,32 +6,42 @@ import numpy as np
 import pandas as pd
 
 from scm_evam.files.models.edges import model_of_edges
+from scm_evam.files.models.hyperhmm import with_resamples
+from scm_evam.files.models.hypertraps_r import with_its_draws
 from scm_evam.files.models.naming import Supplement
 from scm_evam.files.models.r_objects import RValue, r_object
 from scm_evam.files.models.transitions import COLUMNS, walk_of
 from scm_evam.files.options import Options
 from scm_evam.files.tables.source import Source, at
 from scm_evam.files.tables.table import Table
-from scm_evam.model.errors import InputError, checked_choice
+from scm_evam.model.errors import InputError, Parameter, checked_choice
 from scm_evam.model.families import mhn
+from scm_evam.model.genotypes import names_in
 from scm_evam.model.scm import SCM
 
 
+def _result(source: Source) -> RValue:
+    """The web app saves the result beside its tables."""
+    return r_object(source).get("cpm_output") or r_object(source)
+
+
 def recognises(source: Source) -> bool:
-    return any(element in r_object(source).names for element, _ in METHODS.values())
+    return any(element in _result(source).names for element, _ in METHODS.values())
 
 
 def read(source: Source, options: Options) -> SCM:
-    fitted = tuple(name for name, (element, _) in METHODS.items() if r_object(source).get(element))
+    result, family = _result(source), Parameter("family")
+    fitted = tuple(name for name, (element, _) in METHODS.items() if result.get(element))
     if not fitted:
         raise InputError("it holds no fitted model")
     if options.family is None and len(fitted) > 1:
-        raise InputError(f"it holds the models {', '.join(fitted)}; choose one with family=")
+        raise InputError(f"it holds the models {', '.join(fitted)}; choose one with ", family)
     chosen = str(options.family or fitted[0]).replace("-", "")
-    element, convert = METHODS[checked_choice(chosen, "family=", fitted)]
+    with at(family):
+        element, convert = METHODS[checked_choice(chosen, "the model", fitted)]
     source.remarks.append(f"its {element}")
     with at(element):
-        return convert(r_object(source)[element], Supplement(source, options))
+        return convert(result[element], Supplement(source, options))
 
 
 def _gene_order(result: RValue) -> list[str]:
@@ -45,7 +55,7 @@ def _gene_order(result: RValue) -> list[str]:
 
 
 def _dag(edges: RValue, supplement: Supplement) -> SCM:
-    return model_of_edges(edges.table(), _gene_order(r_object(supplement.source)))
+    return model_of_edges(edges.table(), supplement, _gene_order(_result(supplement.source)))
 
 
 def _mhn(theta: RValue, supplement: Supplement) -> SCM:
@@ -55,24 +65,45 @@ def _mhn(theta: RValue, supplement: Supplement) -> SCM:
     return mhn(pd.DataFrame(values, rows, columns))
 
 
-def _walk(matrix: RValue, supplement: Supplement) -> SCM:
-    result, method = r_object(supplement.source), matrix.path.partition("_")[0]
-    walk = walk_of(_entries(matrix), supplement, _gene_order(result))
-    if method == "HyperHMM":
-        walk = walk.supported(supplement.samples(walk.genes))
-    stated = (result.get(f"{method}_used_prob.set"), matrix.attribute("num_prob.set"))
-    steps = next((weights for weights in stated if weights and weights.is_numeric), None)
-    own = None if steps is None else _step_weights(steps, len(walk.genes))
-    return walk.model(method.lower(), supplement, own)
+def _hypertraps(matrix: RValue, supplement: Supplement) -> SCM:
+    result = _result(supplement.source)
+    output = result.get("HyperTraPS_primary_output")
+    # The draws have the genes in the order in which the tool was given them.
+    stated, order = output and output.get("featurenames"), _gene_order(result)
+    if stated and set(stated.texts()) >= set(order):
+        order = stated.texts()
+    walk = walk_of(_entries(matrix), supplement, order)
+    steps = _step_weights(result, "HyperTraPS", len(walk.genes))
+    best = walk.model("hypertraps", supplement, steps)
+    return with_its_draws(best, output, supplement) if output and order else best
 
 
-def _step_weights(steps: RValue, genes: int) -> list[float]:
-    """A vector that is named by the number of steps may leave some out."""
-    weights, counts = steps.numbers().tolist(), [str(count) for count in range(genes + 1)]
-    if not steps.names or not set(steps.names) <= set(counts):
-        return weights
-    named = dict(zip(steps.names, weights, strict=False))
-    return [named.get(count, 0.0) for count in counts]
+def _hyperhmm(matrix: RValue, supplement: Supplement) -> SCM:
+    result = _result(supplement.source)
+    output, order = result.get("HyperHMM_rest_stuff"), _gene_order(result)
+    walk = walk_of(_entries(matrix), supplement, order)
+    steps = _step_weights(result, "HyperHMM", len(walk.genes))
+    best = walk.supported(supplement.samples(walk.genes)).model("hyperhmm", supplement, steps)
+    table = output and output.get("transitions")
+    return with_resamples(best, table.table(), supplement) if table and order else best
+
+
+def _step_weights(result: RValue, method: str, genes: int) -> list[float] | None:
+    """Those that are stated, or else those with which the tool predicted its frequencies."""
+    matrix = result[f"{method}_trans_mat"]
+    for steps in (result.get(f"{method}_used_prob.set"), matrix.attribute("num_prob.set")):
+        if steps and steps.is_numeric and not np.isnan(steps.numbers()).all():
+            weights, counts = steps.numbers().tolist(), [str(count) for count in range(genes + 1)]
+            if not steps.names or not set(steps.names) <= set(counts):
+                return weights
+            named = dict(zip(steps.names, weights, strict=False))  # Some may be left out.
+            return [named.get(count, 0.0) for count in counts]
+    predicted = result.get(f"{method}_predicted_genotype_freqs")
+    if predicted is None or len(predicted.names) != len(predicted.numbers()):
+        return None
+    # A walk gains one gene at each step.
+    sizes = [len(names_in(label)) for label in predicted.names]
+    return np.bincount(sizes, predicted.numbers(), genes + 1).tolist()
 
 
 def _entries(matrix: RValue) -> Table:
@@ -104,6 +135,6 @@ METHODS: dict[str, tuple[str, Callable[[RValue, Supplement], SCM]]] = {
     "mccbn": ("MCCBN_model", _dag),
     "hesbcn": ("HESBCN_model", _dag),
     "mhn": ("MHN_theta", _mhn),
-    "hypertraps": ("HyperTraPS_trans_mat", _walk),
-    "hyperhmm": ("HyperHMM_trans_mat", _walk),
+    "hypertraps": ("HyperTraPS_trans_mat", _hypertraps),
+    "hyperhmm": ("HyperHMM_trans_mat", _hyperhmm),
 }

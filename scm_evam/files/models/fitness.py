@@ -10,14 +10,17 @@ from scm_evam.files.tables.cells import as_number
 from scm_evam.files.tables.genotype_cells import repeats
 from scm_evam.files.tables.source import Source
 from scm_evam.files.tables.table import Table
-from scm_evam.model.errors import InputError
+from scm_evam.model.errors import InputError, Message, Parameter
 from scm_evam.model.genotypes import Bools, Floats, as_keys
 from scm_evam.model.landscapes import landscape_table
 from scm_evam.model.scm import SCM
 
-_SCALE = (
+_LOG_BASE = Parameter("log_base")
+_SCALE = Message(
     "selection needs fitness on a ratio scale, 0 or more and above 0 for the wild type; if these "
-    "are logarithms, give their base with log_base=, and otherwise rescale them"
+    "are logarithms, give their base with ",
+    _LOG_BASE,
+    ", and otherwise rescale them",
 )
 
 
@@ -33,8 +36,8 @@ def landscape_of(
     values = _fitness(cells, options.log_base)
     cells.refuse(repeats(as_keys(genotypes)), "is a second fitness for its genotype")
     is_wild = ~genotypes.any(axis=1)
-    cells.refuse(values < 0, f"is negative: {_SCALE}")
-    cells.refuse(is_wild & (values == 0), f"is the fitness of the wild type: {_SCALE}")
+    cells.refuse(values < 0, Message("is negative: ", _SCALE))
+    cells.refuse(is_wild & (values == 0), Message("is the fitness of the wild type: ", _SCALE))
     if not is_wild.any():
         if wild_fitness is None:
             raise InputError("the wild type is not listed, and every path starts from its fitness")
@@ -53,7 +56,7 @@ def _fitness(cells: Table, log_base: float | str | None) -> Floats:
     if log_base is not None:
         base = math.e if log_base == "e" else as_number(str(log_base))
         if not 1 < base < math.inf:
-            raise InputError(f"log_base= must be e or a number above 1, not {log_base!r}")
+            raise InputError(_LOG_BASE, f" must be e or a number above 1, not {log_base!r}")
         with np.errstate(over="ignore"):
             values = base**values
     cells.refuse(~np.isfinite(values), "is too large for a fitness")

@@ -1,4 +1,4 @@
-"""h-cbn's STEM.poset with its STEM.lambda. Either may be the path that is given."""
+"""h-cbn's STEM.poset with its STEM.lambda. Either, or the names in STEM.prf, may be given."""
 
 from pathlib import Path
 
@@ -12,13 +12,13 @@ from scm_evam.model.scm import SCM
 
 
 def recognises(source: Source) -> bool:
-    return source.path.suffix.lower() in (".poset", ".lambda")
+    return source.path.suffix.lower() in (".poset", ".lambda", ".prf")
 
 
 def read(source: Source, options: Options) -> SCM:
-    poset, lambdas = source.path, source.path.with_suffix(".lambda")
-    if source.path.suffix.lower() == ".lambda":
-        poset, lambdas = source.path.with_suffix(".poset"), source.path
+    suffix = source.path.suffix.lower()
+    poset = source.path.with_suffix(".poset") if suffix in (".lambda", ".prf") else source.path
+    lambdas = source.path if suffix == ".lambda" else source.path.with_suffix(".lambda")
     for path in (poset, lambdas):
         if not path.is_file():
             raise InputError(f"an h-cbn model is a .poset and a .lambda; {path.name} is missing")

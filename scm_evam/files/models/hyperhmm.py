@@ -1,11 +1,18 @@
 """HyperHMM's transitions: the command line's file, or the R result or its table."""
 
+import numpy as np
+
+from scm_evam.files.models.draws import kept_draws
 from scm_evam.files.models.naming import Supplement
 from scm_evam.files.models.r_objects import r_object
 from scm_evam.files.models.transitions import COLUMNS, walk_of
 from scm_evam.files.options import Options
-from scm_evam.files.tables.source import Source
+from scm_evam.files.tables.source import Source, counted
+from scm_evam.files.tables.table import Table
+from scm_evam.model.ensemble import Ensemble
 from scm_evam.model.errors import InputError
+from scm_evam.model.families import stepped_table
+from scm_evam.model.genotypes import Ints
 from scm_evam.model.scm import SCM
 
 
@@ -18,14 +25,40 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source, options: Options) -> SCM:
+    supplement = Supplement(source, options)
+    names: tuple[str, ...] = ()
     if source.kind == "r":
         table = r_object(source)["transitions"].table()
+        if stated := r_object(source).get("feature.names"):
+            names = supplement.own_genes(stated.texts())
     else:
         table = source.sheet.table(source.sheet.header_with(*COLUMNS), (*COLUMNS, "Bootstrap"))
-    if table.find("Bootstrap") is not None:
-        table = table.rows(table.column("Bootstrap").whole_numbers() == 0)
-        if not len(table):
-            raise InputError("it has only resamples: the fit itself is Bootstrap 0")
-    supplement = Supplement(source, options)
-    walk = walk_of(table, supplement)
-    return walk.supported(supplement.samples(walk.genes)).model("hyperhmm", supplement)
+    fit = table.rows(_resample_of_each_row(table) == 0)
+    if not len(fit):
+        raise InputError("it has only resamples: the fit itself is Bootstrap 0")
+    walk = walk_of(fit, supplement, names)
+    best = walk.supported(supplement.samples(walk.genes)).model("hyperhmm", supplement)
+    return with_resamples(best, table, supplement)
+
+
+def with_resamples(best: SCM, table: Table, supplement: Supplement) -> SCM:
+    """An ensemble of the table's fits to resampled cohorts, if it has any."""
+    resample = _resample_of_each_row(table)
+    numbers, lengths = np.unique(resample, return_counts=True)
+    # Every fit in a table lists the same edges.
+    whole = numbers[1:][lengths[1:] == lengths[0]]
+    if incomplete := len(numbers) - 1 - len(whole):
+        supplement.remark(f"{counted(incomplete, 'incomplete resample')} left out")
+    if not len(whole):
+        return best
+    samples, members = supplement.samples(best.genes), []
+    for number in whole[kept_draws(len(whole), "resample", supplement.source)]:
+        walk = walk_of(table.rows(resample == number), supplement, best.genes).supported(samples)
+        members.append(stepped_table("hyperhmm", *walk, best.clock.step_weights))
+    return Ensemble(members, best=best, info={"uncertainty": "bootstrap"})
+
+
+def _resample_of_each_row(table: Table) -> Ints:
+    if table.find("Bootstrap") is None:
+        return np.zeros(len(table), dtype=np.intp)
+    return table.column("Bootstrap").whole_numbers()

@@ -1,54 +1,93 @@
-"""HyperTraPS's parameters: LABEL-best.txt, or LABEL-posterior.txt with a draw on each line."""
+"""HyperTraPS's parameters: LABEL-best.txt, LABEL-regularised.txt or LABEL-posterior.txt."""
 
-import math
+import itertools
 import re
 
 import numpy as np
 
-from scm_evam.files.models.naming import Supplement
+from scm_evam.files.models.draws import kept_draws
+from scm_evam.files.models.naming import COHORT_OPTION, GENES, Supplement
 from scm_evam.files.models.transitions import Walk
 from scm_evam.files.options import Options
 from scm_evam.files.tables.cells import is_number
 from scm_evam.files.tables.lines import lines_of
 from scm_evam.files.tables.source import Source, counted, opened
-from scm_evam.model.errors import InputError, TooLargeError
+from scm_evam.model.errors import InputError, Parameter
 from scm_evam.model.genotypes import Floats, all_genotypes
 from scm_evam.model.scm import SCM
-from scm_evam.model.walks import hypertraps_from_parameters
+from scm_evam.model.walks import (
+    EVERY_EDGE,
+    hypertraps_from_parameters,
+    mean_shares,
+    with_draws,
+)
 
-# The model types whose parameters have a known layout: base rates, and pairwise effects.
-ORDERS = (1, 2)
+MODEL_TYPES = (1, 2, 3, 4, EVERY_EDGE)
 MOST_AVERAGED_GENES = 16
-_NAME = re.compile(r"(.*?)-?(best|posterior)(?!.*(best|posterior)).*", re.IGNORECASE)
+NOT_REGULARISED = "the best model is regularised, and the draws are not"
+_NAME = re.compile(r"(.*)(best|regularised|posterior).*", re.IGNORECASE)
 
 
 def recognises(source: Source) -> bool:
     """By the name, since HyperHMM's summaries are also bare rows of numbers."""
-    words = source.start.split(b"\n")[0].decode(errors="replace").split()[:4]
-    return (
-        bool(_NAME.fullmatch(source.path.name)) and all(map(is_number, words)) and "." in words[0]
-    )
+    words = source.start.split(b"\n")[0].decode(errors="replace").split()
+    is_named = _NAME.fullmatch(source.path.name) is not None
+    return is_named and all(map(is_number, words[:4])) and any("." in word for word in words)
 
 
 def read(source: Source, options: Options) -> SCM:
     supplement, rows = Supplement(source, options), _vectors(source)
-    label = found[1] if (found := _NAME.fullmatch(source.path.name)) else source.path.stem
+    found = _NAME.fullmatch(source.path.name)
+    label = found[1].removesuffix("-") if found else source.path.stem
     count, order = _shape(source, label, rows.shape[1], supplement)
-    genes, draws = supplement.genes(count), rows
-    if len(rows) == 1:
-        posterior = source.path.with_name(f"{label}-posterior.txt")
-        if posterior.is_file():
-            with opened(posterior) as beside:
-                draws = _vectors(beside)
-            source.remarks.append(f"{counted(len(draws), 'draw')} from {posterior.name}")
-        steps = supplement.step_weights(genes)
-        return hypertraps_from_parameters(
-            genes, rows[0], order, steps, draws if draws is not rows else None
+    genes = supplement.genes(count)
+    if len(rows) > 1:
+        return with_posterior(_mean(genes, rows, order, supplement), rows, order, source)
+    best = of_parameters(genes, rows[0], order, supplement)
+    posterior = source.path.with_name(f"{label}-posterior.txt")
+    if not posterior.is_file():
+        return best
+    if found and found[2].lower() == "regularised":
+        supplement.remark(NOT_REGULARISED)
+    supplement.remark(f"with {posterior.name}")
+    with opened(posterior) as beside:
+        return with_posterior(best, _vectors(beside), order, source)
+
+
+def of_parameters(genes: tuple[str, ...], row: Floats, order: int, supplement: Supplement) -> SCM:
+    (parameters,) = _in_our_layout(row[None], len(genes), order)
+    return hypertraps_from_parameters(genes, parameters, order, supplement.step_weights(genes))
+
+
+def with_posterior(best: SCM, draws: Floats, order: int, source: Source) -> SCM:
+    """An ensemble of the draws, which are rows of parameters as the tool lays them out."""
+    kept = draws[kept_draws(len(draws), "draw", source)]
+    return with_draws(best, _in_our_layout(kept, len(best.genes), order), order)
+
+
+def _size(count: int, order: int) -> int:
+    return count * 2**count if order == EVERY_EDGE else count**order
+
+
+def _in_our_layout(rows: Floats, count: int, order: int) -> Floats:
+    """Types 3 and 4 have a cell for every tuple of acting genes, and use the descending ones.
+
+    Tuples with the same genes, such as (B, B, A) and (B, A, A), act together, so they are added.
+    """
+    if rows.shape[1] != _size(count, order):
+        raise InputError(
+            f"there are {rows.shape[1]:,} parameters, but model type {order} of "
+            f"{counted(count, 'gene')} has {_size(count, order):,}; is the file truncated, or are "
+            "the genes wrong?"
         )
-    info = hypertraps_from_parameters(genes, rows[0], order, None, draws).info
-    source.remarks.append(f"transitions are the mean over {len(draws):,} draws")
-    walk = Walk(genes, *_mean_transitions(draws, count, order))
-    return walk.model("hypertraps", supplement).with_info(**info)
+    if order < 3:
+        return rows
+    cells = np.moveaxis(rows.reshape(len(rows), *[count] * order), 0, -2)
+    sets = (itertools.combinations(range(count), size) for size in range(1, order))
+    effects = {acting: np.zeros((len(rows), count)) for acting in itertools.chain(*sets)}
+    for acting in itertools.combinations_with_replacement(range(count), order - 1):
+        effects[tuple(dict.fromkeys(acting))] += cells[*reversed(acting)]
+    return np.hstack(list(effects.values()))
 
 
 def _vectors(source: Source) -> Floats:
@@ -69,41 +108,31 @@ def _shape(source: Source, label: str, size: int, supplement: Supplement) -> tup
             table = beside.sheet.table()
             count = int(table.column("L").whole_numbers()[0])
             order = table.column("model").numbers()[0, 0].item()
-    if order is None and not count:
-        raise InputError(
-            f"{size:,} parameters fit several model types; keep {trace.name} beside the file, or "
-            "give genes=, cohort= or order= (2 for the usual pairwise model)"
-        )
     if order is None:
-        order = next((k for k in (1, 2, 3, 4) if count**k == size), 2)
-        order = -1 if size == count * 2**count else order
-    if order not in ORDERS:
+        fitting = [k for k in MODEL_TYPES if _size(count, k) == size]
+        if not count or (len(fitting) > 1 and count > 1):
+            raise InputError(
+                f"{size:,} parameters fit several model types; keep {trace.name} beside the file, "
+                "or give ",
+                *(() if count else (GENES, ", ", COHORT_OPTION, " or ")),
+                Parameter("order"),
+                " (2 for the usual pairwise model)",
+            )
+        order = fitting[0] if fitting else 2
+    if order not in MODEL_TYPES:
         raise InputError(
-            f"the parameters of model types 1 and 2 can be read, not {order!r}; read "
+            f"the parameters of model types 1 to 4 and -1 can be read, not {order!r}; read "
             f"{label}-trans.csv instead"
         )
-    count = count or (size if order == 1 else math.isqrt(size))
-    if count**order != size:
-        raise InputError(
-            f"line 1 has {size:,} numbers, but model type {order:g} of {counted(count, 'gene')} "
-            f"has {count**order:,.0f}; is the file truncated, or are the genes wrong?"
-        )
-    return count, int(order)
+    order = int(order)
+    return count or next(n for n in itertools.count(1) if _size(n, order) >= size), order
 
 
-def _mean_transitions(draws: Floats, count: int, order: int) -> tuple[np.ndarray, Floats]:
+def _mean(genes: tuple[str, ...], draws: Floats, order: int, supplement: Supplement) -> SCM:
     """The posterior mean of each transition probability, as in HyperTraPS's own `edges`."""
-    if count > MOST_AVERAGED_GENES:
-        raise TooLargeError(
-            f"a posterior is averaged for up to {MOST_AVERAGED_GENES} genes, not {count}; read the "
-            "-best.txt beside it, which brings the draws along"
-        )
-    genotypes = all_genotypes(count)[:-1]
-    present = np.ascontiguousarray(genotypes.T, dtype=float)
-    closed, total = np.where(present, -np.inf, 0.0), np.zeros(present.shape)
-    for draw, repeats in zip(*np.unique(draws, axis=0, return_counts=True), strict=True):
-        effects = np.diag(draw) if order == 1 else draw.reshape(count, count)
-        logs = effects.T @ present + closed + effects.diagonal()[:, None]
-        rates = np.exp(logs - logs.max(axis=0))
-        total += rates * (repeats / rates.sum(axis=0))
-    return genotypes, total.T / len(draws)
+    if len(genes) > MOST_AVERAGED_GENES:
+        supplement.remark("the best model has the mean parameters of the draws")
+        return of_parameters(genes, draws.mean(axis=0), order, supplement)
+    supplement.remark("the best model has the mean transitions of the draws")
+    shares = mean_shares(len(genes), order, _in_our_layout(draws, len(genes), order))
+    return Walk(genes, all_genotypes(len(genes)), shares.T).model("hypertraps", supplement)

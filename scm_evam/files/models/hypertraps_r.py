@@ -1,14 +1,18 @@
 """The result of HyperTraPS in R, as .rds: its best parameters, and its posterior draws."""
 
-from scm_evam.files.models.hypertraps import ORDERS
+from scm_evam.files.models.hypertraps import (
+    MODEL_TYPES,
+    NOT_REGULARISED,
+    of_parameters,
+    with_posterior,
+)
 from scm_evam.files.models.naming import Supplement
-from scm_evam.files.models.r_objects import r_object
+from scm_evam.files.models.r_objects import RValue, r_object
 from scm_evam.files.models.transitions import walk_of
 from scm_evam.files.options import Options
 from scm_evam.files.tables.source import Source, at
 from scm_evam.model.errors import checked_count, checked_number
 from scm_evam.model.scm import SCM
-from scm_evam.model.walks import hypertraps_from_parameters
 
 
 def recognises(source: Source) -> bool:
@@ -18,18 +22,32 @@ def recognises(source: Source) -> bool:
 def read(source: Source, options: Options) -> SCM:
     result, supplement = r_object(source), Supplement(source, options)
     count = checked_count(checked_number(result["L"].number(), "L", 1e4), "L")
-    names = stated.texts() if (stated := result.get("featurenames")) else []
+    stated = result.get("feature.names") or result.get("featurenames")
+    names = stated.texts() if stated else []
     # HyperTraPS makes up these names where it is given none.
     if len(names) == count and names != [f"f{k}" for k in range(count)]:
         genes = supplement.own_genes(names)
     else:
         genes = supplement.genes(count)
     order = result["model"].number()
-    if order not in ORDERS:
+    # The tool's own table serves any model type, but it is not written for many genes.
+    if order in (1, 2) or (order in MODEL_TYPES and "dynamics" not in result.names):
+        with at("best"):
+            parameters = (result.get("regularisation") or result)["best"].numbers()
+            best = of_parameters(genes, parameters, int(order), supplement)
+    else:
         with at("dynamics$trans"):
             walk = walk_of(result["dynamics"]["trans"].table(), supplement, genes)
-        return walk.model("hypertraps", supplement)
-    draws = result.get("posterior.samples")
-    steps = supplement.step_weights(genes)
-    best = result["best"].numbers()
-    return hypertraps_from_parameters(genes, best, int(order), steps, draws and draws.matrix())
+        best = walk.model("hypertraps", supplement)
+    return with_its_draws(best, result, supplement)
+
+
+def with_its_draws(best: SCM, result: RValue, supplement: Supplement) -> SCM:
+    """An ensemble of the result's posterior, if it has one."""
+    stated, order = result.get("posterior.samples"), result["model"].number()
+    if stated is None or order not in MODEL_TYPES or not len(stated.numbers()):
+        return best
+    if result.get("regularisation"):
+        supplement.remark(NOT_REGULARISED)
+    with at("posterior.samples"):
+        return with_posterior(best, stated.matrix(), int(order), supplement.source)

@@ -1,5 +1,8 @@
 """Our own JSON."""
 
+from typing import Any
+
+from scm_evam.files.models.parsing import once_for_a_file
 from scm_evam.files.options import Options
 from scm_evam.files.stored.document import as_model
 from scm_evam.files.stored.json_values import parsed
@@ -7,12 +10,17 @@ from scm_evam.files.tables.source import Source
 from scm_evam.model.scm import SCM
 
 
+@once_for_a_file
+def document_in(source: Source) -> Any:
+    return parsed(source.text)
+
+
 def recognises(source: Source) -> bool:
     return True  # Its reader best explains what is wrong with any other JSON.
 
 
 def read(source: Source, options: Options) -> SCM:
-    model = as_model(parsed(source.text))
+    model = as_model(document_in(source))
     if "source" in model.info and "original_source" not in model.info:
         return model.with_info(original_source=model.info["source"])
     return model

@@ -3,11 +3,11 @@
 import numpy as np
 
 from scm_evam.files.models.fitness import landscape_of
-from scm_evam.files.models.naming import Supplement
+from scm_evam.files.models.naming import GENES, Supplement
 from scm_evam.files.options import Options
 from scm_evam.files.tables.genotype_cells import genotypes_of, is_spelled
-from scm_evam.files.tables.source import Source
-from scm_evam.model.errors import InputError
+from scm_evam.files.tables.source import Source, at
+from scm_evam.model.errors import InputError, Message
 from scm_evam.model.genotypes import Bools, require_known
 from scm_evam.model.scm import SCM
 
@@ -39,7 +39,8 @@ def read(source: Source, options: Options) -> SCM:
 
 def _reordered(genes: tuple[str, ...], genotypes: Bools, wanted: tuple[str, ...]) -> Bools:
     """The columns in the order of `genes=`, which may add genes that never occur."""
-    require_known(genes, wanted, "the file, beside genes=")
+    with at(Message("beside ", GENES)):
+        require_known(genes, wanted, "the file")
     present = np.zeros((len(genotypes), len(wanted)), dtype=bool)
     present[:, [wanted.index(gene) for gene in genes]] = genotypes
     return present

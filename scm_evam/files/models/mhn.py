@@ -8,7 +8,7 @@ from scm_evam.files.options import Options
 from scm_evam.files.tables.cells import is_number
 from scm_evam.files.tables.source import Source, at
 from scm_evam.files.tables.table import Table
-from scm_evam.model.errors import InputError
+from scm_evam.model.errors import InputError, Parameter
 from scm_evam.model.families import mhn
 from scm_evam.model.genotypes import Floats, checked_names, require_known
 from scm_evam.model.scm import SCM
@@ -31,7 +31,8 @@ def read(source: Source, options: Options) -> SCM:
     if table.names[0] and is_number(table.texts()[0]):  # The labels have been moved.
         table = table.starting_with(int(table.mapped(is_number).sum(axis=0).argmin()))
     with at(f"line {table.header_line}"):
-        names = checked_names(table.names[1:])
+        checked_names(name.replace(",", "/") for name in table.names[1:])
+    names = tuple(table.names[1:])
     numbered = set(names) == {str(k) for k in range(len(names))}
     rows = _rows(table, names, str(len(names)) if numbered else "observation")
     cells = table.columns(range(1, len(table.names)))
@@ -40,8 +41,8 @@ def read(source: Source, options: Options) -> SCM:
     cells.refuse(values == np.inf, "is not a logarithm")
     if options.format is None and (other := _lookalike(values, cells.distinct())):
         raise InputError(
-            f"this seems to be {other}, not the logarithm of theta; if it is that, say so with "
-            "format=mhn"
+            f"this seems to be {other}, not the logarithm of theta; if it is that, say so with ",
+            Parameter("format", "mhn"),
         )
     supplement = Supplement(source, options)
     if numbered:
@@ -59,7 +60,8 @@ def _rows(table: Table, genes: tuple[str, ...], observation: str) -> list[int]:
     for row, label in enumerate(table.texts()):
         is_gene = label in genes or label.casefold() not in (observation, "observation")
         with at(f"line {table.lines[row]}"):
-            require_known([label] * is_gene, genes, "the row labels")
+            if is_gene:
+                require_known([label], genes, "the row labels")
             if row_of.setdefault(label if is_gene else None, row) != row:
                 raise InputError(f"the row {label!r} is listed more than once")
     for gene in genes:

@@ -10,8 +10,10 @@ from scm_evam.data.cohort import Cohort
 from scm_evam.files.formats import COHORT, load
 from scm_evam.files.options import Options
 from scm_evam.files.tables.source import Source, at, counted
-from scm_evam.model.errors import InputError
+from scm_evam.model.errors import InputError, Message, Parameter
 from scm_evam.model.genotypes import Bools, checked_names, require_known
+
+GENES, COHORT_OPTION = Parameter("genes"), Parameter("cohort")
 
 
 @dataclass(frozen=True)
@@ -26,34 +28,46 @@ class Supplement:
         given = self.options.cohort
         if given is None or isinstance(given, pd.DataFrame):
             return None if given is None else given.rename(columns=str)
-        with at("cohort="):
+        with at(COHORT_OPTION):
             return load(given, Options(missing=self.options.missing), COHORT)
 
     @property
     def given_genes(self) -> tuple[str, ...]:
         if self.options.gene_names or self._cohort is None:
             return self.options.gene_names
-        with at("cohort="):
+        with at(COHORT_OPTION):
             return checked_names(self._cohort.columns)
 
     def genes(self, count: int, fallback: Sequence[str] = ()) -> tuple[str, ...]:
         """Names for a file that has none, or only the poor ones in `fallback`."""
         names = self.given_genes
         if names and len(names) != count:
-            option = "genes=" if self.options.gene_names else "cohort="
             raise InputError(
-                f"the file has {counted(count, 'gene')}, but {option} has {len(names)}; give "
-                "those that the model was fitted to, in the same order"
+                f"the file has {counted(count, 'gene')}, but ",
+                GENES if self.options.gene_names else COHORT_OPTION,
+                f" has {len(names)}; give those that the model was fitted to, in the same order",
             )
         if not names and not fallback:
-            self.source.remarks.append("genes are numbered: name them with genes= or cohort=")
-        return names or checked_names(fallback or (f"G{k + 1}" for k in range(count)))
+            self.remark("genes are numbered: name them with ", GENES, " or ", COHORT_OPTION)
+        return names or self.usable(fallback or [f"G{k + 1}" for k in range(count)])
 
     def own_genes(self, names: Sequence[str]) -> tuple[str, ...]:
         """The file's own names, which `genes=` may repeat but not change."""
-        if self.options.gene_names not in ((), tuple(names)):
-            raise InputError("the file names its own genes; leave genes= out")
-        return checked_names(names)
+        genes = self.usable(names)
+        if self.options.gene_names not in ((), genes):
+            raise InputError("the file names its own genes; leave ", GENES, " out")
+        return genes
+
+    def usable(self, names: Sequence[str]) -> tuple[str, ...]:
+        """Other tools allow a comma in a name. Here it separates genes, so it becomes a slash."""
+        genes = checked_names(name.replace(",", "/") for name in names)
+        for name, gene in zip(names, genes, strict=True):
+            if name != gene:
+                self.remark(f"{name!r} is called {gene!r}")
+        return genes
+
+    def remark(self, *parts: str | Parameter) -> None:
+        self.source.remarks.append(Message(*parts))
 
     def step_weights(
         self, genes: Sequence[str], own: Iterable[float] | None = None
@@ -64,9 +78,10 @@ class Supplement:
         if own is not None:
             return own
         if (cohort := self._cohort_of(genes)) is None:
-            self.source.remarks.append("no step weights: frequencies need cohort= or step_weights=")
+            weights = Parameter("step_weights")
+            self.remark("no step weights: frequencies need ", COHORT_OPTION, " or ", weights)
             return None
-        self.source.remarks.append("step weights from the cohort")
+        self.remark("step weights from the cohort")
         return cohort.step_weights.tolist()
 
     def samples(self, genes: Sequence[str]) -> Bools | None:
@@ -77,6 +92,6 @@ class Supplement:
     def _cohort_of(self, genes: Sequence[str]) -> Cohort | None:
         if self._cohort is None:
             return None
-        with at("cohort="):
+        with at(COHORT_OPTION):
             require_known(genes, list(self._cohort.columns))
             return Cohort.from_frame(self._cohort[list(genes)])

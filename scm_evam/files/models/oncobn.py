@@ -1,6 +1,7 @@
 """The result of OncoBN's fitCPN, as .rds."""
 
 from scm_evam.files.models.edges import model_of_edges
+from scm_evam.files.models.naming import Supplement
 from scm_evam.files.models.r_objects import r_object
 from scm_evam.files.options import Options
 from scm_evam.files.tables.source import Source, at
@@ -25,4 +26,4 @@ def read(source: Source, options: Options) -> SCM:
         "model": r_object(source)["model"].texts() * (len(ends) // 2),
     }
     with at("edgelist"):
-        return model_of_edges(Table.of_columns(edges), theta.names)
+        return model_of_edges(Table.of_columns(edges), Supplement(source, options), theta.names)

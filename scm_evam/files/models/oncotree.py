@@ -1,6 +1,7 @@
 """The result of Oncotree's oncotree.fit, as .rds."""
 
 from scm_evam.files.models.edges import model_of_edges, value_column
+from scm_evam.files.models.naming import Supplement
 from scm_evam.files.models.r_objects import r_object
 from scm_evam.files.options import Options
 from scm_evam.files.tables.source import Source, at
@@ -15,4 +16,4 @@ def read(source: Source, options: Options) -> SCM:
     table = r_object(source)["parent"].table()
     source.remarks.append(f"values from {value_column(table.names)}")
     with at("parent"):
-        return model_of_edges(table)
+        return model_of_edges(table, Supplement(source, options))

@@ -2,11 +2,12 @@
 
 import warnings
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from scm_evam.files.models.parsing import once_for_a_file
 from scm_evam.files.tables.source import Source, at
 from scm_evam.files.tables.table import Table
 from scm_evam.model.errors import InputError
@@ -16,24 +17,17 @@ if TYPE_CHECKING:
     from rdata.parser import RObject
 
 _LATIN1 = 1 << 2  # R's flag on a string.
-_PARSED: "WeakKeyDictionary[Source, RValue]" = WeakKeyDictionary()
 
 
+@once_for_a_file
 def r_object(source: Source) -> "RValue":
-    """The object in a file. It is parsed once, however many readers look at it."""
-    if source not in _PARSED:
-        _PARSED[source] = _parsed(source.data)
-    return _PARSED[source]
-
-
-def _parsed(data: bytes) -> "RValue":
     from rdata.parser import parse_data  # Slow to import, and most files are not R's.
 
-    if data.startswith(b"RDX"):
+    if source.data.startswith(b"RDX"):
         raise InputError("this is an R workspace; save the one fit with saveRDS(fit, 'fit.rds')")
     try:
         with warnings.catch_warnings(action="ignore"):
-            return RValue(parse_data(data, extension=".rds").object, "the R object")
+            return RValue(parse_data(source.data, extension=".rds").object, "the R object")
     except Exception:  # rdata has no error of its own.
         raise InputError("this R file is truncated or damaged, or of an unknown kind") from None
 
@@ -76,12 +70,12 @@ class RValue:
     def slot(self, name: str) -> "RValue":
         return self._present(self.attribute(name), name)
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         names = self.attribute("names")
         return names.texts() if names else []
 
-    @property
+    @cached_property
     def items(self) -> list["RValue"]:
         """The elements of a list."""
         nodes = self.node.value if self._kind == "VEC" else []
@@ -106,7 +100,9 @@ class RValue:
         return self._kind in ("REAL", "INT", "LGL")
 
     def numbers(self) -> Floats:
-        """The values in R's order, which for a matrix is column by column."""
+        """The values in R's order, which for a matrix or a data frame is column by column."""
+        if columns := self.items:
+            return np.concatenate([column.numbers() for column in columns])
         if not self.is_numeric:
             raise InputError(f"{self.path} must hold numbers")
         return np.ma.filled(self.node.value.astype(float), np.nan)
@@ -123,10 +119,15 @@ class RValue:
         if levels := self.attribute("levels"):
             named = dict(enumerate(levels.texts(), 1))
             return [named.get(code, "") for code in self.numbers().tolist()]
-        return [repr(value) for value in self.numbers().tolist()]
+        return [repr(value).removesuffix(".0") for value in self.numbers().tolist()]
 
     def matrix(self) -> Floats:
-        values, shape = self.numbers(), self.slot("dim").numbers()
+        """A matrix, or a data frame of numbers."""
+        values = self.numbers()
+        if columns := self.items:
+            shape = np.array([len(columns[0].numbers()), len(columns)])
+        else:
+            shape = self.slot("dim").numbers()
         if len(shape) != 2 or not (shape >= 0).all() or shape.prod() != len(values):
             raise InputError(f"{self.path} must be a matrix")
         return values.reshape(shape.astype(int), order="F")

@@ -29,17 +29,54 @@ def read(
     scale: float | None = None,
     sheet: str | None = None,
 ) -> SCM:
-    """The model in a file of ours or of another tool. `info["source"]` says what was read.
+    """Read a model from our JSON, from another tool's output, or from a table of fitness.
 
-    format: the file's format, where that cannot be told from the file.
-    cohort: the cohort that the model was fitted to, for names and step weights that the file lacks.
-    genes, step_weights: those names, in the file's order, and P(V=0), ..., P(V=L).
-    family: which model to take from an evam() result that holds several.
-    order: HyperTraPS's model type (1 or 2), where the files beside this one do not say.
-    wild_type: the wild type of a landscape whose genotypes are strings of letters.
-    log_base: a landscape's values are logarithms of fitness to this base, a number or "e".
-    scale: the factor on a landscape's rates.
-    sheet: which sheet to take from a workbook that has several.
+    Parameters
+    ----------
+    path : str or path
+        The file. It may be gzipped.
+    format : str, optional
+        The file's format, where that cannot be told from the file.
+    cohort : DataFrame, str or path, optional
+        The cohort that the model was fitted to. It gives the gene names and the step weights that
+        the file lacks.
+    genes : str or iterable of str, optional
+        The names of the genes, in the file's order.
+    step_weights : iterable of float, optional
+        For HyperHMM and HyperTraPS, the chance that a tumour is sampled after 0, 1, ... steps.
+    family : str, optional
+        Which model to take from an evam() result that holds several.
+    order : int, optional
+        HyperTraPS's model type (1 to 4, or -1), where the files beside this one do not say.
+    wild_type : str, optional
+        The wild type of a landscape whose genotypes are strings of letters.
+    log_base : float or "e", optional
+        Says that a landscape's values are logarithms of fitness, to this base.
+    scale : float, optional
+        A factor on all the rates of a landscape.
+    sheet : str, optional
+        Which sheet to take from a workbook that has several.
+
+    Returns
+    -------
+    SCM
+        The model, whose `info["source"]` says what was read. It is an `Ensemble` if the file holds
+        one, or holds posterior draws or fits to resamples.
+
+    Raises
+    ------
+    InputError
+        If the file is damaged or ambiguous, or an option does not apply to it.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> from tempfile import TemporaryDirectory
+    >>> with TemporaryDirectory() as folder:
+    ...     path = Path(folder, "edges.csv")
+    ...     _ = path.write_text("From,To,lambda\\nRoot,A,2\\nA,B,0.5\\n")
+    ...     read(path)
+    <CBN of 2 genes: A, B>
     """
     options = Options(
         format=format,
@@ -62,9 +99,30 @@ def read_model_or_cohort(path: FilePath, **options: Any) -> "SCM | pd.DataFrame"
 
 
 def write(model: SCM, path: FilePath) -> None:
-    """Save a model, with its interventions and its `info`, as JSON that `read` gives back.
+    """Save a model or an ensemble, with its interventions and its `info`, as JSON.
 
-    Raises InputError, and writes nothing, if the model has a mechanism of the user's own.
+    Parameters
+    ----------
+    model : SCM
+        What to save. `read` gives an equal model back.
+    path : str or path
+        A name that ends with ".json". The file is written whole or not at all.
+
+    Raises
+    ------
+    InputError
+        If the model has a mechanism of your own, since code cannot be saved, or if the file cannot
+        be written.
+
+    Examples
+    --------
+    >>> import scm_evam as se
+    >>> from tempfile import TemporaryDirectory
+    >>> model = se.example("figure1")
+    >>> with TemporaryDirectory() as folder:
+    ...     write(model, f"{folder}/model.json")
+    ...     read(f"{folder}/model.json") == model
+    True
     """
     if not isinstance(model, SCM):
         raise InputError(f"write takes a model and then a path, not {type(model).__name__} first")
@@ -80,4 +138,4 @@ def as_json(model: SCM) -> str:
     from scm_evam.files.stored.document import as_document
     from scm_evam.files.stored.layout import laid_out
 
-    return laid_out(as_document(model)) + "\n"
+    return laid_out(as_document(model))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,8 +19,7 @@ from scm_evam.model.walks import RESIDUE, without_residue
 COLUMNS = ("From", "To", "Probability")
 
 
-@dataclass(frozen=True, eq=False)
-class Walk:
+class Walk(NamedTuple):
     """`weights[x, g]` is the chance that the genotype in row x gains gene g next."""
 
     genes: Sequence[str]
@@ -29,7 +28,7 @@ class Walk:
 
     def model(self, family: str, supplement: Supplement, own: Iterable[float] | None = None) -> SCM:
         steps = supplement.step_weights(self.genes, own)
-        return stepped_table(family, self.genes, self.genotypes, self.weights, steps)
+        return stepped_table(family, *self, steps)
 
     def supported(self, samples: Bools | None) -> "Walk":
         """A HyperHMM's walk without its numerical residue and its placeholder rows."""
@@ -43,10 +42,9 @@ def walk_of(table: Table, supplement: Supplement, order: Sequence[str] = ()) -> 
     cells.refuse((probabilities < 0) | (probabilities > 1 + 1e-4), "is not a probability")
     is_numbered = is_number(starts.texts()[0])
     if is_numbered:
-        first, second = starts.whole_numbers(), ends.whole_numbers()
-        count = int(max(first.max(), second.max())).bit_length()
+        sources, targets = _bits(starts, ends)
+        count = sources.shape[1]
         genes = tuple(order) if len(order) == count > 0 else supplement.genes(count)
-        sources, targets = _bits(first, len(genes)), _bits(second, len(genes))
     else:
         both = table.columns([table.names.index(side.names[0]) for side in (starts, ends)])
         genes, present = labelled(both, supplement.options.gene_names or order)
@@ -61,35 +59,45 @@ def walk_of(table: Table, supplement: Supplement, order: Sequence[str] = ()) -> 
     weights = np.zeros((len(genotypes), len(genes) + 1))
     weights.flat[cell] = probabilities
     totals = weights.sum(axis=1)
-    for index in np.flatnonzero((abs(totals[row] - 1) > 0.01) & (totals[row] > 0))[:1].tolist():
-        total = totals[row[index]]
-        cut = "; is the file truncated?" * bool(total < 1)
-        starts.complain(index, 0, f"has transitions that sum to {total:.4g}, not 1{cut}")
+    is_off = (abs(totals[row] - 1) > 0.01) & (totals[row] > 0)
+    if is_off.any():
+        total = totals[row[is_off.argmax()]]
+        cut = "; is the file truncated?" if total < 1 else ""
+        starts.refuse(is_off, f"has transitions that sum to {total:.4g}, not 1{cut}")
     if not totals[0] or genotypes[0].any():
         raise InputError("no transition starts from the wild type")
-    if is_numbered and _stops_early(first, len(genes)):
+    if is_numbered and _stops_early(genotypes, row):
         dead = (find(as_keys(genotypes), targets) < 0) & ~targets.all(axis=1)
-        for label in as_labels(targets[dead & (probabilities > RESIDUE)][:1], genes):
+        if unlisted := as_labels(targets[dead & (probabilities > RESIDUE)][:1], genes):
             raise InputError(
                 f"the table stops at line {table.lines[-1]}, before the transitions from "
-                f"{label!r}; is the file truncated?"
+                f"{unlisted[0]!r}; is the file truncated?"
             )
     # Files keep few digits, and what a row lacks of 1 would read as a chance of staying.
     return Walk(genes, genotypes, weights[:, :-1] / np.where(totals, totals, 1)[:, None])
 
 
-def _bits(states: Ints, count: int) -> Bools:
-    """The first gene is the most significant bit."""
-    octets = states.astype(">u8").view(np.uint8).reshape(-1, 8)
-    return np.unpackbits(octets, axis=1)[:, 64 - count :].view(bool)
+def _bits(starts: Table, ends: Table) -> list[Bools]:
+    """Genotypes from strings of bits, or from numbers whose highest bit is the first gene.
+
+    Digits that are all 0 or 1 are bits: in decimal, no step from 0 leads to 10, 100 or 1000.
+    """
+    sides = (starts, ends)
+    words = [word for side in sides for word in side.distinct()]
+    if all(word and not word.strip("01") for word in words):
+        width = max(map(len, words))  # A spreadsheet drops the leading zeros.
+        texts = ("".join(word.zfill(width) for word in side.texts()).encode() for side in sides)
+        return [np.frombuffer(text, np.uint8).reshape(-1, width) == ord("1") for text in texts]
+    numbers = [side.whole_numbers() for side in sides]
+    places = np.arange(int(np.max(numbers)).bit_length())[::-1]
+    return [(side[:, None] >> places) & 1 == 1 for side in numbers]
 
 
-def _stops_early(states: Ints, count: int) -> bool:
+def _stops_early(genotypes: Bools, row: Ints) -> bool:
     """Whether the rows begin a full listing, by number or by size. Others are a choice of rows."""
-    listed, edges = np.unique(states, return_counts=True)
-    sizes = np.bitwise_count(listed).astype(int)
-    by_number = listed[-1] == len(listed) - 1
+    count, sizes = genotypes.shape[1], genotypes.sum(axis=1)
+    by_number = int("".join("1" if bit else "0" for bit in genotypes[-1]), 2) == len(genotypes) - 1
     by_size = all((sizes == size).sum() == math.comb(count, size) for size in range(sizes.max()))
-    return bool(
-        (by_number or by_size) and ((edges == count - sizes) | (listed == states[-1])).all()
-    )
+    is_whole = np.bincount(row) == count - sizes
+    is_whole[row[-1]] = True
+    return bool((by_number or by_size) and is_whole.all())

@@ -1,24 +1,19 @@
 """A family in JSON: the arguments of its constructor."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from functools import partial
-from typing import Any
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from scm_evam.files.stored.json_values import (
-    Check,
-    list_of,
-    logarithm,
-    mapping_of,
-    number,
-    optional,
-    text,
-    tuple_of,
-    whole,
+from scm_evam.files.stored.json_values import ByName, Number, converted
+from scm_evam.files.stored.parts import (
+    Logarithm,
+    Names,
+    Stored,
+    effects_of,
+    entries_of,
+    written_log,
 )
-from scm_evam.files.stored.parts import effects_of, entries_of, names
+from scm_evam.files.tables.source import at
 from scm_evam.model import families
 from scm_evam.model.errors import InputError
 from scm_evam.model.genotypes import FITNESS, as_labels, reading_order, require_known
@@ -27,148 +22,154 @@ from scm_evam.model.mechanisms import Hazards, Restriction, Selection, Table
 from scm_evam.model.scm import SCM
 from scm_evam.model.walks import Share, hypertraps_from_parameters
 
-
-@dataclass(frozen=True)
-class Family:
-    """`arguments` undoes `build`, for a model whose genes all have a `mechanism`."""
-
-    build: Callable[..., SCM]
-    required: Mapping[str, Check]
-    allowed: Mapping[str, Check]
-    mechanism: type
-    arguments: Callable[[Any], dict[str, Any]]
+Genotype = str | Names
 
 
-def _genotype(value: Any) -> Any:
-    return names(value) if isinstance(value, list) else text(value)
+class Form(Stored, frozen=True):
+    """A way to write a model whose genes all have a `mechanism` of one class."""
+
+    mechanism: ClassVar[type]
 
 
-def _dag(build: Callable[..., SCM], parameter: str, has_relations: bool) -> Family:
-    def arguments(model: Any) -> dict[str, Any]:
-        rules = model.natural.items()
+class _Dag(Form, frozen=True):
+    mechanism = Restriction
+    parents: ByName[Genotype]
+
+    @classmethod
+    def of(cls, thing: Any) -> Self:
+        rules = thing.natural.items()
+        parents = {gene: rule.needs for gene, rule in rules}
+        values = {gene: rule.value for gene, rule in rules}
         relations = {gene: rule.relation for gene, rule in rules if len(rule.needs) > 1}
-        return {
-            "parents": {gene: rule.needs for gene, rule in rules},
-            parameter: {gene: rule.value for gene, rule in rules},
-        } | ({"relations": relations} if has_relations else {})
-
-    required = {"parents": mapping_of(_genotype), parameter: mapping_of(number)}
-    allowed = {"relations": optional(mapping_of(text))} if has_relations else {}
-    return Family(build, required, allowed, Restriction, arguments)
+        arguments: list[Any] = [parents, values, relations]
+        return cls(*arguments[: len(cls.__struct_fields__)])
 
 
-def _log_theta(value: Any) -> Any:
-    return (list_of(list_of(logarithm)) if isinstance(value, list) else _ROWS)(value)
+class Ot(_Dag, frozen=True):
+    stores = families.ot
+    probabilities: ByName[float]
 
 
-def _mhn(log_theta: Any, observation: Any = None, genes: tuple[str, ...] = ()) -> SCM:
-    """From the effects on each gene by name, or from rows of numbers in the order of `genes`."""
-    import pandas as pd
+class OncoBn(Ot, frozen=True):
+    stores = families.oncobn
+    relations: ByName[str] | None = None
 
-    if isinstance(log_theta, dict):
-        genes = genes or tuple(log_theta)
+
+class Cbn(_Dag, frozen=True):
+    stores = families.cbn
+    rates: ByName[float]
+
+
+class Hesbcn(Cbn, frozen=True):
+    stores = families.hesbcn
+    relations: ByName[str] | None = None
+
+
+class Mhn(Form, frozen=True):
+    """`log_theta` has the effects on each gene by name, or rows in the order of `genes`."""
+
+    mechanism = Hazards
+    log_theta: Any
+    observation: ByName[Logarithm] | None = None
+    genes: Names = ()
+
+    @classmethod
+    def of(cls, thing: Any) -> Self:
+        rules = thing.natural.items()
+        rows = {gene: {gene: written_log(rule.log_rate)} | effects_of(rule) for gene, rule in rules}
+        sampler = getattr(thing.clock, "observation", None)
+        return cls(rows, effects_of(sampler) if type(sampler) is Hazards else None)
+
+    def built(self) -> SCM:
+        import pandas as pd
+
+        with at("log_theta"):
+            genes, rows = self._matrix()
+        return families.mhn(pd.DataFrame(np.array(rows, float), genes, genes), self.observation)
+
+    def _matrix(self) -> tuple[Names, list[list[Logarithm]]]:
+        if isinstance(self.log_theta, list):
+            rows = converted(self.log_theta, list[list[Logarithm]])
+            if {len(rows), *map(len, rows)} != {len(self.genes)}:
+                raise InputError("a matrix needs 'genes', and a row and a column for each")
+            return self.genes, rows
+        effects = converted(self.log_theta, ByName[ByName[Logarithm]])
+        genes = self.genes or tuple(effects)
+        require_known(effects, zeros := dict.fromkeys(genes, 0.0))
         for gene in genes:
-            if gene not in log_theta.get(gene, ()):
-                raise InputError(f"log_theta: {gene!r} lacks its base rate, under its own name")
-            require_known([*log_theta, *log_theta[gene]], genes, "log_theta")
-        log_theta = [[log_theta[row].get(column, 0.0) for column in genes] for row in genes]
-    if {len(log_theta), *map(len, log_theta)} != {len(genes)}:
-        raise InputError("log_theta: a matrix needs 'genes', and a row and a column for each")
-    return families.mhn(pd.DataFrame(np.array(log_theta), genes, genes), observation)
+            if gene not in effects.get(gene, ()):
+                raise InputError(f"{gene!r} lacks its base rate, under its own name")
+            require_known(effects[gene], zeros)
+        return genes, [[effects[gene].get(acting, 0.0) for acting in genes] for gene in genes]
 
 
-def _mhn_arguments(model: Any) -> dict[str, Any]:
-    rows = {gene: {gene: rule.log_rate} | effects_of(rule) for gene, rule in model.natural.items()}
-    sampler = getattr(model.clock, "observation", None)
-    return {"log_theta": rows} | (
-        {"observation": effects_of(sampler)} if type(sampler) is Hazards else {}
-    )
+class Omhn(Mhn, frozen=True):
+    def __post_init__(self) -> None:
+        if self.observation is None:
+            raise InputError("an oMHN needs the key 'observation'")
 
 
-def _walk(build: Callable[..., SCM]) -> Family:
-    transitions = list_of(tuple_of("[from, to, probability]", _genotype, _genotype, number))
-    allowed = {"step_weights": optional(list_of(number)), "genes": optional(names)}
-    built = partial(build, step_weights=None)
-    return Family(built, {"transitions": transitions}, allowed, Table, _walk_arguments)
+class HyperHmm(Form, frozen=True, kw_only=True):
+    stores, mechanism = families.hyperhmm, Table
+    always_written = ("step_weights",)
+    genes: Names | None = None
+    step_weights: tuple[Number, ...] | None = None
+    transitions: list[tuple[Genotype, Genotype, float]]
+
+    @classmethod
+    def of(cls, thing: Any) -> Self:
+        genes, tables = thing.genes, list(thing.natural.values())
+        sources = np.zeros((sum(len(table.values) for table in tables), len(genes)), dtype=bool)
+        gained = np.repeat(np.arange(len(genes)), [len(table.values) for table in tables])
+        for column, table in enumerate(tables):
+            sources[np.ix_(gained == column, [*map(genes.index, table.parents)])] = table.genotypes
+        order = reading_order(sources)
+        targets = sources | (gained[:, None] == np.arange(len(genes)))
+        weights = np.concatenate([table.values for table in tables])[order].tolist()
+        starts, ends = (as_labels(rows[order], genes) for rows in (sources, targets))
+        transitions: list[Any] = list(zip(starts, ends, weights, strict=True))
+        return cls(genes=genes, step_weights=thing.clock.step_weights, transitions=transitions)
 
 
-def _walk_arguments(model: Any) -> dict[str, Any]:
-    genes, tables = model.genes, list(model.natural.values())
-    sources = np.zeros((sum(len(table.values) for table in tables), len(genes)), dtype=bool)
-    gained = np.repeat(np.arange(len(genes)), [len(table.values) for table in tables])
-    for column, table in enumerate(tables):
-        sources[np.ix_(gained == column, [*map(genes.index, table.parents)])] = table.genotypes
-    order = reading_order(sources)
-    targets = sources | (gained[:, None] == np.arange(len(genes)))
-    weights = np.concatenate([table.values for table in tables])[order].tolist()
-    labels = (as_labels(rows[order], genes) for rows in (sources, targets))
-    return {
-        "genes": genes,
-        "step_weights": model.clock.step_weights,
-        "transitions": list(zip(*labels, weights, strict=True)),
-    }
+class HyperTraps(HyperHmm, frozen=True):
+    stores = families.hypertraps
 
 
-def _parameter_arguments(model: Any) -> dict[str, Any]:
-    share = model.natural[model.genes[0]]
-    return {
-        "genes": model.genes,
-        "step_weights": model.clock.step_weights,
-        "order": share.order,
-        "parameters": share.parameters,
-    }
+class HyperTrapsParameters(Form, frozen=True):
+    stores, mechanism = hypertraps_from_parameters, Share
+    always_written = ("step_weights",)
+    genes: Names
+    order: Any
+    parameters: tuple[Number, ...]
+    step_weights: tuple[Number, ...] | None = None
+
+    @classmethod
+    def of(cls, thing: Any) -> Self:
+        share = thing.natural[thing.genes[0]]
+        return cls(thing.genes, share.order, share.parameters, thing.clock.step_weights)
 
 
-def _landscape_arguments(model: Any) -> dict[str, Any]:
-    fitness = model.natural.get(FITNESS)
-    return {
-        "genes": model.genes,
-        "scale": model.natural[model.genes[0]].scale,
-        "fitness": entries_of(fitness) if type(fitness) is Table else {},
-    }
+class Landscape(Form, frozen=True):
+    stores, mechanism = landscape, Selection
+    fitness: ByName[float]
+    scale: float = 1.0
+    genes: Names | None = None
+
+    @classmethod
+    def of(cls, thing: Any) -> Self:
+        fitness = thing.natural.get(FITNESS)
+        entries = entries_of(fitness) if type(fitness) is Table else ByName()
+        return cls(entries, thing.natural[thing.genes[0]].scale, thing.genes)
 
 
-_EFFECTS = mapping_of(logarithm)
-_ROWS = mapping_of(_EFFECTS)
-FAMILIES = {
-    "ot": _dag(families.ot, "probabilities", False),
-    "oncobn": _dag(families.oncobn, "probabilities", True),
-    "cbn": _dag(families.cbn, "rates", False),
-    "hesbcn": _dag(families.hesbcn, "rates", True),
-    "mhn": Family(
-        _mhn,
-        {"log_theta": _log_theta},
-        {"observation": optional(_EFFECTS), "genes": names},
-        Hazards,
-        _mhn_arguments,
-    ),
-    "omhn": Family(
-        _mhn,
-        {"log_theta": _log_theta, "observation": _EFFECTS},
-        {"genes": names},
-        Hazards,
-        _mhn_arguments,
-    ),
-    "hyperhmm": _walk(families.hyperhmm),
-    "hypertraps": _walk(families.hypertraps),
-    "landscape": Family(
-        landscape,
-        {"fitness": mapping_of(number)},
-        {"scale": number, "genes": optional(names)},
-        Selection,
-        _landscape_arguments,
-    ),
+FORMS: dict[str, tuple[type[Form], ...]] = {
+    "ot": (Ot,),
+    "oncobn": (OncoBn,),
+    "cbn": (Cbn,),
+    "hesbcn": (Hesbcn,),
+    "mhn": (Mhn,),
+    "omhn": (Omhn,),
+    "hyperhmm": (HyperHmm,),
+    "hypertraps": (HyperTraps, HyperTrapsParameters),
+    "landscape": (Landscape,),
 }
-_HYPERTRAPS_PARAMETERS = Family(
-    partial(hypertraps_from_parameters, step_weights=None),
-    {"genes": names, "order": whole, "parameters": list_of(number)},
-    {"step_weights": optional(list_of(number))},
-    Share,
-    _parameter_arguments,
-)
-
-
-def forms_of(family: str) -> list[Family]:
-    """The ways to write a family. HyperTraPS has two."""
-    forms = [FAMILIES[family]] if family in FAMILIES else []
-    return forms + [_HYPERTRAPS_PARAMETERS] * (family == "hypertraps")

@@ -1,20 +1,31 @@
-"""Strict JSON, and checks of its values that name the place of a fault."""
+"""JSON text as plain data, and plain data as typed values. A complaint names its place."""
 
 import difflib
 import json
-import math
+import re
+import sys
 from collections import Counter
-from collections.abc import Callable, Mapping
-from typing import Any, NoReturn
+from collections.abc import Callable, Iterable, Sequence
+from types import GenericAlias
+from typing import Annotated, Any, TypeVar, get_args
+
+import msgspec
 
 from scm_evam.files.tables.source import at
 from scm_evam.model.errors import InputError
 
-# Takes a value as JSON gave it, and returns it as the constructors want it.
-Check = Callable[[Any], Any]
+T = TypeVar("T")
+Object = dict[str, Any]
+Number = Annotated[float, msgspec.Meta(ge=-sys.float_info.max, le=sys.float_info.max)]
+Amount = Annotated[float, msgspec.Meta(ge=0, le=sys.float_info.max)]
+
+
+class ByName(dict[str, T]):
+    """An object whose keys are genes or genotypes. Of a dict, msgspec names no key at fault."""
 
 
 def parsed(text: str) -> Any:
+    """By the standard library, since msgspec lets the last of two equal keys win."""
     try:
         return json.loads(text, object_pairs_hook=_without_duplicates)
     except json.JSONDecodeError as error:
@@ -27,7 +38,7 @@ def parsed(text: str) -> Any:
         raise InputError("the JSON holds a number with too many digits") from None
 
 
-def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def _without_duplicates(pairs: list[tuple[str, Any]]) -> Object:
     mapping = dict(pairs)
     if len(mapping) < len(pairs):
         key = Counter(key for key, _ in pairs).most_common(1)[0][0]
@@ -35,103 +46,48 @@ def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return mapping
 
 
-def _refuse(value: Any, wanted: str) -> NoReturn:
-    shown = json.dumps(value, ensure_ascii=False)
-    raise InputError(f"{wanted} is needed, not {shown[:40]}{'...' * (len(shown) > 40)}")
+def _by_name(kind: Any, value: Any) -> ByName[Any]:
+    (item,) = get_args(kind)
+    mapping = converted(value, dict)
+    try:
+        return ByName(converted(mapping, GenericAlias(dict, (str, item))))
+    except InputError:
+        for key in mapping:
+            with at(repr(key)):
+                converted(mapping[key], item)
+        raise
 
 
-def anything(value: Any) -> Any:
-    return value
+def converted(value: Any, kind: Any, nested: Callable[[Any], Any] | None = None) -> Any:
+    """`value` as the type `kind`. `nested` reads the fields of a type that msgspec lacks."""
+
+    def hook(kind: Any, value: Any) -> Any:
+        return nested(value) if nested and not get_args(kind) else _by_name(kind, value)
+
+    try:
+        return msgspec.convert(value, kind, dec_hook=hook)
+    except msgspec.ValidationError as error:
+        cause, _, path = str(error).partition(" - at `$")
+        steps = re.findall(r"\.(\w+)|\[(\d+)\]", path)
+        places = [key or f"item {int(index) + 1}" for key, index in steps]
+        raise InputError(": ".join([*places, cause])) from None
 
 
-def text(value: Any) -> str:
-    return value if isinstance(value, str) else _refuse(value, "text in quotes")
+def require_keys(given: Iterable[str], known: Sequence[str]) -> None:
+    """Refuse the first key that is not known, and suggest the nearest."""
+    unknown = next((key for key in given if key not in known), None)
+    if unknown is not None:
+        near = difflib.get_close_matches(unknown.lower(), known, 1)
+        hint = f"did you mean {near[0]!r}?" if near else f"the keys here are {', '.join(known)}"
+        raise InputError(f"unknown key {unknown!r}; {hint}")
 
 
-def number(value: Any) -> float:
-    is_number = type(value) in (int, float) and abs(value) < 1.79e308
-    return float(value) if is_number else _refuse(value, "a finite number")
+anything = Any
 
 
-def whole(value: Any) -> int:
-    return int(value) if number(value).is_integer() else _refuse(value, "a whole number")
+def mapping_of(item: Any) -> Any:
+    return GenericAlias(dict, (str, item))
 
 
-def logarithm(value: Any) -> float:
-    """JSON has no infinity, so the logarithm of 0 is the text "-inf"."""
-    return -math.inf if value in ("-inf", -math.inf) else number(value)
-
-
-def optional(check: Check) -> Check:
-    return lambda value: None if value is None else check(value)
-
-
-def _each(check: Check, items: Any, place: Callable[[Any], str]) -> list[Any]:
-    checked = []
-    for key, item in items:
-        try:
-            checked.append(check(item))
-        except InputError as error:
-            raise type(error)(f"{place(key)}: {error}") from None
-    return checked
-
-
-def list_of(check: Check) -> Check:
-    def checked(value: Any) -> tuple[Any, ...]:
-        if not isinstance(value, list):
-            _refuse(value, "a list in [ ]")
-        return tuple(_each(check, enumerate(value, 1), "item {}".format))
-
-    return checked
-
-
-def mapping_of(check: Check) -> Check:
-    def checked(value: Any) -> dict[str, Any]:
-        if not isinstance(value, dict):
-            _refuse(value, "an object in { }")
-        return dict(zip(value, _each(check, value.items(), repr), strict=True))
-
-    return checked
-
-
-def tuple_of(shape: str, *checks: Check) -> Check:
-    def checked(value: Any) -> tuple[Any, ...]:
-        if not isinstance(value, list) or len(value) != len(checks):
-            _refuse(value, shape)
-        return tuple([check(item) for check, item in zip(checks, value, strict=True)])
-
-    return checked
-
-
-def fields(
-    value: Any, required: Mapping[str, Check], allowed: Mapping[str, Check], strict: bool = True
-) -> dict[str, Any]:
-    """An object with all the `required` keys, any that are `allowed`, and if `strict` no others."""
-    checks = {**required, **allowed}
-    given = mapping_of(anything)(value)
-    for key in given:
-        if strict and key not in checks:
-            raise InputError(f"unknown key {key!r}; {_hint(key, list(checks))}")
-    checked = {}
-    for key, check in checks.items():
-        if key in given:
-            with at(key):
-                checked[key] = check(given[key])
-        elif key in required:
-            raise InputError(f"the key {key!r} is missing")
-    return checked
-
-
-def tag(value: Any, key: str) -> str:
-    """The text under the key that says what else an object holds."""
-    given = mapping_of(anything)(value)
-    if key not in given:
-        near = difflib.get_close_matches(key, [name.lower() for name in given], 1)
-        raise InputError(f"the key {key!r} is missing" + "; is it misspelt?" * bool(near))
-    with at(key):
-        return text(given[key])
-
-
-def _hint(key: str, known: list[str]) -> str:
-    near = difflib.get_close_matches(key.lower(), known, 1)
-    return f"did you mean {near[0]!r}?" if near else f"the keys here are {', '.join(known)}"
+def list_of(item: Any) -> Callable[[Any], Any]:
+    return lambda value: converted(value, GenericAlias(list, (item,)))

@@ -1,189 +1,279 @@
-"""Mechanisms, clocks and interventions in JSON: a "type", and that class's arguments."""
+"""Mechanisms, clocks and interventions in JSON: a "type", and that class's arguments.
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Any
+To store a new one, define a subclass of its kind here, with a field for each argument. A new field
+of an old one takes the default None, and is written only where it is set.
+"""
+
+import math
+import re
+from collections.abc import Callable
+from functools import cache
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
+from msgspec import Struct, structs
 
-from scm_evam.files.stored import json_values as values
 from scm_evam.files.stored.json_values import (
-    Check,
-    list_of,
-    logarithm,
-    mapping_of,
-    optional,
-    text,
-    whole,
+    Amount,
+    ByName,
+    Number,
+    Object,
+    converted,
+    require_keys,
 )
+from scm_evam.model import clocks, walks
 from scm_evam.model import interventions as operators
 from scm_evam.model import mechanisms as rules
-from scm_evam.model.clocks import Stepped, Timed, Untimed
-from scm_evam.model.errors import InputError, checked_choice, checked_number
+from scm_evam.model.errors import InputError, checked_choice
 from scm_evam.model.genotypes import as_condition, as_labels, as_rows, checked_names, require_known
-from scm_evam.model.walks import Share, hypertraps_from_parameters
+from scm_evam.model.mechanisms import Mechanism
+
+Names = tuple[str, ...]
+When = dict[str, Any]
+# JSON has no infinity, so the logarithm of 0 is text.
+Logarithm = float | Literal["-inf"]
 
 
-@dataclass(frozen=True)
-class Part:
-    """How one class is stored. Its arguments are its attributes, unless `arguments` gives them."""
+class Stored(Struct, frozen=True):
+    """The arguments of `stores`, which are also the attributes of what it makes."""
 
-    cls: type
-    required: Mapping[str, Check]
-    allowed: Mapping[str, Check] = field(default_factory=dict)
-    build: Callable[..., Any] | None = None
-    arguments: Callable[[Any], dict[str, Any]] | None = None
+    stores: ClassVar[Callable[..., Any]]
+    always_written: ClassVar[Names] = ()
 
+    @classmethod
+    def of(cls, thing: Any) -> Self:
+        return cls(*(getattr(thing, name) for name in cls.__struct_fields__))
 
-def amount(value: Any) -> float:
-    return checked_number(values.number(value), "the number")
+    @classmethod
+    def read(cls, value: Any, other_keys: Names) -> Self:
+        require_keys(value, (*cls.__struct_fields__, *other_keys))
+        return converted(value, cls, StoredMechanism.load)
 
+    def built(self) -> Any:
+        return type(self).stores(**structs.asdict(self))
 
-def names(value: Any) -> tuple[str, ...]:
-    listed = list_of(text)(value)
-    return listed and checked_names(listed)
-
-
-def _state(value: Any) -> int:
-    if value not in (0, 1):
-        raise InputError(f"a gene is 0 or 1, not {value!r}")
-    return int(value)
-
-
-def _condition(value: Any) -> Any:
-    return as_condition(mapping_of(_state)(value), "when")
-
-
-def _relation(value: Any) -> str:
-    return checked_choice(value, "a relation", rules.RELATIONS)
+    def arguments(self) -> Object:
+        """The fields as plain data, less the optional ones that are empty."""
+        found = {}
+        for field in _fields_of(type(self)):
+            value = getattr(self, field.name)
+            if field.required or field.name in self.always_written or value not in (None, ()):
+                write = _WRITERS.get(field.type)
+                found[field.name] = write(value) if write else value
+        return found
 
 
-def mechanism(value: Any) -> Any:
-    return _built(value, MECHANISMS)
+class _Typed(Stored, frozen=True):
+    """A kind of part. Each subclass is a "type", called as the class is, in snake case."""
 
+    @classmethod
+    def load(cls, value: Any, other_keys: Names = ()) -> Any:
+        types = {_type_name(stored): stored for stored in cls.__subclasses__()}
+        name = checked_choice(converted(value, dict).get("type"), "the type", tuple(types))
+        return types[name].read(value, ("type", *other_keys)).built()
 
-def intervention(value: Any) -> Any:
-    return _built(value, INTERVENTIONS)
-
-
-def scheduled(value: Any) -> operators.Scheduled:
-    """An intervention, with `at` and `until` among its keys."""
-    span = {"at": amount, "until": optional(amount)}
-    times = values.fields(value, {}, span, strict=False)
-    return operators.Scheduled(_built(value, INTERVENTIONS, tuple(span)), **times)
-
-
-def clock(value: Any) -> Any:
-    return _built(value, CLOCKS)
-
-
-def _hazards(log_rate: float, log_effects: Mapping[str, float] | None = None) -> rules.Hazards:
-    effects = log_effects or {}
-    return rules.Hazards(log_rate, tuple(effects), tuple(effects.values()))
-
-
-def effects_of(hazards: rules.Hazards) -> dict[str, float]:
-    return dict(zip(hazards.parents, hazards.log_effects, strict=True))
-
-
-def _table(parents: tuple[str, ...], values: dict[str, float], default: float = 0) -> rules.Table:
-    return rules.Table(parents, as_rows(values, parents), np.array([*values.values()]), default)
-
-
-def entries_of(table: rules.Table) -> dict[str, float]:
-    return dict(zip(as_labels(table.genotypes, table.parents), table.values.tolist(), strict=True))
-
-
-def _share(gene: str, genes: tuple[str, ...], order: int, parameters: Any) -> Any:
-    require_known([gene], genes)
-    return hypertraps_from_parameters(genes, parameters, order, None).natural[gene]
-
-
-MECHANISMS = {
-    "constant": Part(rules.Constant, {"state": _state}),
-    "restriction": Part(
-        rules.Restriction,
-        {"value": amount},
-        {
-            "needs": names,
-            "relation": _relation,
-            "vetoes": list_of(values.tuple_of("[child, [other parents]]", text, names)),
-        },
-    ),
-    "hazards": Part(
-        rules.Hazards,
-        {"log_rate": logarithm},
-        {"log_effects": mapping_of(logarithm)},
-        _hazards,
-        lambda rule: {"log_rate": rule.log_rate, "log_effects": effects_of(rule)},
-    ),
-    "table": Part(
-        rules.Table,
-        {"parents": names, "values": mapping_of(amount)},
-        {"default": amount},
-        _table,
-        lambda rule: {"parents": rule.parents, "values": entries_of(rule), "default": rule.default},
-    ),
-    "selection": Part(rules.Selection, {"gene": text, "fitness": mechanism}, {"scale": amount}),
-    "survival": Part(rules.Survival, {"gene": text, "fitness": mechanism}),
-    "share": Part(
-        Share,
-        {"gene": text, "genes": names, "order": whole, "parameters": list_of(values.number)},
-        build=_share,
-    ),
-    "factor": Part(rules.Factor, {"factor": amount}, {"when": _condition}),
-    "scaled": Part(rules.Scaled, {"mechanism": mechanism, "factors": list_of(mechanism)}),
-}
-INTERVENTIONS = {
-    "kill": Part(operators.Kill, {"gene": text}, {"when": _condition}),
-    "inactivate": Part(operators.Inactivate, {"gene": text}),
-    "activate": Part(operators.Activate, {"gene": text}),
-    "scale": Part(operators.Scale, {"gene": text, "factor": amount}, {"when": _condition}),
-    "scale_fitness": Part(operators.ScaleFitness, {"gene": text, "factor": amount}),
-    "replace": Part(operators.Replace, {"variable": text, "mechanism": mechanism}),
-    "policy": Part(
-        operators.Policy,
-        {"genes": names, "blocked": mapping_of(text)},
-        build=operators.Policy.blocking,
-        arguments=lambda policy: {"genes": policy.genes, "blocked": policy.to_dict()},
-    ),
-    "chance": Part(operators.Chance, {"p": amount, "intervention": intervention}),
-}
-CLOCKS = {
-    "timed": Part(Timed, {}, {"observation": optional(mechanism)}),
-    "stepped": Part(Stepped, {}, {"step_weights": optional(list_of(amount))}),
-    "untimed": Part(Untimed, {}),
-}
-_BY_CLASS = {part.cls: (name, part) for name, part in (MECHANISMS | INTERVENTIONS | CLOCKS).items()}
-
-
-def _built(value: Any, parts: Mapping[str, Part], other_keys: tuple[str, ...] = ()) -> Any:
-    part = parts[checked_choice(values.tag(value, "type"), "the type", tuple(parts))]
-    others = dict.fromkeys(("type", *other_keys), values.anything)
-    given = values.fields(value, part.required, {**part.allowed, **others})
-    return (part.build or part.cls)(**{key: given[key] for key in given if key not in others})
-
-
-def described(thing: Any) -> dict[str, Any]:
-    """A mechanism, clock or intervention as plain data."""
-    if type(thing) not in _BY_CLASS:
+    @classmethod
+    def described(cls, thing: Any) -> Object:
+        for stored in cls.__subclasses__():
+            if stored.stores is type(thing):
+                return {"type": _type_name(stored)} | stored.of(thing).arguments()
         raise InputError(
             f"{type(thing).__name__} is a mechanism of your own, and code cannot be saved; use a "
             "built-in one, such as a Table of its values"
         )
-    name, part = _BY_CLASS[type(thing)]
-    keys = (*part.required, *part.allowed)
-    given = part.arguments(thing) if part.arguments else {key: getattr(thing, key) for key in keys}
-    document = {"type": name}
-    for key, value in given.items():
-        if key in part.required or not (value is None or value == ()):
-            document[key] = _WRITERS.get(key, values.anything)(value)
-    return document
 
 
-# The arguments that are not plain data already.
-_WRITERS: dict[str, Callable[[Any], Any]] = {
-    **dict.fromkeys(("mechanism", "fitness", "observation", "intervention"), described),
-    "when": dict,
-    "factors": lambda factors: [described(factor) for factor in factors],
+class StoredMechanism(_Typed, frozen=True): ...
+
+
+class StoredIntervention(_Typed, frozen=True): ...
+
+
+class StoredClock(_Typed, frozen=True): ...
+
+
+_fields_of = cache(structs.fields)
+_WRITERS: dict[Any, Callable[[Any], Any]] = {
+    Mechanism: StoredMechanism.described,
+    Mechanism | None: StoredMechanism.described,
+    tuple[Mechanism, ...]: lambda several: [StoredMechanism.described(one) for one in several],
+    When | None: dict,
 }
+
+
+@cache
+def _type_name(stored: type) -> str:
+    return re.sub("(?<=.)([A-Z])", r"_\1", stored.__name__).lower()
+
+
+def written_log(value: float) -> Logarithm:
+    return "-inf" if value == -math.inf else value
+
+
+def effects_of(hazards: rules.Hazards) -> ByName[Logarithm]:
+    return ByName(zip(hazards.parents, map(written_log, hazards.log_effects), strict=True))
+
+
+def entries_of(table: rules.Table) -> ByName[float]:
+    labels = as_labels(table.genotypes, table.parents)
+    return ByName(zip(labels, table.values.tolist(), strict=True))
+
+
+class Constant(StoredMechanism, frozen=True):
+    stores = rules.Constant
+    state: Any
+
+
+class Restriction(StoredMechanism, frozen=True):
+    stores = rules.Restriction
+    value: Amount
+    needs: Names = ()
+    relation: str = "AND"
+    vetoes: tuple[tuple[str, Names], ...] = ()
+
+
+class Hazards(StoredMechanism, frozen=True):
+    stores = rules.Hazards
+    log_rate: Logarithm
+    log_effects: ByName[Logarithm] | None = None
+
+    @classmethod
+    def of(cls, thing: rules.Hazards) -> Self:
+        return cls(written_log(thing.log_rate), effects_of(thing))
+
+    def built(self) -> rules.Hazards:
+        effects = self.log_effects or ByName()
+        logarithms = tuple(map(float, effects.values()))
+        return rules.Hazards(float(self.log_rate), tuple(effects), logarithms)
+
+
+class Table(StoredMechanism, frozen=True):
+    stores = rules.Table
+    parents: Names
+    values: ByName[Amount]
+    default: Amount = 0
+
+    @classmethod
+    def of(cls, thing: rules.Table) -> Self:
+        return cls(thing.parents, entries_of(thing), thing.default)
+
+    def built(self) -> rules.Table:
+        parents = self.parents and checked_names(self.parents)
+        values = np.array([*self.values.values()])
+        return rules.Table(parents, as_rows(self.values, parents), values, self.default)
+
+
+class Selection(StoredMechanism, frozen=True):
+    stores = rules.Selection
+    gene: str
+    fitness: Mechanism
+    scale: Amount = 1.0
+
+
+class Survival(StoredMechanism, frozen=True):
+    stores = rules.Survival
+    gene: str
+    fitness: Mechanism
+
+
+class Share(StoredMechanism, frozen=True):
+    stores = walks.Share
+    gene: str
+    genes: Names
+    order: Any
+    parameters: tuple[Number, ...]
+
+    def built(self) -> Mechanism:
+        require_known([self.gene], self.genes)
+        model = walks.hypertraps_from_parameters(self.genes, self.parameters, self.order, None)
+        return model.natural[self.gene]
+
+
+class Factor(StoredMechanism, frozen=True):
+    stores = rules.Factor
+    factor: Amount
+    when: When | None = None
+
+    def built(self) -> rules.Factor:
+        return rules.Factor(self.factor, as_condition(self.when, "when"))
+
+
+class Scaled(StoredMechanism, frozen=True):
+    stores = rules.Scaled
+    mechanism: Mechanism
+    factors: tuple[Mechanism, ...]
+
+
+class Kill(StoredIntervention, frozen=True):
+    stores = operators.Kill
+    gene: str
+    when: When | None = None
+
+
+class Inactivate(StoredIntervention, frozen=True):
+    stores = operators.Inactivate
+    gene: str
+
+
+class Activate(StoredIntervention, frozen=True):
+    stores = operators.Activate
+    gene: str
+
+
+class Scale(StoredIntervention, frozen=True):
+    stores = operators.Scale
+    gene: str
+    factor: Amount
+    when: When | None = None
+
+
+class ScaleFitness(StoredIntervention, frozen=True):
+    stores = operators.ScaleFitness
+    gene: str
+    factor: Amount
+
+
+class Replace(StoredIntervention, frozen=True):
+    stores = operators.Replace
+    variable: str
+    mechanism: Mechanism
+
+
+class Policy(StoredIntervention, frozen=True):
+    stores = operators.Policy
+    genes: Names
+    blocked: ByName[str]
+
+    @classmethod
+    def of(cls, thing: operators.Policy) -> Self:
+        return cls(thing.genes, ByName(thing.to_dict()))
+
+    def built(self) -> operators.Policy:
+        return operators.Policy.blocking(dict(self.blocked.items()), checked_names(self.genes))
+
+
+class Chance(StoredIntervention, frozen=True):
+    stores = operators.Chance
+    p: Amount
+    intervention: Object
+
+    @classmethod
+    def of(cls, thing: operators.Chance) -> Self:
+        return cls(thing.p, StoredIntervention.described(thing.intervention))
+
+    def built(self) -> operators.Chance:
+        return operators.Chance(StoredIntervention.load(self.intervention), self.p)
+
+
+class Timed(StoredClock, frozen=True):
+    stores = clocks.Timed
+    observation: Mechanism | None = None
+
+
+class Stepped(StoredClock, frozen=True):
+    stores = clocks.Stepped
+    step_weights: tuple[Amount, ...] | None = None
+
+
+class Untimed(StoredClock, frozen=True):
+    stores = clocks.Untimed
