@@ -29,7 +29,7 @@ CLIMBS_FOR_A_RELATION, FEWEST_CLIMBS = 20, 5
 # An edge must gain more than the search can resolve, or a tie could decide it.
 LEAST_EDGE_COST = 2 * TOLERANCE
 # A fit outside the bound on errors is made again, with the odds of an error cut by each in turn.
-ODDS_CUTS = (0.95, 0.9, 0.85, 0.8, 0.7, 0.5, 0.3, 0.1, 0.01, 1e-4)
+ODDS_CUTS = (0.9, 0.8, 0.65, 0.5, 0.3, 0.1, 0.01, 1e-4)
 LEAST_ODDS = 1e-9
 
 
