@@ -1,8 +1,9 @@
 """Models in networkx, pgmpy and DoWhy. Neither library is imported until it is used."""
 
 from scm_evam_adapters.exporting import FORMATS, export
-from scm_evam_adapters.importing import from_networkx, from_pgmpy
 from scm_evam_adapters.libraries import add_variable, noise_data, scale_rate, to_dowhy, to_pgmpy
+from scm_evam_adapters.networkx.importing import from_networkx
+from scm_evam_adapters.pgmpy.importing import from_pgmpy
 
 __all__ = [
     "FORMATS",

@@ -10,8 +10,13 @@ import networkx as nx
 import pandas as pd
 
 import scm_evam as se
-from scm_evam_adapters.embedding import Formula, Variable, parent_nodes, require_free
-from scm_evam_adapters.trial import Treatments, Trial
+from scm_evam_adapters.shared.added_variables import (
+    AddedVariable,
+    ParentFunction,
+    parent_nodes,
+    require_free,
+)
+from scm_evam_adapters.shared.switched_model import SwitchedModel, Treatments
 
 if TYPE_CHECKING:
     from dowhy.gcm import StructuralCausalModel
@@ -19,38 +24,82 @@ if TYPE_CHECKING:
 
 
 def to_pgmpy(model: se.SCM, treatments: Treatments = None) -> "DiscreteBayesianNetwork":
-    """An exact Bayesian network of the model.
+    """Export a model as an exact Bayesian network for pgmpy.
 
-    A gene's node is `A` in an untimed model and `observed(A)` in any other. Each treatment is a
-    0/1 node, a fair coin, which switches its intervention (or list of them) from time 0.
-    Raises TooLargeError, with the size, for a network that would not fit in memory.
+    Parameters
+    ----------
+    model : SCM
+        Any model, treated or not. Of an ensemble, the `best` model is exported, and the export's
+        attribute "ensemble" says so.
+    treatments : mapping, optional
+        For each name an intervention, or a list of them. Each name becomes a 0/1 node that turns
+        its interventions on from time 0. It is a fair coin until `add_variable` gives it causes.
 
+    Returns
+    -------
+    pgmpy.models.DiscreteBayesianNetwork
+        A gene's node is `A` in an untimed model, and `observed(A)` in any other.
+
+    Raises
+    ------
+    InputError
+        If a treatment does not apply to the model, or its name is taken.
+    TooLargeError
+        If the network would not fit in memory. The message gives its size.
+    ImportError
+        If pgmpy is not installed.
+
+    Examples
+    --------
     >>> from pgmpy.inference import VariableElimination
     >>> network = to_pgmpy(se.example("figure1"), treatments={"drug": se.Scale("A", 0.5)})
     >>> VariableElimination(network.do("drug")).query(["C"], {"drug": 1}).values.round(3)
     array([0.825, 0.175])
     """
-    trial = Trial(model, treatments)
+    switched = SwitchedModel(model, treatments)
     _require_extra("pgmpy")
-    from scm_evam_adapters.pgmpy_network import network_of
+    from scm_evam_adapters.pgmpy.network import network_of
 
-    return network_of(trial)
+    return network_of(switched)
 
 
 def to_dowhy(model: se.SCM, treatments: Treatments = None) -> "StructuralCausalModel":
-    """The model for `dowhy.gcm`, ready to sample. Names and treatments are as for `to_pgmpy`.
+    """Export a model as a structural causal model for DoWhy, ready to sample.
 
+    Parameters
+    ----------
+    model : SCM
+        Any model, treated or not. Of an ensemble, the `best` model is exported, and the export's
+        attribute "ensemble" says so.
+    treatments : mapping, optional
+        For each name an intervention, or a list of them. Each name becomes a 0/1 node that turns
+        its interventions on from time 0. It is a fair coin until `add_variable` gives it causes.
+
+    Returns
+    -------
+    dowhy.gcm.StructuralCausalModel
+        A gene's node is `A` in an untimed model, and `observed(A)` in any other.
+
+    Raises
+    ------
+    InputError
+        If a treatment does not apply to the model, or its name is taken.
+    ImportError
+        If DoWhy is not installed.
+
+    Examples
+    --------
     >>> from dowhy import gcm
     >>> study = to_dowhy(se.cbn({"A": [], "B": ["A"]}, {"A": 1, "B": 2}), {"drug": se.Kill("A")})
     >>> treated = gcm.interventional_samples(study, {"drug": lambda _: 1}, num_samples_to_draw=99)
     >>> int(treated["observed(B)"].sum())
     0
     """
-    trial = Trial(model, treatments)
+    switched = SwitchedModel(model, treatments)
     _require_extra("dowhy")
-    from scm_evam_adapters.dowhy_model import causal_model_of
+    from scm_evam_adapters.dowhy.causal_model import causal_model_of
 
-    return causal_model_of(trial)
+    return causal_model_of(switched)
 
 
 def add_variable(
@@ -58,20 +107,48 @@ def add_variable(
     name: str,
     parents: Sequence[str] = (),
     *,
-    probability: Formula | None = None,
-    mean: Formula | None = None,
+    probability: ParentFunction | None = None,
+    mean: ParentFunction | None = None,
     sd: float = 1.0,
     mechanism: Any = None,
     data: pd.DataFrame | None = None,
 ) -> None:
-    """Add a variable to a pgmpy or DoWhy export, or give a treatment its causes. Give one of:
+    """Add a variable to an export, or give a treatment its causes.
 
-    - `probability`, for a 0/1 variable: a number, or a function of a DataFrame of the parents;
-    - `mean`, the same for a normal variable with the deviation `sd` (DoWhy only);
-    - `mechanism`, a TabularCPD or a gcm mechanism;
-    - `data`, to fit this variable alone; `mechanism` may then be pgmpy's estimator or gcm's model.
+    Give one of `probability`, `mean`, `mechanism` and `data`.
 
-    A gene among the parents stands for its state in the sample. Bad input changes nothing.
+    Parameters
+    ----------
+    study : DiscreteBayesianNetwork or StructuralCausalModel
+        What `to_pgmpy` or `to_dowhy` gave. It is changed in place.
+    name : str
+        A new name, a treatment, or a variable that was added before.
+    parents : sequence of str, optional
+        Its causes. A gene among them stands for its state in the sample.
+    probability : float or callable, optional
+        For a 0/1 variable: a number, or a function of a DataFrame of the parents.
+    mean : float or callable, optional
+        The same for a normal variable, which only DoWhy can hold.
+    sd : float, default 1.0
+        The standard deviation around `mean`.
+    mechanism : TabularCPD or gcm mechanism, optional
+        A mechanism of your own. Together with `data`, it is pgmpy's estimator or the gcm model
+        that is to be fitted.
+    data : DataFrame, optional
+        A row for each patient, to which this variable alone is fitted.
+
+    Raises
+    ------
+    InputError
+        If the name belongs to the model, a parent is unknown or would close a cycle, or the
+        mechanism is not valid. The study is then left as it was.
+
+    Examples
+    --------
+    >>> network = to_pgmpy(se.example("figure1"))
+    >>> add_variable(network, "survives", ["C"], probability=lambda row: 0.9 - 0.6 * row["C"])
+    >>> network.get_cpds("survives").values[1].round(1)
+    array([0.9, 0.3])
     """
     graph = _graph_of(study)
     require_free(graph, name)
@@ -81,25 +158,49 @@ def add_variable(
     if not (isinstance(sd, Real) and 0 <= float(sd) < math.inf):
         raise se.InputError(f"sd must be a number of 0 or more, not {sd!r}")
     nodes = parent_nodes(graph, [name], parents)
-    variable = Variable(name, nodes, probability, mean, sd, mechanism, data)
+    variable = AddedVariable(name, nodes, probability, mean, sd, mechanism, data)
     if graph is study:
-        from scm_evam_adapters.pgmpy_network import add_to_network
+        from scm_evam_adapters.pgmpy.network import add_to_network
 
         add_to_network(study, variable)
     else:
-        from scm_evam_adapters.dowhy_variables import add_to_causal_model
+        from scm_evam_adapters.dowhy.added_variables import add_to_causal_model
 
         add_to_causal_model(graph, variable)
 
 
-def scale_rate(study: Any, gene: str, parents: Sequence[str], factor: Formula) -> None:
+def scale_rate(study: Any, gene: str, parents: Sequence[str], factor: ParentFunction) -> None:
     """Multiply a gene's rate by a function of added variables, for a timed model in DoWhy.
 
     A second call for the gene replaces the first. For a 0/1 covariate, in either library and any
-    family, use a treatment: `{"smoker": Scale("KRAS", 3)}`.
+    family, use a treatment such as `{"smoker": Scale("KRAS", 3)}`.
+
+    Parameters
+    ----------
+    study : StructuralCausalModel
+        What `to_dowhy` gave. It is changed in place.
+    gene : str
+        The gene whose rate changes.
+    parents : sequence of str
+        The variables that the factor depends on.
+    factor : callable
+        A function from a DataFrame of the parents to a factor of 0 or more for each row.
+
+    Raises
+    ------
+    InputError
+        If the model has no rates, or the gene or a parent is unknown.
+
+    Examples
+    --------
+    >>> study = to_dowhy(se.cbn({"A": []}, {"A": 1}))
+    >>> add_variable(study, "age", mean=60, sd=10)
+    >>> scale_rate(study, "A", ["age"], lambda row: 2 ** ((row["age"] - 60) / 20))
+    >>> list(study.graph.successors("age"))
+    ['threshold(A)']
     """
     graph = _dowhy_graph_of(study, "for a 0/1 covariate, use treatments={'name': Scale(...)}")
-    from scm_evam_adapters.dowhy_variables import scale_thresholds
+    from scm_evam_adapters.dowhy.added_variables import scale_thresholds
 
     scale_thresholds(graph, gene, parents, factor)
 
@@ -111,15 +212,45 @@ def noise_data(
     given: Mapping[str, Any] | None = None,
     seed: int = 0,
 ) -> pd.DataFrame:
-    """Draws of the noise of a patient seen with `genotype`, for `gcm.counterfactual_samples`.
+    """Draw the noise of a patient who was seen with a genotype, for DoWhy's counterfactuals.
 
-    `given` holds what else was seen. It must have every added variable that acts on the genes;
-    a treatment with no causes is 0 unless it is given.
+    Parameters
+    ----------
+    study : StructuralCausalModel
+        What `to_dowhy` gave.
+    genotype : str or collection of str
+        The genes that were mutated in the sample.
+    n : int, default 100,000
+        The number of draws.
+    given : mapping, optional
+        What else was seen. It must have every added variable that acts on the genes. A treatment
+        with no causes is 0 unless it is given.
+    seed : int, default 0
+        The same seed gives the same draws.
+
+    Returns
+    -------
+    DataFrame
+        A column for each node, to pass as `noise_data` to `gcm.counterfactual_samples`.
+
+    Raises
+    ------
+    InputError
+        If what was seen is impossible, or `given` lacks a variable that acts on the genes.
+
+    Examples
+    --------
+    >>> from dowhy import gcm
+    >>> study = to_dowhy(se.cbn({"A": [], "B": ["A"]}, {"A": 1, "B": 2}), {"drug": se.Kill("B")})
+    >>> noise = noise_data(study, "A, B", n=100)
+    >>> treated = gcm.counterfactual_samples(study, {"drug": lambda _: 1}, noise_data=noise)
+    >>> treated[["observed(A)", "observed(B)"]].mean().tolist()
+    [1.0, 0.0]
     """
     graph = _dowhy_graph_of(study, "counterfactuals need the noise, which a network does not keep")
-    from scm_evam_adapters.dowhy_posterior import posterior_frame
+    from scm_evam_adapters.dowhy.patient_noise import patient_noise
 
-    return posterior_frame(graph, genotype, given or {}, n, seed)
+    return patient_noise(graph, genotype, given or {}, n, seed)
 
 
 def _graph_of(study: Any) -> nx.DiGraph:

@@ -4,6 +4,7 @@ from xml.etree import ElementTree
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -114,3 +115,49 @@ def test_xmlbif_keeps_awkward_names(clock):
     model = awkward_model(clock)
     network = XMLBIFReader(string=export(model, "xmlbif")).get_model()
     assert np.allclose(ask(network, nodes_of(model)), exact(model)[0], rtol=0, atol=1e-9)
+
+
+def test_dagitty_is_given_the_structural_graph_and_the_others_the_genes():
+    model = random_model("mhn", 3, 0)
+    assert export(model, "dagitty") == export(model, "dagitty", "structural")
+    assert '"sampling time" -> "observed(A)"' in export(model, "dagitty")
+    assert set(nx.parse_graphml(export(model, "graphml"))) == {"A", "B", "C"}
+    assert export(model, "dot") == export(model, "dot", "genes")
+
+
+@pytest.mark.parametrize("name", ["graph", "node", "a\\"])
+def test_a_name_that_dagitty_cannot_read_is_refused(name):
+    with pytest.raises(se.InputError, match="DAGitty"):
+        export(awkward_model(), "dagitty", treatments={name: se.Kill("+8q")})
+
+
+def test_a_cycle_is_never_called_a_dag():
+    mutual = se.mhn(pd.DataFrame([[0, 1], [1, 0]], ["A", "B"], ["A", "B"]))
+    with pytest.raises(se.InputError, match=r"cycle A -> B -> A.*structural"):
+        export(mutual, "dagitty", "genes")
+
+
+@pytest.mark.parametrize("format", ["graphml", "xmlbif"])
+def test_xml_keeps_its_names_in_whichever_encoding_it_is_printed(format):
+    root = ElementTree.fromstring(export(awkward_model("untimed"), format).encode("cp1252"))
+    assert {element.text for element in root.iter()} >= set(AWKWARD)
+
+
+@pytest.mark.parametrize("name", ["a\x07b", "a\udce9", "a\uffff"])
+def test_a_name_that_no_file_can_hold_is_refused(name):
+    with pytest.raises(se.InputError, match="cannot hold"):
+        export(awkward_model(), "graphml", treatments={name: se.Kill("+8q")})
+
+
+@pytest.mark.parametrize(("view", "target"), [("genes", "B"), ("structural", "time(B)")])
+def test_a_treatment_points_at_what_it_changes(view, target):
+    model = se.cbn({"A": [], "B": ["A"]}, {"A": 1, "B": 2})
+    graph = nx.parse_graphml(export(model, "graphml", view, {"drug": se.Kill("B")}))
+    assert graph.nodes["drug"]["kind"] == "treatment"
+    assert list(graph.succ["drug"]) == [target]
+
+
+def test_an_export_of_steps_says_how_to_give_their_weights():
+    model = se.SCM({"A": se.Restriction(0.5)}, se.Stepped(None))
+    with pytest.raises(se.InputError, match="step weights"):
+        export(model, "xmlbif")

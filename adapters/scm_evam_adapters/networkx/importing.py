@@ -1,25 +1,39 @@
-"""Models from a networkx graph or a pgmpy network."""
+"""A model from a networkx graph."""
 
 from collections.abc import Mapping
 from typing import Any
 
 import networkx as nx
-import numpy as np
 import pandas as pd
 
 import scm_evam as se
-from scm_evam_adapters.tables import all_rows
 
 _PARAMETERS = ("rate", "probability", "log_rate")
 _FAMILIES = ("ot", "oncobn", "cbn", "hesbcn", "mhn", "omhn")
 
 
 def from_networkx(graph: nx.DiGraph) -> se.SCM:
-    """A model from a graph of genes, such as `model.graph()` gives.
+    """Make a model from a graph of genes, such as `model.graph()` gives.
 
-    Every node has a `rate` (CBN, H-ESBCN) or a `probability` (OT, OncoBN), and may have a
-    `relation`. Or each has a `log_rate`, and each edge a `log_effect` (MHN).
+    Parameters
+    ----------
+    graph : networkx.DiGraph
+        Every node has a `rate` (CBN, H-ESBCN) or a `probability` (OT, OncoBN), and may have a
+        `relation`. For an MHN, every node has a `log_rate` and every edge a `log_effect`.
 
+    Returns
+    -------
+    SCM
+        The model, with the genes that the graph records as killed, inactivated or activated.
+
+    Raises
+    ------
+    InputError
+        If a parameter is missing, restrictions form a cycle, or the graph comes from a family or
+        an intervention that a graph cannot hold.
+
+    Examples
+    --------
     >>> graph = nx.DiGraph([("A", "B")])
     >>> nx.set_node_attributes(graph, {"A": 2.0, "B": 0.5}, "rate")
     >>> from_networkx(graph)
@@ -95,61 +109,3 @@ def _mhn(graph: nx.DiGraph, log_rates: Mapping[str, float]) -> se.SCM:
     for gene, log_rate in log_rates.items():
         log_theta.loc[gene, gene] = log_rate
     return se.mhn(log_theta, nx.get_node_attributes(graph, "log_observation_effect") or None)
-
-
-def from_pgmpy(network: Any) -> se.SCM:
-    """An untimed model from a fitted network of 0/1 nodes.
-
-    It is an OT or an OncoBN if every table is a restriction: 0 until all, or any, of the parents
-    are present, and one probability after. Any other table is kept as it is, in a custom model
-    whose `info["not_restrictions"]` says why for each node.
-    """
-    if not isinstance(network, nx.DiGraph) or not hasattr(network, "get_cpds"):
-        raise se.InputError(f"expected a DiscreteBayesianNetwork, not {type(network).__name__}")
-    if network.latents:
-        raise se.InputError(
-            f"node {min(network.latents)!r} is latent, but every node of an untimed model is a gene"
-        )
-    mechanisms: dict[str, Any] = {gene: _mechanism(network, gene) for gene in network}
-    reasons = {g: _why_no_restriction(m) for g, m in mechanisms.items() if isinstance(m, se.Table)}
-    if reasons:
-        return se.SCM(mechanisms, se.Untimed(), info={"not_restrictions": reasons})
-    tree = all(len(mechanism.parents) < 2 for mechanism in mechanisms.values())
-    return se.SCM(mechanisms, se.Untimed(), "ot" if tree else "oncobn")
-
-
-def _mechanism(network: Any, gene: str) -> se.Restriction | se.Table:
-    cpd = network.get_cpds(gene)
-    if cpd is None or not hasattr(cpd, "state_names"):
-        raise se.InputError(f"node {gene!r} has no table; fit the network first")
-    parents = tuple(cpd.variables[1:])
-    if set(parents) != set(network.pred[gene]):
-        raise se.InputError(f"the table of {gene!r} does not have the parents that its edges give")
-    in_order = (_state_order(node, cpd.state_names[node]) for node in cpd.variables)
-    absent, present = np.asarray(cpd.values)[np.ix_(*in_order)].reshape(2, -1)
-    if not np.allclose(absent + present, 1, rtol=0, atol=1e-6):
-        raise se.InputError(f"the table of {gene!r} has a column that does not sum to 1")
-    rows = all_rows(len(parents))
-    for relation in ("AND", "OR"):
-        restriction = se.Restriction(float(present[-1]), parents, relation)
-        if np.allclose(restriction.propensity(rows), present, rtol=1e-12, atol=0):
-            return restriction
-    return se.Table(parents, rows, present)
-
-
-def _state_order(node: str, states: list[Any]) -> list[int]:
-    """The places of the states 0 and 1, which a file keeps as text."""
-    meanings = {"0": 0, "0.0": 0, "false": 0, "1": 1, "1.0": 1, "true": 1}
-    found = [meanings.get(str(state).casefold()) for state in states]
-    if found not in ([0, 1], [1, 0]):
-        raise se.InputError(
-            f"node {node!r} has the states {np.array(states).tolist()}, but a gene has 0 and 1; "
-            "if the data lacks one of them, fit with state_names"
-        )
-    return [found.index(0), found.index(1)]
-
-
-def _why_no_restriction(table: se.Table) -> str:
-    if table.values[0]:
-        return f"it has probability {table.values[0]:.3g} where no parent is present"
-    return "its probability is not one value wherever all, or any, of its parents are present"

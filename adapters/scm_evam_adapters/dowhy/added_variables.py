@@ -19,17 +19,23 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import scm_evam as se
-from scm_evam_adapters import names
-from scm_evam_adapters.dowhy_mechanisms import Columns, Draw, Equation, bits
-from scm_evam_adapters.dowhy_model import EXPONENTIAL, Coin, put
-from scm_evam_adapters.embedding import Formula, Variable, columns_for, evaluated, parent_nodes
-from scm_evam_adapters.trial import Floats, checked_probabilities
+from scm_evam_adapters.dowhy.causal_model import EXPONENTIAL, Coin, set_node
+from scm_evam_adapters.dowhy.equations import Columns, Equation, RandomRoot, bits
+from scm_evam_adapters.shared import node_names
+from scm_evam_adapters.shared.added_variables import (
+    AddedVariable,
+    ParentFunction,
+    columns_for,
+    evaluated,
+    parent_nodes,
+)
+from scm_evam_adapters.shared.checks import Floats, checked_probabilities
 
 
-class Labelled(Equation):
+class UserEquation(Equation):
     """An equation whose formula sees the parents under the names that the user gave."""
 
-    def __init__(self, name: str, labels: Mapping[str, str], formula: Formula) -> None:
+    def __init__(self, name: str, labels: Mapping[str, str], formula: ParentFunction) -> None:
         super().__init__(labels.values())
         self.name, self.labels, self.formula = name, labels, formula
 
@@ -39,11 +45,11 @@ class Labelled(Equation):
         return evaluated(self.formula, frame.infer_objects(), self.name)
 
 
-class Binary(Labelled):
+class Binary(UserEquation):
     """1[U < probability]. Unlike gcm's automatic choice, it stays 0 or 1 when it is fitted."""
 
     def draw_noise_samples(self, num_samples: int) -> np.ndarray:
-        return Draw("random").draw_samples(num_samples)
+        return RandomRoot("random").draw_samples(num_samples)
 
     def solve(self, columns: Columns, noise: Floats) -> np.ndarray:
         return (noise < checked_probabilities(self.name, self.values(columns))).astype(int)
@@ -87,12 +93,14 @@ class FittedChance:
         return shares.to_numpy()
 
 
-class Normal(Labelled, InvertibleFunctionalCausalModel):
+class Normal(UserEquation, InvertibleFunctionalCausalModel):
     """The mean, plus normal noise."""
 
-    def __init__(self, name: str, labels: Mapping[str, str], mean: Formula, sd: float) -> None:
+    def __init__(
+        self, name: str, labels: Mapping[str, str], mean: ParentFunction, sd: float
+    ) -> None:
         super().__init__(name, labels, mean)
-        self.noise = Draw("normal", scale=sd)
+        self.noise = RandomRoot("normal", scale=sd)
 
     def draw_noise_samples(self, num_samples: int) -> np.ndarray:
         return self.noise.draw_samples(num_samples)
@@ -104,7 +112,7 @@ class Normal(Labelled, InvertibleFunctionalCausalModel):
         return (np.ravel(target_samples) - self.values(self.columns(parent_samples)))[:, None]
 
 
-class ScaledThreshold(Labelled):
+class ScaledThreshold(UserEquation):
     """E / factor: a rate that is twice as high reaches the threshold as if that were halved."""
 
     def draw_noise_samples(self, num_samples: int) -> np.ndarray:
@@ -118,9 +126,9 @@ class ScaledThreshold(Labelled):
         return np.divide(noise, factors, out=np.full(len(noise), np.inf), where=factors > 0)
 
 
-def add_to_causal_model(graph: nx.DiGraph, variable: Variable) -> None:
+def add_to_causal_model(graph: nx.DiGraph, variable: AddedVariable) -> None:
     name, labels, parents = variable.name, variable.parents, sorted(variable.parents.values())
-    if name in graph.graph["trial"].treatments and variable.mean is not None:
+    if name in graph.graph["switched"].treatments and variable.mean is not None:
         raise se.InputError(f"treatment {name!r} is 0 or 1: give probability=, not mean=")
     if variable.data is not None:
         mechanism = _fitted(graph, variable, variable.data)
@@ -132,20 +140,20 @@ def add_to_causal_model(graph: nx.DiGraph, variable: Variable) -> None:
         mechanism = Normal(name, labels, variable.mean, variable.sd)
     elif variable.mean is not None:
         mean = evaluated(variable.mean, pd.DataFrame(index=[0]), name)[0]
-        mechanism = Draw("normal", loc=mean, scale=variable.sd)
+        mechanism = RandomRoot("normal", loc=mean, scale=variable.sd)
     else:
         mechanism = _checked_mechanism(variable)
-    put(graph, name, mechanism, parents)
+    set_node(graph, name, mechanism, parents)
 
 
-def _checked_mechanism(variable: Variable) -> object:
+def _checked_mechanism(variable: AddedVariable) -> object:
     kind = ConditionalStochasticModel if variable.parents else StochasticModel
     if not isinstance(variable.mechanism, kind):
         raise se.InputError(f"the mechanism of {variable.name!r} must be a gcm.{kind.__name__}")
     return variable.mechanism
 
 
-def _fitted(graph: nx.DiGraph, variable: Variable, data: pd.DataFrame) -> object:
+def _fitted(graph: nx.DiGraph, variable: AddedVariable, data: pd.DataFrame) -> object:
     """Fitted by gcm on a graph of its own, so that a failure leaves the model as it was."""
     name, parents = variable.name, list(variable.parents.values())
     columns = columns_for(graph, [name, *parents], data)
@@ -155,7 +163,7 @@ def _fitted(graph: nx.DiGraph, variable: Variable, data: pd.DataFrame) -> object
     part.graph.add_node(name)
     if variable.mechanism is not None:
         part.set_causal_mechanism(name, _checked_mechanism(variable))
-    elif frame[name].isin((0, 1)).all() or name in graph.graph["trial"].treatments:
+    elif frame[name].isin((0, 1)).all() or name in graph.graph["switched"].treatments:
         part.set_causal_mechanism(name, Binary(name, variable.parents, 0) if parents else Coin(0))
     else:
         gcm.auto.assign_causal_mechanism_node(part, name, frame, gcm.auto.AssignmentQuality.GOOD)
@@ -163,17 +171,21 @@ def _fitted(graph: nx.DiGraph, variable: Variable, data: pd.DataFrame) -> object
     return part.causal_mechanism(name)
 
 
-def scale_thresholds(graph: nx.DiGraph, gene: str, parents: Sequence[str], factor: Formula) -> None:
-    trial = graph.graph["trial"]
-    trial.model.untreated.intervene(se.Scale(gene, 1))  # Refuses an unknown gene, with a hint.
-    if not isinstance(trial.model.clock, se.Timed):
+def scale_thresholds(
+    graph: nx.DiGraph, gene: str, parents: Sequence[str], factor: ParentFunction
+) -> None:
+    switched = graph.graph["switched"]
+    switched.model.untreated.intervene(se.Scale(gene, 1))  # Refuses an unknown gene, with a hint.
+    if not switched.model.clock.has_rates:
         raise se.InputError(
-            f"this {trial.model.title} has probabilities, not rates; for a 0/1 covariate, export "
-            f"with treatments={{'covariate': Scale({gene!r}, 0.5)}}"
+            f"this {switched.model.title} has probabilities, not rates; for a 0/1 covariate, "
+            f"export with treatments={{'covariate': Scale({gene!r}, 0.5)}}"
         )
-    thresholds = [node for t in trial.moments if (node := names.threshold(gene, t)) in graph]
+    thresholds = [
+        node for t in switched.moments if (node := node_names.threshold(gene, t)) in graph
+    ]
     labels = parent_nodes(graph, thresholds, parents)
     if not labels:
         raise se.InputError("name the variables that the factor depends on; Scale is a fixed one")
     for node in thresholds:
-        put(graph, node, ScaledThreshold(gene, labels, factor), labels.values())
+        set_node(graph, node, ScaledThreshold(gene, labels, factor), labels.values())

@@ -7,13 +7,17 @@ in one exact step: from each genotype, the chance of each genotype, sampled or n
 import numpy as np
 
 import scm_evam as se
-from scm_evam_adapters.tables import all_rows
-from scm_evam_adapters.trial import Applied, Floats, Trial
+from scm_evam_adapters.pgmpy.tables import all_rows
+from scm_evam_adapters.shared.checks import Floats
+from scm_evam_adapters.shared.switched_model import SwitchedModel
+from scm_evam_adapters.shared.switches import Applied
 
 
-def span_chances(trial: Trial, applied: Applied, begins: float, ends: float) -> Floats:
+def transition_chances(
+    switched: SwitchedModel, applied: Applied, begins: float, ends: float
+) -> Floats:
     """Axes: the genotype before (from time 0, the start alone), whether sampled, the one after."""
-    phase, genes = trial.phase(applied, begins), trial.genes
+    phase, genes = switched.phase(applied, begins), switched.genes
     # Sampling becomes one more gene, which stops all the others. Its name is longer than theirs.
     sampled = max(genes, key=len) + " sampled"
     mechanisms = {sampled: phase.observation or se.Restriction(1.0)}

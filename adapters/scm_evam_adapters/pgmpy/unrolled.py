@@ -17,11 +17,13 @@ from typing import Any
 import numpy as np
 
 import scm_evam as se
-from scm_evam_adapters import names
-from scm_evam_adapters.spans import span_chances
-from scm_evam_adapters.tables import BINARY, Tables, require_room, tabulated, viable
-from scm_evam_adapters.tables_untimed import untimed_tables
-from scm_evam_adapters.trial import OBSERVATION, ROUNDING, Applied, Cases, Entry, Floats, Trial
+from scm_evam_adapters.pgmpy.tables import BINARY, NetworkTables, require_room, tabulated, viable
+from scm_evam_adapters.pgmpy.timed_phase import transition_chances
+from scm_evam_adapters.pgmpy.untimed import untimed_tables
+from scm_evam_adapters.shared import node_names
+from scm_evam_adapters.shared.checks import ROUNDING, Floats
+from scm_evam_adapters.shared.switched_model import OBSERVATION, SwitchedModel
+from scm_evam_adapters.shared.switches import Applied, SwitchedIntervention, Switches
 
 EVOLVING, SAMPLED, EXTINCT = range(3)
 PRESENT = 1
@@ -31,29 +33,29 @@ _IDLE = "(none, but goes on)"
 Grid = Any
 
 
-def tables_of(trial: Trial) -> Tables:
+def tables_of(switched: SwitchedModel) -> NetworkTables:
     """The exact network of any model."""
-    if isinstance(trial.model.clock, se.Untimed):
-        return untimed_tables(trial)
-    return Unrolled(trial).tables
+    if not switched.model.clock.has_time:
+        return untimed_tables(switched)
+    return UnrolledNetwork(switched).tables
 
 
-class Unrolled:
+class UnrolledNetwork:
     """Builds `tables` layer by layer. `copies` and `status` name the latest layer's nodes."""
 
-    def __init__(self, trial: Trial) -> None:
-        self.trial, self.genes, self.tables = trial, trial.genes, Tables(trial)
-        self.is_stepped = isinstance(trial.model.clock, se.Stepped)
-        apart = trial.entries if len(trial.priors) > _FEW_SWITCHES else ()
+    def __init__(self, switched: SwitchedModel) -> None:
+        self.switched, self.genes, self.tables = switched, switched.genes, NetworkTables(switched)
+        self.is_stepped = switched.model.clock.counts_steps
+        apart = switched.interventions if len(switched.switch_chances) > _FEW_SWITCHES else ()
         self.own = {
-            gene: Cases.of(entry for entry in apart if entry.targets == {gene})
+            gene: Switches.of(entry for entry in apart if entry.targets == {gene})
             for gene in self.genes
         }
-        local = {entry for cases in self.own.values() for entry in cases.entries}
-        self.shared = Cases.of(entry for entry in trial.entries if entry not in local)
-        self.variants = {gene: list(dict.fromkeys(self.own[gene].all)) for gene in self.genes}
-        require_room(self._entries(statuses=2))  # Before the dangers, which take time to find.
-        self.statuses = ("evolving", "sampled", names.EXTINCT)[: 3 if trial.dangers else 2]
+        local = {entry for cases in self.own.values() for entry in cases.interventions}
+        self.shared = Switches.of(entry for entry in switched.interventions if entry not in local)
+        self.variants = {gene: list(dict.fromkeys(self.own[gene].settings)) for gene in self.genes}
+        require_room(self._entries(statuses=2))  # Before the risks, which take time to find.
+        self.statuses = ("evolving", "sampled", node_names.EXTINCT)[: 3 if switched.risks else 2]
         require_room(self._entries(len(self.statuses)))
         self.copies: list[str] = []
         self.status = self.tables.decide("status(start)", self.statuses, (), lambda: EVOLVING)
@@ -65,17 +67,17 @@ class Unrolled:
 
     def _entries(self, statuses: int) -> int:
         """How many numbers the large tables will hold."""
-        count, trial = len(self.genes), self.trial
+        count, switched = len(self.genes), self.switched
         genotypes = math.prod(len(variants) + 1 for variants in self.variants.values())
-        layers = len(trial.step_weights) + 1 if self.is_stepped else count + 2
-        events = layers * (count + 2) * statuses * genotypes * 2 ** len(self.shared.switches)
-        spans = 0 if self.is_stepped else len(trial.moments) - 1
+        layers = len(switched.step_weights) + 1 if self.is_stepped else count + 2
+        events = layers * (count + 2) * statuses * genotypes * 2 ** len(self.shared.nodes)
+        spans = 0 if self.is_stepped else len(switched.moments) - 1
         sources = (spans > 0) + max(spans - 1, 0) * 2**count
-        return events + 12 * sources * 2 ** (count + len(trial.priors))
+        return events + 12 * sources * 2 ** (count + len(switched.switch_chances))
 
     def _jumps(self) -> None:
-        *earlier, last = self.trial.moments
-        for moment, following in zip(earlier, self.trial.moments[1:], strict=True):
+        *earlier, last = self.switched.moments
+        for moment, following in zip(earlier, self.switched.moments[1:], strict=True):
             self._arrive(moment, with_variants=False)
             self._span(moment, following)
         self._arrive(last)
@@ -84,15 +86,15 @@ class Unrolled:
             self._layer(f"jump {jump}", chances)
 
     def _steps(self) -> None:
-        weights = self.trial.step_weights
-        if movers := [entry for entry in self.trial.entries if _can_move(entry)]:
-            self._ask_the_engine(Cases.of(movers))
+        weights = self.switched.step_weights
+        if movers := [entry for entry in self.switched.interventions if _can_move(entry)]:
+            self._ask_the_engine(Switches.of(movers))
         self._arrive(0)
         chances = self._event_chances(0)
         for step in range(1, len(weights)):
             sampled = weights[step - 1] / (sum(weights[step - 1 :]) or 1)
             self._layer(f"step {step}", _unless_sampled(chances, sampled))
-            if step in self.trial.moments:
+            if step in self.switched.moments:
                 self._arrive(step)
                 chances = self._event_chances(step)
 
@@ -103,12 +105,12 @@ class Unrolled:
             self._moved(gene, moment, before[column : column + 1], with_variants)
             for column, gene in enumerate(self.genes)
         ]
-        if danger := self.trial.dangers.get(moment):
-            threats = (self.trial.threats(applied, moment) for applied in danger.cases.all)
-            lives = np.array([viable(some, danger.genes) for some in threats])
-            switches = danger.cases.switches
+        if risk := self.switched.risks.get(moment):
+            threats = (self.switched.threats(applied, moment) for applied in risk.switches.settings)
+            lives = np.array([viable(some, risk.genes) for some in threats])
+            switches = risk.switches.nodes
             lives = lives.reshape(self.tables.shape(switches) + lives.shape[1:])
-            copies = [self.copies[self.genes.index(gene)] for gene in danger.genes]
+            copies = [self.copies[self.genes.index(gene)] for gene in risk.genes]
 
             def rule(status: Grid, *grid: Grid) -> Grid:
                 # A switch's state 1 and a gene's PRESENT are both number 1.
@@ -119,11 +121,16 @@ class Unrolled:
             self.status = self.tables.decide(f"status({_at(moment)})", self.statuses, parents, rule)
 
     def _moved(self, gene: str, moment: float, before: list[str], with_variants: bool) -> str:
-        cases, variants = self.trial.on(gene), self.variants[gene][: None if with_variants else 1]
-        own = frozenset(self.own[gene].entries if with_variants else ())
-        absent = np.array([_absent(variants.index(applied & own)) for applied in cases.all])
-        held = np.array([self.trial.moves(applied, moment).get(gene, -1) for applied in cases.all])
-        case = np.arange(len(held)).reshape(self.tables.shape(cases.switches))
+        cases, variants = (
+            self.switched.on(gene),
+            self.variants[gene][: None if with_variants else 1],
+        )
+        own = frozenset(self.own[gene].interventions if with_variants else ())
+        absent = np.array([_absent(variants.index(applied & own)) for applied in cases.settings])
+        held = np.array(
+            [self.switched.moves(applied, moment).get(gene, -1) for applied in cases.settings]
+        )
+        case = np.arange(len(held)).reshape(self.tables.shape(cases.nodes))
 
         def rule(status: Grid, old: Grid, *switches: Grid) -> Grid:
             moved = held[case[switches]]
@@ -133,17 +140,19 @@ class Unrolled:
         states: list[Hashable] = [*BINARY, *map(_variant_name, variants[1:])]
         node = f"state({gene}, {_at(moment)})"
         if before:
-            return self.tables.decide(node, states, [self.status, *before, *cases.switches], rule)
+            return self.tables.decide(node, states, [self.status, *before, *cases.nodes], rule)
         # With the status as a parent, greedy elimination takes these tables before the switches'.
-        parents = [self.status, *cases.switches]
+        parents = [self.status, *cases.nodes]
         return self.tables.decide(node, states, parents, lambda now, *on: rule(now, 0, *on))
 
     def _span(self, begins: float, ends: float) -> None:
         """A phase of fixed length, as the chance of each variable given those before it."""
-        cases = Cases.of(self.trial.entries)
-        joint = np.array([span_chances(self.trial, a, begins, ends) for a in cases.all])
+        cases = Switches.of(self.switched.interventions)
+        joint = np.array(
+            [transition_chances(self.switched, a, begins, ends) for a in cases.settings]
+        )
         sources = self.copies if begins else []
-        parents = [*cases.switches, self.status, *sources]
+        parents = [*cases.nodes, self.status, *sources]
         # Axes: case, status before, genotype before, status after, genotype after.
         count = len(self.statuses)
         moved = np.zeros((len(joint), count, joint.shape[1], count, joint.shape[3]))
@@ -163,7 +172,7 @@ class Unrolled:
 
     def _event_chances(self, moment: float) -> Floats:
         """Axes: the event, the status, the shared switches as one, and each gene's state."""
-        trial, genes = self.trial, self.genes
+        switched, genes = self.switched, self.genes
         sizes = self.tables.shape(self.copies)
 
         def spread(mechanism: se.Mechanism, variable: str) -> Floats:
@@ -173,32 +182,33 @@ class Unrolled:
                     values = values.take(np.arange(size) == PRESENT, axis)
             return values
 
-        chances = np.zeros((len(genes) + 1, len(self.statuses), len(self.shared.all), *sizes))
+        chances = np.zeros((len(genes) + 1, len(self.statuses), len(self.shared.settings), *sizes))
         weights = chances[:, EVOLVING]
-        for case, shared in enumerate(self.shared.all):
+        for case, shared in enumerate(self.shared.settings):
             for column, gene in enumerate(genes):
                 by_state = np.moveaxis(weights[column, case], column, 0)
                 for number, variant in enumerate(self.variants[gene]):
-                    mechanism = trial.phase(shared | variant, moment).mechanisms[gene]
+                    mechanism = switched.phase(shared | variant, moment).mechanisms[gene]
                     values = np.moveaxis(spread(mechanism, gene), column, 0)
                     by_state[_absent(number)] = values[0]
-            sampler = trial.phase(shared, moment).observation
+            sampler = switched.phase(shared, moment).observation
             weights[-1, case] = 1 if sampler is None else spread(sampler, OBSERVATION)
         if self.is_stepped:
             weights[-1] = 1 - weights[:-1].sum(axis=0)
         if (weights[-1] < -ROUNDING if self.is_stepped else weights[-1] == 0).any():
-            self._ask_the_engine(Cases.of(trial.entries))
+            self._ask_the_engine(Switches.of(switched.interventions))
         return _shares(chances.clip(0, out=chances))
 
-    def _ask_the_engine(self, cases: Cases) -> None:
+    def _ask_the_engine(self, cases: Switches) -> None:
         """It refuses a model that can reach a genotype where the next event has no meaning."""
-        for applied in cases.all:
-            se.compile(self.trial.under(applied)).frequencies()
+        for applied in cases.settings:
+            se.compile(self.switched.under(applied)).frequencies()
 
     def _layer(self, layer: str, chances: Floats) -> None:
         """The event, and after it the copies of the genes and the status."""
-        events = [*self.genes, *[_IDLE] * self.is_stepped, names.NO_GENE]
-        parents = [self.status, *self.shared.switches, *self.copies]
+        idle = [_IDLE] if self.is_stepped else []
+        events = [*self.genes, *idle, node_names.NO_GENE]
+        parents = [self.status, *self.shared.nodes, *self.copies]
         event = self.tables.add(f"event({layer})", events, parents, chances)
         self.copies = [
             self.tables.decide(
@@ -213,24 +223,24 @@ class Unrolled:
         def rule(winner: Grid, status: Grid = EVOLVING) -> Grid:
             return np.maximum(status, np.where(winner == len(events) - 1, SAMPLED, EVOLVING))
 
-        parents = [event, self.status] if self.trial.dangers else [event]
+        parents = [event, self.status] if self.switched.risks else [event]
         self.status = self.tables.decide(f"status({layer})", self.statuses, parents, rule)
 
     def _observe(self) -> None:
         """An extinct tumour has a state of its own, so that it is never read as wild type."""
         decide = self.tables.decide
         for gene, copy in zip(self.genes, self.copies, strict=True):
-            if self.trial.dangers:
+            if self.switched.risks:
                 decide(
-                    names.observed(gene),
-                    (*BINARY, names.EXTINCT),
+                    node_names.observed(gene),
+                    (*BINARY, node_names.EXTINCT),
                     [copy, self.status],
                     lambda state, status: np.where(status == EXTINCT, EXTINCT, state == PRESENT),
                 )
             else:
-                decide(names.observed(gene), BINARY, [copy], lambda state: state == PRESENT)
-        if self.trial.dangers:
-            decide(names.EXTINCT, BINARY, [self.status], lambda status: status == EXTINCT)
+                decide(node_names.observed(gene), BINARY, [copy], lambda state: state == PRESENT)
+        if self.switched.risks:
+            decide(node_names.EXTINCT, BINARY, [self.status], lambda status: status == EXTINCT)
 
 
 def _unless_sampled(chances: Floats, sampled: float) -> Floats:
@@ -240,7 +250,7 @@ def _unless_sampled(chances: Floats, sampled: float) -> Floats:
     return np.concatenate([chances * going, [1 - going]])
 
 
-def _can_move(entry: Entry) -> bool:
+def _can_move(entry: SwitchedIntervention) -> bool:
     """Whether it may put a population where it could not have come by itself."""
     late = isinstance(entry.operator, se.Inactivate) and entry.at > 0
     return late or isinstance(entry.operator, se.Activate | se.Replace)

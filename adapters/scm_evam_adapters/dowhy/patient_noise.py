@@ -10,28 +10,28 @@ from dowhy.gcm.causal_mechanisms import InvertibleFunctionalCausalModel
 from dowhy.gcm.causal_models import CAUSAL_MECHANISM
 
 import scm_evam as se
-from scm_evam_adapters import names
-from scm_evam_adapters.dowhy_mechanisms import bits
-from scm_evam_adapters.dowhy_race import Race
-from scm_evam_adapters.dowhy_variables import Binary, ScaledThreshold
-from scm_evam_adapters.trial import Trial
+from scm_evam_adapters.dowhy.added_variables import Binary, ScaledThreshold
+from scm_evam_adapters.dowhy.equations import bits
+from scm_evam_adapters.dowhy.simulated import Simulation
+from scm_evam_adapters.shared import node_names
+from scm_evam_adapters.shared.switched_model import SwitchedModel
 
 
-def posterior_frame(
+def patient_noise(
     graph: nx.DiGraph, genotype: str | Collection[str], given: Mapping[str, Any], n: int, seed: int
 ) -> pd.DataFrame:
-    trial: Trial = graph.graph["trial"]
+    switched: SwitchedModel = graph.graph["switched"]
     known = _known(graph, given)
     model, coins = _as_treated(graph, known)
     noise = se.posterior_noise(model, genotype, n, seed)
     tumours = se.simulate(model, noise)
     columns = _model_columns(graph, noise, tumours.present)
     columns |= {
-        coin: (noise.coins[:, place] < trial.priors[coin]).astype(int)
+        coin: (noise.coins[:, place] < switched.switch_chances[coin]).astype(int)
         for coin, place in coins.items()
     }
-    seen = {node: int(tumours.present[0, c]) for c, node in enumerate(trial.gene_nodes.values())}
-    values = known | seen | {names.EXTINCT: 0}
+    seen = {node: int(tumours.present[0, c]) for c, node in enumerate(switched.gene_nodes.values())}
+    values = known | seen | {node_names.EXTINCT: 0}
     # A stream of its own, so that it does not repeat the draws of the model's noise.
     rng = np.random.default_rng([int(seed), 1])
     columns |= {node: _explaining(graph, node, values, len(noise), rng) for node in known}
@@ -51,7 +51,7 @@ def _known(graph: nx.DiGraph, given: Mapping[str, Any]) -> dict[str, Any]:
     for node in given:
         if node not in graph or node in fixed:
             raise se.InputError(f"given names {node!r}, which is no treatment or added variable")
-    treatments = graph.graph["trial"].treatments
+    treatments = graph.graph["switched"].treatments
     known = {node: 0 for node in treatments if not graph.pred[node]} | dict(given)
     for parent, child in graph.edges:
         if parent not in fixed and parent not in known and (child in fixed or child in known):
@@ -61,16 +61,16 @@ def _known(graph: nx.DiGraph, given: Mapping[str, Any]) -> dict[str, Any]:
 
 def _as_treated(graph: nx.DiGraph, known: Mapping[str, Any]) -> tuple[se.SCM, dict[str, int]]:
     """The model that this patient followed, and the place of each coin in its interventions."""
-    trial: Trial = graph.graph["trial"]
-    model, coins = trial.model.untreated, {}
-    for entry in trial.entries:
+    switched: SwitchedModel = graph.graph["switched"]
+    model, coins = switched.model.untreated, {}
+    for entry in switched.interventions:
         if entry.treatment is None or bits(entry.treatment, known[entry.treatment])[0]:
             if entry.coin:
                 coins[entry.coin] = len(model.interventions)
             chance = se.Chance(entry.operator, entry.chance)
             model = model.intervene(chance, at=entry.at, until=entry.until)
-    for gene in trial.genes:
-        scaled = graph.nodes.get(names.threshold(gene), {}).get(CAUSAL_MECHANISM)
+    for gene in switched.genes:
+        scaled = graph.nodes.get(node_names.threshold(gene), {}).get(CAUSAL_MECHANISM)
         if isinstance(scaled, ScaledThreshold):
             if not known.keys() >= set(scaled.parents):
                 raise se.InputError(f"the rate of {gene!r} depends on a node of the model itself")
@@ -80,22 +80,26 @@ def _as_treated(graph: nx.DiGraph, known: Mapping[str, Any]) -> tuple[se.SCM, di
 
 
 def _model_columns(graph: nx.DiGraph, noise: se.Noise, present: np.ndarray) -> dict[str, Any]:
-    trial: Trial = graph.graph["trial"]
-    if isinstance(trial.model.clock, se.Untimed):
+    switched: SwitchedModel = graph.graph["switched"]
+    if not switched.model.clock.has_time:
         # To gcm, a root's noise is its value.
         return {
             gene: noise.genes[:, column] if graph.pred[gene] else present[:, column].astype(int)
-            for column, gene in enumerate(trial.genes)
+            for column, gene in enumerate(switched.genes)
         }
     if noise.successes is not None:
-        race = Race(trial)
-        columns = dict(zip(race.races(), noise.genes.reshape(len(noise), -1).T, strict=True))
-        columns |= zip(race.successes(), noise.successes.T, strict=True)
-        return columns | {names.SAMPLING: noise.sampling.astype(int)}
-    columns = dict(zip(map(names.threshold, trial.genes), noise.genes.T, strict=True))
-    columns |= {names.threshold(gene, t): values for (t, gene), values in noise.renewals.items()}
+        simulation = Simulation(switched)
+        columns = dict(zip(simulation.races(), noise.genes.reshape(len(noise), -1).T, strict=True))
+        columns |= zip(simulation.successes(), noise.successes.T, strict=True)
+        return columns | {node_names.SAMPLING: noise.sampling.astype(int)}
+    columns = dict(zip(map(node_names.threshold, switched.genes), noise.genes.T, strict=True))
+    columns |= {
+        node_names.threshold(gene, t): values for (t, gene), values in noise.renewals.items()
+    }
     return columns | {
-        names.SAMPLING_THRESHOLD if trial.samplers else names.SAMPLING: noise.sampling
+        node_names.SAMPLING_THRESHOLD
+        if switched.observation_mechanisms
+        else node_names.SAMPLING: noise.sampling
     }
 
 
@@ -106,8 +110,8 @@ def _explaining(
     mechanism, parents = graph.nodes[node][CAUSAL_MECHANISM], sorted(graph.pred[node])
     if not parents:
         return np.full(n, values[node])
-    for parent in set(parents).difference(values):
-        raise se.InputError(f"{node!r} cannot be given: its parent {parent!r} is not observed")
+    if unseen := [parent for parent in parents if parent not in values]:
+        raise se.InputError(f"{node!r} cannot be given: its parent {unseen[0]!r} is not observed")
     row = pd.DataFrame({parent: [values[parent]] for parent in parents})
     if isinstance(mechanism, Binary):
         chance = mechanism.values(row)[0]

@@ -10,19 +10,20 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 import scm_evam as se
-from scm_evam_adapters.trial import Floats, Trial, checked_probabilities, require_new
+from scm_evam_adapters.shared.checks import Floats, checked_probabilities, require_new
+from scm_evam_adapters.shared.switched_model import SwitchedModel
 
-Formula = float | Callable[[pd.DataFrame], ArrayLike]
+ParentFunction = float | Callable[[pd.DataFrame], ArrayLike]
 
 
 @dataclass(frozen=True, eq=False)
-class Variable:
+class AddedVariable:
     """`parents` maps each name as the user wrote it to its node."""
 
     name: str
     parents: Mapping[str, str]
-    probability: Formula | None = None
-    mean: Formula | None = None
+    probability: ParentFunction | None = None
+    mean: ParentFunction | None = None
     sd: float = 1.0
     mechanism: Any = None
     data: pd.DataFrame | None = None
@@ -32,7 +33,7 @@ class Variable:
         return checked_probabilities(self.name, evaluated(self.probability, parents, self.name))
 
 
-def evaluated(formula: Formula, parents: pd.DataFrame, name: str) -> Floats:
+def evaluated(formula: ParentFunction, parents: pd.DataFrame, name: str) -> Floats:
     """A number for each row, from a constant or from a function of the labelled parents."""
     try:
         values = formula(parents) if callable(formula) else formula
@@ -44,9 +45,10 @@ def evaluated(formula: Formula, parents: pd.DataFrame, name: str) -> Floats:
         ) from error
 
 
-def remember_model(graph: nx.DiGraph, trial: Trial) -> None:
+def remember_model(graph: nx.DiGraph, switched: SwitchedModel) -> None:
     """Note which nodes are the model's own. Graph attributes outlive both libraries' copies."""
-    graph.graph.update(genes=trial.gene_nodes, fixed=frozenset(graph).difference(trial.treatments))
+    fixed = frozenset(graph).difference(switched.treatments)
+    graph.graph.update(switched.remarks, genes=switched.gene_nodes, fixed=fixed)
 
 
 def parent_nodes(

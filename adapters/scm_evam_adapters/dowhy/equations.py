@@ -13,21 +13,16 @@ from dowhy.gcm.causal_mechanisms import FunctionalCausalModel, StochasticModel
 from numpy.typing import NDArray
 
 import scm_evam as se
-from scm_evam_adapters import names
-from scm_evam_adapters.trial import (
-    OBSERVATION,
-    Applied,
-    Cases,
-    Floats,
-    Trial,
-    checked_probabilities,
-)
+from scm_evam_adapters.shared import node_names
+from scm_evam_adapters.shared.checks import Floats, checked_probabilities
+from scm_evam_adapters.shared.switched_model import OBSERVATION, SwitchedModel
+from scm_evam_adapters.shared.switches import Applied, Switches
 
 Columns = Mapping[str, Any]
 Rows = NDArray[np.intp] | slice
 
 
-class Fixed:
+class Unfittable:
     """A mechanism that data cannot change, and so needs no copy."""
 
     def fit(self, X: np.ndarray, Y: np.ndarray | None = None) -> None:
@@ -37,7 +32,7 @@ class Fixed:
         return self
 
 
-class Draw(Fixed, StochasticModel):
+class RandomRoot(Unfittable, StochasticModel):
     """A root: the function of `numpy.random` that is named, with its arguments."""
 
     def __init__(self, law: str, **arguments: Any) -> None:
@@ -47,7 +42,7 @@ class Draw(Fixed, StochasticModel):
         return getattr(np.random, self.law)(**self.arguments, size=(num_samples, 1))
 
 
-class Equation(Fixed, FunctionalCausalModel):
+class Equation(Unfittable, FunctionalCausalModel):
     """A function of named parents. gcm hands them over as unlabelled columns, sorted by name."""
 
     def __init__(self, parents: Iterable[str]) -> None:
@@ -72,14 +67,14 @@ class Equation(Fixed, FunctionalCausalModel):
     def solve(self, columns: Columns, noise: Floats) -> np.ndarray: ...
 
 
-def settings(cases: Cases, columns: Columns) -> Iterator[tuple[Applied, Rows]]:
+def rows_by_setting(switches: Switches, columns: Columns) -> Iterator[tuple[Applied, Rows]]:
     """The rows that share each setting of the switches."""
-    if not cases.switches:
+    if not switches.nodes:
         yield frozenset(), slice(None)
         return
-    switches = np.column_stack([bits(node, columns[node]) for node in cases.switches])
-    for rows in pd.DataFrame(switches).groupby(list(range(switches.shape[1]))).indices.values():
-        yield cases.applied(switches[rows[0]]), rows
+    states = np.column_stack([bits(node, columns[node]) for node in switches.nodes])
+    for rows in pd.DataFrame(states).groupby(list(range(states.shape[1]))).indices.values():
+        yield switches.applied(states[rows[0]]), rows
 
 
 def bits(node: str, column: Any) -> NDArray[np.bool_]:
@@ -97,17 +92,17 @@ def stacked(columns: Sequence[Any], rows: int, dtype: type = float) -> np.ndarra
 class Presence(Equation):
     """X_g = 1[U_g < q_g], for an untimed gene."""
 
-    def __init__(self, trial: Trial, gene: str) -> None:
-        self.trial, self.gene, self.cases = trial, gene, trial.on(gene)
-        super().__init__([*trial.acting.pred[gene], *self.cases.switches])
+    def __init__(self, switched: SwitchedModel, gene: str) -> None:
+        self.switched, self.gene, self.switches = switched, gene, switched.on(gene)
+        super().__init__([*switched.gene_graph.pred[gene], *self.switches.nodes])
 
     def draw_noise_samples(self, num_samples: int) -> np.ndarray:
-        return Draw("random").draw_samples(num_samples)
+        return RandomRoot("random").draw_samples(num_samples)
 
     def solve(self, columns: Columns, noise: Floats) -> np.ndarray:
         chances = np.empty(len(noise))
-        for applied, rows in settings(self.cases, columns):
-            mechanism = self.trial.phase(applied).mechanisms[self.gene]
+        for applied, rows in rows_by_setting(self.switches, columns):
+            mechanism = self.switched.phase(applied).mechanisms[self.gene]
             present = stacked([bits(g, columns[g]) for g in mechanism.parents], len(noise), bool)
             chances[rows] = se.propensities(mechanism, present[rows], self.gene)
         return (noise < checked_probabilities(self.gene, chances)).astype(int)
@@ -116,21 +111,21 @@ class Presence(Equation):
 class WaitingTime(Equation):
     """When a gene, or else the observation, uses up its threshold, given its parents' times."""
 
-    def __init__(self, trial: Trial, gene: str | None, causes: Iterable[str]) -> None:
-        self.trial, self.gene, self.cases = trial, gene, trial.on(gene or OBSERVATION)
-        self.threshold = names.threshold(gene) if gene else names.SAMPLING_THRESHOLD
-        super().__init__([*map(names.time, causes), self.threshold, *self.cases.switches])
+    def __init__(self, switched: SwitchedModel, gene: str | None, causes: Iterable[str]) -> None:
+        self.switched, self.gene, self.switches = switched, gene, switched.on(gene or OBSERVATION)
+        self.threshold = node_names.threshold(gene) if gene else node_names.SAMPLING_THRESHOLD
+        super().__init__([*map(node_names.time, causes), self.threshold, *self.switches.nodes])
 
     def solve(self, columns: Columns, noise: Floats) -> np.ndarray:
         result, thresholds = np.empty(len(noise)), np.asarray(columns[self.threshold], dtype=float)
-        for applied, rows in settings(self.cases, columns):
-            phase = self.trial.phase(applied)
+        for applied, rows in rows_by_setting(self.switches, columns):
+            phase = self.switched.phase(applied)
             mechanism = phase.mechanisms[self.gene] if self.gene else phase.observation
             if self.gene and isinstance(mechanism, se.Constant):
                 result[rows] = 0 if mechanism.state else np.inf
                 continue
             mechanism = mechanism or se.Restriction(1.0)
-            times = stacked([columns[names.time(g)] for g in mechanism.parents], len(noise))
+            times = stacked([columns[node_names.time(g)] for g in mechanism.parents], len(noise))
             result[rows] = self._wait(mechanism, times[rows], thresholds[rows])
         if not self.gene and (np.isinf(result) & np.isfinite(thresholds)).any():
             raise se.InputError("some tumours are never sampled: their rate of observation is 0")
@@ -159,9 +154,9 @@ class Observed(Equation):
     """1[T_g ≤ S]."""
 
     def __init__(self, gene: str) -> None:
-        self.time = names.time(gene)
-        super().__init__([self.time, names.SAMPLING])
+        self.time = node_names.time(gene)
+        super().__init__([self.time, node_names.SAMPLING])
 
     def solve(self, columns: Columns, noise: Floats) -> np.ndarray:
         time = columns[self.time]
-        return ((time <= columns[names.SAMPLING]) & (time < np.inf)).astype(int)
+        return ((time <= columns[node_names.SAMPLING]) & (time < np.inf)).astype(int)

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 import scm_evam as se
-from scm_evam_adapters.trial import Floats, Trial, require_new
+from scm_evam_adapters.shared.checks import Floats, require_new
+from scm_evam_adapters.shared.switched_model import SwitchedModel
 
 BINARY = (0, 1)
 # Building a table, pgmpy's copy of it, the copy that do makes, and the work of one query.
@@ -17,7 +18,7 @@ _BYTES_OF_AN_ENTRY = 4 * 8
 
 
 @dataclass(frozen=True)
-class Table:
+class NodeTable:
     """`values` has an axis for the node's states, and then one for each parent."""
 
     states: tuple[Hashable, ...]
@@ -25,11 +26,11 @@ class Table:
     values: Floats
 
 
-class Tables(dict[str, Table]):
-    """A table for each node, parents first. It begins with the trial's switches."""
+class NetworkTables(dict[str, NodeTable]):
+    """A table for each node, parents first. It begins with the switches."""
 
-    def __init__(self, trial: Trial) -> None:
-        for switch, chance in trial.priors.items():
+    def __init__(self, switched: SwitchedModel) -> None:
+        for switch, chance in switched.switch_chances.items():
             self.add(switch, BINARY, (), [1 - chance, chance])
 
     def shape(self, nodes: Sequence[str]) -> tuple[int, ...]:
@@ -40,7 +41,7 @@ class Tables(dict[str, Table]):
     ) -> str:
         require_new(node, self)
         shaped = np.asarray(values, dtype=float).reshape(len(states), *self.shape(parents))
-        self[node] = Table(tuple(states), tuple(parents), shaped)
+        self[node] = NodeTable(tuple(states), tuple(parents), shaped)
         return node
 
     def decide(

@@ -12,33 +12,34 @@ from pgmpy.models import DiscreteBayesianNetwork
 from pgmpy.parameter_estimator import DiscreteMLE
 
 import scm_evam as se
-from scm_evam_adapters import names
-from scm_evam_adapters.embedding import Variable, columns_for, remember_model
-from scm_evam_adapters.tables import BINARY
-from scm_evam_adapters.tables_unrolled import tables_of
-from scm_evam_adapters.trial import Trial
+from scm_evam_adapters.pgmpy.tables import BINARY
+from scm_evam_adapters.pgmpy.unrolled import tables_of
+from scm_evam_adapters.shared import node_names
+from scm_evam_adapters.shared.added_variables import AddedVariable, columns_for, remember_model
+from scm_evam_adapters.shared.switched_model import SwitchedModel
 
 
-class Network(DiscreteBayesianNetwork):
+class ProtectedNetwork(DiscreteBayesianNetwork):
     """A DiscreteBayesianNetwork whose `fit` leaves the model's own tables alone."""
 
     cpds: list[TabularCPD]
 
-    def copy(self) -> "Network":
-        copied = Network()
+    def copy(self) -> "ProtectedNetwork":
+        copied = ProtectedNetwork()
         copied.add_nodes_from(copy.deepcopy(list(self.nodes(data=True))))
         copied.add_edges_from(self.edges)
         copied.cpds = [cpd.copy() for cpd in self.cpds]
         copied.graph.update(self.graph)
         return copied
 
-    def do(self, nodes: Any, inplace: bool = False) -> "Network":
+    def do(self, nodes: Any, inplace: bool = False) -> "ProtectedNetwork":
         """Cut the edges into the nodes. Give their values as evidence."""
         nodes = [nodes] if isinstance(nodes, str | int) else list(nodes)
-        for gene in set(nodes).intersection(self.graph.get("genes", ())).difference(self):
+        genes = self.graph.get("genes", ())
+        if gene := next((node for node in nodes if node in genes and node not in self), None):
             raise se.InputError(
-                f"a do on {gene!r} must act from time 0, and {names.observed(gene)} is only its "
-                f"state at sampling; export with treatments={{'drug': Kill({gene!r})}}"
+                f"a do on {gene!r} must act from time 0, and {node_names.observed(gene)} is "
+                f"only its state at sampling; export with treatments={{'drug': Kill({gene!r})}}"
             )
         cut = super().do(nodes, inplace)
         # pgmpy may leave a state at probability 0, where simulate hangs and a query is not defined.
@@ -48,14 +49,14 @@ class Network(DiscreteBayesianNetwork):
 
     def fit(
         self, data: pd.DataFrame, estimator: Any = None, sample_weight: Any = None
-    ) -> "Network":
+    ) -> "ProtectedNetwork":
         """Fit the treatments and the added variables that `data` has a column for."""
         fitted = [node for node in self if node in data and node not in self.graph["fixed"]]
         if not fitted:
             raise se.InputError("the data has no column for a treatment or an added variable")
         parents = {node: self.get_parents(node) for node in fitted}
         for cpd in self.estimated(parents, data, estimator, sample_weight):
-            self.put(cpd)
+            self.set_node(cpd)
         return self
 
     def fit_update(self, *args: Any, **options: Any) -> None:
@@ -74,11 +75,13 @@ class Network(DiscreteBayesianNetwork):
         codes, states = {}, {}
         for node, column in columns_for(self, list(part), data).items():
             states[node] = self.states_of(node) or _states_in(column)
-            if names.EXTINCT in states[node] and names.EXTINCT in data:
-                column = column.astype(object).mask(data[names.EXTINCT] == 1, names.EXTINCT)
+            if node_names.EXTINCT in states[node] and node_names.EXTINCT in data:
+                column = column.astype(object).mask(
+                    data[node_names.EXTINCT] == 1, node_names.EXTINCT
+                )
             number = {state: place for place, state in enumerate(states[node])}
-            for value in set(column.unique()).difference(number):
-                raise se.InputError(f"column {node!r} holds {value!r}, not one of {states[node]}")
+            if odd := [value for value in column.unique() if value not in number]:
+                raise se.InputError(f"column {node!r} holds {odd[0]!r}, not one of {states[node]}")
             codes[node] = column.astype(object).map(number)
         estimator = copy.copy(estimator or DiscreteMLE())
         estimator.state_names = {node: list(range(len(states[node]))) for node in states}
@@ -90,7 +93,7 @@ class Network(DiscreteBayesianNetwork):
         cpd = self.get_cpds(node) if node in self else None
         return cpd and cpd.state_names[node]
 
-    def put(self, cpd: TabularCPD) -> None:
+    def set_node(self, cpd: TabularCPD) -> None:
         """Give a node a table, and the edges that go with it."""
         self.add_node(cpd.variable)
         self.remove_edges_from(list(self.in_edges(cpd.variable)))
@@ -98,20 +101,20 @@ class Network(DiscreteBayesianNetwork):
         self.cpds = [*(old for old in self.cpds if old.variable != cpd.variable), cpd]
 
 
-def network_of(trial: Trial) -> Network:
-    tables, network = tables_of(trial), Network()
+def network_of(switched: SwitchedModel) -> ProtectedNetwork:
+    tables, network = tables_of(switched), ProtectedNetwork()
     states = {node: table.states for node, table in tables.items()}
     network.add_nodes_from(tables)
     for node, table in tables.items():
         network.add_edges_from((parent, node) for parent in table.parents)
         network.cpds.append(_cpd([node, *table.parents], states, table.values))
-    shown = {*trial.gene_nodes.values(), *trial.treatments, names.EXTINCT}
+    shown = {*switched.gene_nodes.values(), *switched.treatments, node_names.EXTINCT}
     network.latents = set(tables) - shown
-    remember_model(network, trial)
+    remember_model(network, switched)
     return network
 
 
-def add_to_network(network: Network, variable: Variable) -> None:
+def add_to_network(network: ProtectedNetwork, variable: AddedVariable) -> None:
     name, parents = variable.name, list(variable.parents.values())
     if variable.mean is not None:
         raise se.InputError("a pgmpy network is discrete: give probability=, or use to_dowhy")
@@ -120,7 +123,7 @@ def add_to_network(network: Network, variable: Variable) -> None:
         (cpd,) = network.estimated({name: parents}, variable.data, variable.mechanism)
     elif variable.probability is not None:
         # As in a sample, an extinct tumour has no gene.
-        seen = [[0 if s == names.EXTINCT else s for s in states[parent]] for parent in parents]
+        seen = [[0 if s == node_names.EXTINCT else s for s in states[parent]] for parent in parents]
         rows = pd.DataFrame(list(itertools.product(*seen)), columns=list(variable.parents))
         chances = variable.chances(rows)
         cpd = _cpd([name, *parents], states | {name: BINARY}, [1 - chances, chances])
@@ -129,10 +132,10 @@ def add_to_network(network: Network, variable: Variable) -> None:
     has_children = name in network and network.out_degree(name)
     if has_children and cpd.state_names[name] != network.states_of(name):
         raise se.InputError(f"{name!r} must keep its states, {network.states_of(name)}")
-    network.put(cpd)
+    network.set_node(cpd)
 
 
-def _checked_table(variable: Variable, states: Mapping[str, list[Hashable]]) -> TabularCPD:
+def _checked_table(variable: AddedVariable, states: Mapping[str, list[Hashable]]) -> TabularCPD:
     cpd, name = variable.mechanism, variable.name
     if not isinstance(cpd, TabularCPD) or cpd.variable != name or not cpd.is_valid_cpd():
         raise se.InputError(f"the mechanism must be a TabularCPD of {name!r} that sums to 1")

@@ -1,0 +1,1 @@
+"""A model as the noise and the structural equations of dowhy.gcm."""

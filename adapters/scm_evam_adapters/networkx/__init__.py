@@ -1,0 +1,1 @@
+"""Graphs: their text for other programs, and the way back to a model."""

@@ -1,0 +1,1 @@
+"""A model as an exact discrete Bayesian network. Only network.py imports pgmpy."""

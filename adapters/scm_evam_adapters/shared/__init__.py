@@ -1,0 +1,1 @@
+"""What the exports to networkx, pgmpy and DoWhy share."""
