@@ -1,14 +1,14 @@
 """The table of readers, and the one way from a path to a model or a cohort."""
 
 import importlib
-from dataclasses import dataclass
+import os
+from dataclasses import dataclass, replace
 from types import ModuleType
 from typing import Any
 
 from scm_evam.files.options import Options
-from scm_evam.files.tables.source import FilePath, Source, counted, opened
-from scm_evam.model.errors import InputError, checked_choice
-from scm_evam.model.scm import SCM
+from scm_evam.files.tables.source import FilePath, Source, at, counted, opened
+from scm_evam.model.errors import InputError, Message, Parameter, checked_choice
 
 MODEL, COHORT = "model", "cohort"
 SHEETS = ("text", "xlsx", "records")
@@ -25,10 +25,15 @@ class Format:
     options: tuple[str, ...] = ()
 
     @property
+    def can_use_a_cohort(self) -> bool:
+        return self.gives == MODEL and not {"genes", "step_weights"}.isdisjoint(self.options)
+
+    @property
     def reader(self) -> ModuleType:
         return importlib.import_module(f"scm_evam.files.{self.gives}s.{self.name}")
 
 
+_FORMAT = Parameter("format")
 _CHOICE = ("genes", "top", "missing")
 _WALK = ("genes", "step_weights")
 _FITNESS = ("genes", "log_base", "scale")
@@ -53,7 +58,9 @@ FORMATS = (
     Format("edge_table", "a table of edges", MODEL, SHEETS),
     Format("landscape", "a table of fitness", MODEL, SHEETS, (*_FITNESS, "wild_type")),
     Format("counts", "genotype counts", COHORT, SHEETS, _CHOICE),
+    Format("oncoprint", "an oncoprint's matrix", COHORT, SHEETS, _CHOICE),
     Format("mhn", "the mhn package's matrix", MODEL, SHEETS, ("genes",)),
+    Format("bit_strings", "strings of 0 and 1", COHORT, SHEETS, _CHOICE),
     Format("gene_rows", "a 0/1 table with a row for each gene", COHORT, SHEETS, _CHOICE),
     Format("binary", "a 0/1 table", COHORT, SHEETS, _CHOICE),
 )
@@ -64,13 +71,18 @@ def load(path: FilePath, options: Options, wanted: str | None) -> Any:
     with opened(path, options.sheet) as source:
         format = _format_of(source, options, wanted)
         _refuse_idle_options(source, format, options)
+        if isinstance(options.cohort, str | os.PathLike) and format.can_use_a_cohort:
+            with at(Parameter("cohort")):
+                cohort = load(options.cohort, Options(missing=options.missing), COHORT)
+            options = replace(options, cohort=cohort)
         found = format.reader.read(source, options)
-    if isinstance(found, SCM):
+    if format.gives == MODEL:
         content = f"{found.title} of {counted(len(found.genes), 'gene')}"
     else:
         content = f"{counted(len(found), 'sample')} and {counted(found.shape[1], 'gene')}"
-    line = "; ".join([f"{source.path.name}: {content}, from {format.title}", *source.remarks])
-    if isinstance(found, SCM):
+    remarks = (Message("; ", remark) for remark in source.remarks)
+    line = Message(f"{source.path.name}: {content}, from {format.title}", *remarks)
+    if format.gives == MODEL:
         return found.with_info(source=line)
     found.attrs["source"] = line
     return found
@@ -79,9 +91,9 @@ def load(path: FilePath, options: Options, wanted: str | None) -> Any:
 def _format_of(source: Source, options: Options, wanted: str | None) -> Format:
     fitting = {format.name: format for format in FORMATS if wanted in (None, format.gives)}
     if options.format is not None:
-        format = fitting[checked_choice(options.format, "format=", tuple(fitting))]
+        format = fitting[checked_choice(options.format, Message(_FORMAT), tuple(fitting))]
         if source.kind not in format.kinds:
-            raise InputError(f"this is not {format.title}; leave format= out")
+            raise InputError(f"this is not {format.title}; leave ", _FORMAT, " out")
         return format
     for format in FORMATS:
         if source.kind in format.kinds and format.reader.recognises(source):
@@ -92,8 +104,8 @@ def _format_of(source: Source, options: Options, wanted: str | None) -> Format:
                 )
             return format
     names = [name for name, format in fitting.items() if source.kind in format.kinds]
-    advice = f"; name its format with format= ({', '.join(names)})" if names else ""
-    raise InputError(f"cannot tell what {wanted or 'model or cohort'} this file holds{advice}")
+    advice = Message("; name its format with ", _FORMAT, f" ({', '.join(names)})") if names else ""
+    raise InputError(f"cannot tell what {wanted or 'model or cohort'} this file holds", advice)
 
 
 def _refuse_idle_options(source: Source, format: Format, options: Options) -> None:
@@ -103,4 +115,6 @@ def _refuse_idle_options(source: Source, format: Format, options: Options) -> No
     used |= {"missing"} if options.cohort is not None else set()
     for name, value in vars(options).items():
         if value is not None and name not in used:
-            raise InputError(f"{name}= does not apply to this file, which is {format.title}")
+            raise InputError(
+                Parameter(name), f" does not apply to this file, which is {format.title}"
+            )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from scm_evam.files.tables.source import FilePath, at
-from scm_evam.model.errors import InputError
+from scm_evam.model.errors import InputError, Parameter
 from scm_evam.model.genotypes import checked_names
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ class Options:
 
     def __post_init__(self) -> None:
         if self.genes is not None:
-            with at("genes="):
+            with at(Parameter("genes")):
                 object.__setattr__(self, "genes", checked_names(listed(self.genes)))
 
     @property

@@ -20,6 +20,17 @@ TABLES = {
         {},
         COHORT,
     ),
+    "bare_corner": ([["", "S1", "S2", "S3", "S4"], *([g, *COHORT[g]] for g in GENES)], {}, COHORT),
+    "oncoprint": (
+        [
+            ["", "S1", "S2", "S3", "S4"],
+            ["TP53", "Multi_Hit", "", "Splice_Site", ""],
+            ["Bé", "", "Silent", "MUT", "In_Frame_Del"],
+            ["8q+", "GAIN", "", "AMP", "Silent"],
+        ],
+        {},
+        COHORT,
+    ),
     "counts": (
         [
             ["Genotype", "Counts"],

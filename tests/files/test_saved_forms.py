@@ -48,6 +48,7 @@ FORMS = {
     "title with a number": lambda rows: "Exported,2024\n" * (len(rows[0]) > 2) + as_text(rows),
     "separator hint": lambda rows: "sep=;\n" + as_text(rows, ";"),
     "comments": lambda rows: "# by our pipeline, v2, May\n" + as_text(rows) + "# end\n",
+    "joined files": lambda rows: as_text(rows[:2]) + "\ufeff" + as_text([rows[0], *rows[2:]]),
     "gzip": lambda rows: gzip.compress(as_text(rows).encode()),
     "decomposed accents": lambda rows: unicodedata.normalize("NFD", as_text(rows)),
     "xlsx": workbook,
@@ -68,7 +69,8 @@ def test_a_saved_form_gives_the_clean_result(saved, table, form):
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
 def test_another_encoding_is_named(refusal, table, encoding):
     rows, options, _ = TABLES[table]
-    assert "UTF-8" in refusal(("Données\n" + as_text(rows)).encode(encoding), **options)
+    rows = [*rows[:-1], [f"{rows[-1][0]}é", *rows[-1][1:]]]
+    assert "UTF-8" in refusal(as_text(rows).encode(encoding), **options)
 
 
 @pytest.mark.parametrize("table", TABLES)
@@ -139,3 +141,13 @@ def test_an_option_that_would_change_nothing_is_refused(refusal):
     assert "step_weights= does not apply" in refusal(rows, step_weights=[0.5, 0.5])
     assert "names its own genes" in refusal(rows, genes=["A", "B", "C"])
     assert "format= must be one of" in refusal(rows, format="mnh")
+
+
+def test_a_far_cell_of_a_workbook_costs_nothing(saved, refusal):
+    book = openpyxl.load_workbook(io.BytesIO(workbook([["A", "B"], [0, 1]])))
+    book["S0"]["XFD20000"].number_format = "0.00"
+    book.save(path := saved("", "far.xlsx"))
+    assert se.read_cohort(path).to_dict("list") == {"A": [0], "B": [1]}
+    book["S0"]["XFD20000"] = "stray"
+    book.save(path)
+    assert "row 20,000 and column XFD" in refusal(path.read_bytes(), "far.xlsx")

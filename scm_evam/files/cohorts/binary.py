@@ -1,40 +1,155 @@
 """A table of 0/1 or TRUE/FALSE: a column for each gene, and perhaps one of identifiers."""
 
+import re
+
 import pandas as pd
 
-from scm_evam.files.cohorts.binary_tables import genes_and_samples
-from scm_evam.files.cohorts.selection import cohort_of_table
+from scm_evam.files.cohorts.orientation import BARCODE, SAMPLE_HEADING, genes_in_rows
+from scm_evam.files.cohorts.selection import cohort_of_gene_rows, cohort_of_table
 from scm_evam.files.options import Options
-from scm_evam.files.tables.cells import as_state, is_number
-from scm_evam.files.tables.sheet import Row
-from scm_evam.files.tables.source import Source
-from scm_evam.model.errors import InputError
+from scm_evam.files.tables.cells import NOT_PROFILED, as_number, as_state, folded, is_number
+from scm_evam.files.tables.sheet import Row, Sheet
+from scm_evam.files.tables.source import Source, counted
+from scm_evam.files.tables.table import Table
+from scm_evam.model.errors import InputError, Parameter
+
+_GENETIC = re.compile(r"wt|wild.?type|mut(ant|ated)?|present|absent", re.IGNORECASE)
 
 
 def recognises(source: Source) -> bool:
     """Whether 0 and 1 make up a good part of the rows; the reader names the other cells."""
     header = source.sheet.header
-    cells = [cell for row in source.sheet.head if row.line > header.line for cell in row.filled]
-    return 3 * sum(as_state(cell) is not None for cell in cells) >= len(cells)
+    cells = [cell for row in source.sheet.below(header) for cell in row.filled]
+    is_coded = all(len(cell) == 1 and cell.isdigit() for cell in header.filled)
+    return is_coded or 3 * sum(as_state(cell) is not None for cell in cells) >= len(cells)
 
 
 def read(source: Source, options: Options) -> pd.DataFrame:
-    table = source.sheet.table(_header(source, options))
-    return cohort_of_table(source, options, *genes_and_samples(source, table))
+    sheet = source.sheet
+    if _is_data(sheet.header):
+        table = sheet.table(_header_from_genes(sheet.header, options))
+    else:
+        table = sheet.table()
+        if options.format is None and _is_transposed(sheet, table, options):
+            return cohort_of_gene_rows(source, options, table)
+    genes, samples = genes_and_samples(source, table)
+    if samples is None:
+        genes = _with_empty_samples(source, genes)
+    return cohort_of_table(source, options, genes, samples)
 
 
-def _header(source: Source, options: Options) -> Row:
-    """The header. Where the first row is already a sample, `genes=` stands in for it."""
-    header = source.sheet.header
-    states = [cell for cell in header.filled if is_number(cell) and as_state(cell) is not None]
-    numbered = [str(k) for k in range(len(header.filled))]
-    if len(states) < max(1, len(header.filled) - 1) or (
-        header.filled == numbered and (len(numbered) > 2 or not header.cells[0])
-    ):
-        return header
-    if len(options.gene_names) != len(states):
+def has_labels(sheet: Sheet) -> bool:
+    """Whether each row starts with a name, under a header."""
+    rows = sheet.below(sheet.header)
+    return not _is_data(sheet.header) and all(as_state(row.filled[0]) is None for row in rows)
+
+
+def _is_transposed(sheet: Sheet, table: Table, options: Options) -> bool:
+    """Whether `genes=` names the rows. Refuses a table that may be either way round."""
+    if options.gene_names and not set(options.gene_names).isdisjoint(table.names):
+        return False
+    if options.gene_names and set(options.gene_names) <= set(table.texts()):
+        return True
+    # R and pandas leave the corner empty either way round, and UCSC Xena writes "sample" there.
+    is_open = table.names[0] in ("", "sample")
+    in_rows = has_labels(sheet) and genes_in_rows(sheet, sheet.header)
+    has_barcodes = 2 * sum(bool(BARCODE.match(name)) for name in table.names) >= len(table.names)
+    if has_barcodes or in_rows or (is_open and in_rows is None):
         raise InputError(
-            f"line {header.line} is a sample, not a header; add a line of gene names, or name "
-            f"all {len(states)} columns with genes="
+            f"cannot tell whether {table.names[-1]!r} on line {table.header_line} is a gene or a "
+            "sample; give ",
+            Parameter("format", "binary"),
+            " if the columns are genes, or ",
+            Parameter("format", "gene_rows"),
+            " if the rows are",
         )
-    return Row(header.line - 1, [""] * (len(header.filled) - len(states)) + [*options.gene_names])
+    return False
+
+
+def _values(row: Row) -> list[str]:
+    """The filled cells, less a label before them."""
+    is_label = as_state(row.filled[0]) is None and not abs(as_number(row.filled[0])) < 10
+    return row.filled[1:] if is_label else row.filled
+
+
+def _is_data(row: Row) -> bool:
+    """Whether the first row is already a sample. Genes may be numbered, or be called N and T."""
+    cells = _values(row)
+    if not cells or not all(is_number(cell) or as_state(cell) is not None for cell in cells):
+        return False
+    if cells in ([str(start + k) for k in range(len(cells))] for start in (0, 1)):
+        return bool(row.cells[0]) and len(cells) < 3 and "2" not in cells
+    is_code = any(abs(as_number(cell)) < 10 or folded(cell) in ("true", "false") for cell in cells)
+    return is_code or len(set(cells)) < len(cells)
+
+
+def _header_from_genes(row: Row, options: Options) -> Row:
+    if odd := [cell for cell in _values(row) if as_state(cell) is None]:
+        raise InputError(
+            f"line {row.line} is data, not a header, and its {odd[0]!r} is not 0 or 1; add a line "
+            "of gene names, and write 0, 1 or NA in each cell"
+        )
+    labels = len(row.filled) - len(_values(row))
+    if not len(_values(row)) <= len(options.gene_names) <= len(row.cells) - labels:
+        raise InputError(
+            f"line {row.line} is a sample, not a header; add a line of gene names, or name all "
+            f"{len(row.cells) - labels} columns with ",
+            Parameter("genes"),
+        )
+    return Row(row.line - 1, [""] * labels + [*options.gene_names])
+
+
+def _with_empty_samples(source: Source, genes: Table) -> Table:
+    """An empty row is a sample where other rows have empty cells too, or none has a 0."""
+    if not genes.empty_lines:
+        return genes
+    lines = genes.empty_lines
+    if 0 in map(as_state, genes.distinct()):
+        has_gaps = genes.empty.any()
+        lines = [line for line in lines if has_gaps and line < genes.lines[-1]]
+    if not lines:
+        return genes
+    source.remarks.append(f"{counted(len(lines), 'empty row')} taken as samples")
+    return genes.with_empty_rows(lines)
+
+
+def genes_and_samples(source: Source, table: Table) -> tuple[Table, list[str] | None]:
+    """The columns of genes, and the samples' names if some column has them."""
+    others = [column for column in range(len(table.names)) if _is_no_gene(table, column)]
+    genes = [column for column in range(len(table.names)) if column not in others]
+    for column in genes:
+        if not table.names[column]:
+            stray = table.columns([column])
+            stray.refuse(~stray.empty, "is under no gene's name")
+    # Altered is cBioPortal's summary of the genes. Being 0/1, it passes every other check.
+    left = [n for i, n in enumerate(table.names) if n and (i in others or folded(n) == "altered")]
+    if left:
+        source.remarks.append(f"not genes: {', '.join(map(repr, left))}")
+    # Of several such columns the most varied names the samples, a headed one if there is a tie.
+    others.sort(key=lambda column: not table.names[column])
+    labels = (table.columns([column]).texts() for column in others)
+    samples = max(
+        filter(_can_name_samples, labels), key=lambda names: len(set(names)), default=None
+    )
+    return table.columns(genes).without("Altered"), samples
+
+
+def _can_name_samples(cells: list[str]) -> bool:
+    """Unlike a column of occasional remarks."""
+    return 2 * cells.count("") < len(cells)
+
+
+def _is_no_gene(table: Table, column: int) -> bool:
+    """Identifiers and remarks. A column with a stray 2 among its 0s and 1s is still a gene."""
+    cells = table.words[table.codes[:200, column]].tolist()
+    states = {cell: as_state(cell) for cell in set(cells)}
+    odd = [cell for cell, state in states.items() if state is None]
+    all_differ = len(states) == len(cells)
+    name = folded(table.names[column])
+    if SAMPLE_HEADING.fullmatch(name) and (name or column == 0):
+        return bool(odd) or all_differ
+    if any(map(is_number, odd)):
+        return column == 0 and all_differ and len(odd) > 2 and len(odd) >= len(cells) - 2
+    if not odd or any(map(_GENETIC.fullmatch, odd)):
+        return False
+    return 2 * len(odd) > len(cells) or set(states.values()) <= {None, NOT_PROFILED}

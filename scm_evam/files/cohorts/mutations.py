@@ -1,18 +1,22 @@
-"""cBioPortal's mutations.txt: protein changes or WT for each sample and gene, either way round."""
+"""cBioPortal's mutations.txt and alterations_across_samples.tsv: protein changes, gene by gene."""
 
 import re
+from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from scm_evam.files.cohorts.selection import cohort_of_gene_rows, cohort_of_table
+from scm_evam.files.cohorts.variant_classes import is_altered
 from scm_evam.files.options import Options
 from scm_evam.files.tables.cells import NOT_PROFILED, as_state, folded, is_number
 from scm_evam.files.tables.sheet import Row
 from scm_evam.files.tables.source import Source
+from scm_evam.files.tables.table import Table
 
 STUDY, SAMPLE = "STUDY_ID", "SAMPLE_ID"
-_COMPLAINT = "is not a protein change, MUTATED, WT, NP or NS"
-_WORDS = {"wt": 0, "wildtype": 0, "noalteration": 0, "notprofiled": NOT_PROFILED, "mutated": 1}
+_NO_GENES = (STUDY, SAMPLE, "PATIENT_ID", "Altered", "")
+_COMPLAINT = "is not a protein change, AMP, HOMDEL, MUTATED, WT, NP or NS"
 
 
 def _transposed_header(source: Source) -> Row | None:
@@ -25,7 +29,10 @@ def recognises(source: Source) -> bool:
     header = source.sheet.header_with(STUDY, SAMPLE) or _transposed_header(source)
     if header is None:
         return False
-    cells = [cell for row in source.sheet.head if row.line > header.line for cell in row.cells[2:]]
+    skipped = {folded(heading) for heading in _NO_GENES}
+    columns = [k for k, name in enumerate(header.cells) if k and folded(name) not in skipped]
+    rows = [row.cells for row in source.sheet.below(header)]
+    cells = [row[k] for row in rows for k in columns if k < len(row)]
     return 2 * sum(as_state(cell) in (0, 1) for cell in cells) < len(cells) or "WT" in cells
 
 
@@ -34,8 +41,24 @@ def read(source: Source, options: Options) -> pd.DataFrame:
         table = source.sheet.table(header)
         return cohort_of_gene_rows(source, options, table, _state, _COMPLAINT)
     table = source.sheet.table(source.sheet.header_with(STUDY, SAMPLE))
-    samples, genes = table.column(SAMPLE).texts(), table.without(STUDY, SAMPLE, "")
-    return cohort_of_table(source, options, genes, samples, _state, _COMPLAINT)
+    genes = _whole_genes(table.without(*_NO_GENES))
+    return cohort_of_table(source, options, genes, table.column(SAMPLE).texts(), _state, _COMPLAINT)
+
+
+def _whole_genes(table: Table) -> Table:
+    """Without columns such as "TP53: AMP", which the column TP53 sums up."""
+    column_of = {name: k for k, name in enumerate(table.names)}
+    states, codes = table.mapped(_state, object), table.codes.copy()
+    kept = []
+    for k, name in enumerate(table.names):
+        gene, _, kind = name.partition(": ")
+        if not kind or gene not in column_of:
+            kept.append(k)
+        elif kind == "MUT":
+            # A sample with copy numbers alone has "no alteration", though it was not sequenced.
+            is_gap = (states[:, k] == NOT_PROFILED) & (states[:, column_of[gene]] == 0)
+            np.copyto(codes[:, column_of[gene]], codes[:, k], where=is_gap)
+    return replace(table, codes=codes).columns(kept)
 
 
 def _state(cell: str) -> int | None:
@@ -44,4 +67,6 @@ def _state(cell: str) -> int | None:
         return NOT_PROFILED
     if is_number(cell):
         return None
-    return 1 if re.search(r"\d|^MUTATED\b|splice|[Pp]romoter", cell) else _WORDS.get(folded(cell))
+    if (state := is_altered(cell)) is not None:
+        return state
+    return 1 if re.search(r"(?i)\d|^mutated\b|splice|promoter|fusion", cell) else None

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from scm_evam.files.cohorts.binary_tables import genes_and_samples
+from scm_evam.files.cohorts.binary import genes_and_samples
 from scm_evam.files.cohorts.selection import cohort_of_table
 from scm_evam.files.options import Options
 from scm_evam.files.tables.sheet import Row

@@ -6,28 +6,28 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from scm_evam.files.cohorts.orientation import GENE_HEADINGS
 from scm_evam.files.options import Options
 from scm_evam.files.tables.cells import NOT_PROFILED, as_state
 from scm_evam.files.tables.source import Source, at, counted
-from scm_evam.files.tables.table import Table
-from scm_evam.model.errors import InputError, checked_choice, checked_count
+from scm_evam.files.tables.table import NOT_BINARY, Table
+from scm_evam.model.errors import InputError, Message, Parameter, checked_choice, checked_count
 from scm_evam.model.genotypes import Ints, checked_names, require_known
 
 States = NDArray[np.int8]
 Meaning = Callable[[str], int | None]
 
+_MISSING = Message(Parameter("missing"))
 MISSING = ("drop_samples", "drop_genes", "zero")
 # Up to this many cells a cohort holds ordinary integers, whose sums and products cannot overflow.
 MOST_WIDE_CELLS = 1 << 24
-NOT_BINARY = "is not 0 or 1"
-_UNREADABLE = -2
 
 
 def named_genes(names: Sequence[str], options: Options) -> list[int]:
     """The positions of the genes that `genes=` asks for, or of all."""
     if not options.gene_names:
         return list(range(len(names)))
-    require_known(options.gene_names, dict.fromkeys(names), "genes=")
+    require_known(options.gene_names, dict.fromkeys(names), Message(Parameter("genes")))
     order = {gene: place for place, gene in enumerate(options.gene_names)}
     return sorted(
         (i for i, name in enumerate(names) if name in order), key=lambda i: order[names[i]]
@@ -37,14 +37,9 @@ def named_genes(names: Sequence[str], options: Options) -> list[int]:
 def commonest(counts: Ints, names: Sequence[str], options: Options) -> Ints:
     """The positions of the `top=` most often mutated genes, or of all. Ties go by name."""
     order = np.lexsort((np.array(names, dtype=str), -counts))
-    return order if options.top is None else order[: checked_count(options.top, "top=")]
-
-
-def states_of(table: Table, meaning: Meaning = as_state, complaint: str = NOT_BINARY) -> States:
-    """Every cell as 0, 1 or NOT_PROFILED."""
-    states = table.mapped(lambda cell: _UNREADABLE if (s := meaning(cell)) is None else s, np.int8)
-    table.refuse(states == _UNREADABLE, complaint)
-    return states
+    if options.top is None:
+        return order
+    return order[: checked_count(options.top, Message(Parameter("top")))]
 
 
 def cohort_of_table(
@@ -61,7 +56,7 @@ def cohort_of_table(
         if not table.names:
             raise InputError("there is no column of a gene")
         checked_names(table.names)
-    states = states_of(table, meaning, complaint)
+    states = table.states(meaning, complaint)
     return cohort_of(source, options, states, table.names, samples, table.complain)
 
 
@@ -72,13 +67,15 @@ def cohort_of_gene_rows(
     meaning: Meaning = as_state,
     complaint: str = NOT_BINARY,
 ) -> pd.DataFrame:
-    """From a table with a row for each gene, which the first column names."""
+    """From a table with a row for each gene, which a column such as Gene, or the first, names."""
+    table = table.without("Entrez_Gene_Id", "Cytoband")
+    table = table.starting_with(table.find(*GENE_HEADINGS) or 0)
     table = table.rows(np.array(named_genes(table.texts(), options)))
     genes, cells = table.texts(), table.columns(range(1, len(table.names)))
     if not cells.names:
         raise InputError(f"line {table.header_line}: there is no column of a sample")
     table.columns([0]).refuse(pd.Index(genes).duplicated(), "is listed more than once")
-    states = states_of(cells, meaning, complaint).T
+    states = cells.states(meaning, complaint).T
 
     def complain(sample: int, gene: int, complaint: str) -> None:
         cells.complain(gene, sample, complaint)
@@ -95,7 +92,7 @@ def cohort_of(
     complain: Callable[[int, int, str], None] | None = None,
 ) -> pd.DataFrame:
     """Apply `top=` and `missing=`. `complain` raises InputError with the place of a cell."""
-    missing = options.missing and checked_choice(options.missing, "missing=", MISSING)
+    missing = options.missing and checked_choice(options.missing, _MISSING, MISSING)
     index = pd.RangeIndex(len(states)) if samples is None else pd.Index(samples, name="sample")
     kept = np.arange(len(genes))
     if missing == "drop_genes":
@@ -122,12 +119,14 @@ def cohort_of(
         else:
             row, column = divmod(int(gaps.argmax()), len(kept))
             column = int(kept[column])
-            choice = f"({extent}); set missing= to drop_samples, drop_genes or zero"
+            choice = Message(f"({extent}); set ", _MISSING, " to drop_samples, drop_genes or zero")
             if complain:
-                complain(row, column, f"means that the gene was not profiled {choice}")
-            raise InputError(f"{genes[column]!r} was not profiled in {index[row]!r} {choice}")
+                complain(row, column, Message("means that the gene was not profiled ", choice))
+            raise InputError(f"{genes[column]!r} was not profiled in {index[row]!r} ", choice)
     if not states.size:
-        raise InputError(f"missing={missing} leaves nothing; choose other genes, or another way")
+        raise InputError(
+            Parameter("missing", missing), " leaves nothing; choose other genes, or another way"
+        )
     cells = states.astype(np.int64) if states.size <= MOST_WIDE_CELLS else states
     return pd.DataFrame(
         cells, index, list(checked_names(genes[i] for i in kept.tolist())), copy=False

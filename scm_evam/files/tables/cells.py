@@ -1,5 +1,6 @@
-"""What the text of one cell means."""
+"""The cells of a line, and what the text of each means."""
 
+import csv
 import math
 import re
 import unicodedata
@@ -9,6 +10,7 @@ NOT_PROFILED = -1
 _STATES = (
     dict.fromkeys(("true", "t", "yes", "y", "wahr", "vrai", "verdadero", "vero"), 1)
     | dict.fromkeys(("false", "f", "no", "n", "falsch", "faux", "falso"), 0)
+    | dict.fromkeys(("not profiled", "not sequenced"), NOT_PROFILED)
     | dict.fromkeys(
         ("", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "np", "ns", "nd", "?", "-", "."),
         NOT_PROFILED,
@@ -17,6 +19,18 @@ _STATES = (
 # A spreadsheet takes text that starts so for a formula, unless an apostrophe comes first.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _PUNCTUATION = str.maketrans("", "", " \xa0_.#-")
+
+
+def split(line: str, separator: str) -> list[str]:
+    """The raw cells. Between tabs a quote is ordinary text, since MAFs have stray ones."""
+    if separator == " ":
+        line = line.replace("\t", " ").strip()
+    if separator == "\t" or '"' not in line:
+        return line.split(None if separator == " " else separator)
+    try:
+        return next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    except csv.Error:
+        return [line]
 
 
 def guarded(text: str) -> str:
@@ -29,7 +43,9 @@ def guarded(text: str) -> str:
 
 
 def cleaned(cell: str) -> str:
-    """A cell without the spaces, quotes and guard around it."""
+    """A cell without the spaces, quotes and guard around it, and on one line."""
+    if "\n" in cell or "\r" in cell:
+        cell = " ".join(cell.split())
     cell = cell.strip() if cell.isascii() else unicodedata.normalize("NFC", cell).strip()
     if cell[:1] == '"' == cell[-1] and len(cell) > 1:
         cell = cell[1:-1].replace('""', '"').strip()

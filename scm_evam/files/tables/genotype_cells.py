@@ -7,12 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scm_evam.engine.machine import require_memory
-from scm_evam.files.cohorts.selection import NOT_BINARY, states_of
 from scm_evam.files.models.naming import Supplement
 from scm_evam.files.tables.cells import NOT_PROFILED, as_state, folded
 from scm_evam.files.tables.source import at
-from scm_evam.files.tables.table import Table
-from scm_evam.model.errors import InputError
+from scm_evam.files.tables.table import NOT_BINARY, Table
+from scm_evam.model.errors import InputError, Parameter
 from scm_evam.model.genotypes import Bools, checked_names, is_run_together, require_known
 
 HEADINGS = ("Genotype", "Genotypes", "sequences", "sequence")
@@ -61,7 +60,7 @@ def genotypes_of(table: Table, value: int, supplement: Supplement) -> tuple[tupl
             raise InputError("there is neither a column Genotype nor a column of 0/1 for each gene")
         genes = checked_names(table.names[i] for i in kept)
     cells = table.columns(kept)
-    states = states_of(cells)
+    states = cells.states()
     cells.refuse(states == NOT_PROFILED, NOT_BINARY)
     return genes, states == 1
 
@@ -110,7 +109,9 @@ def spelled(cells: Table, wild_type: str | None) -> Bools:
     if wild_type is None and not is_digits:
         raise InputError(
             f"the genotypes are letters, such as {words[0]!r}, and nothing marks the wild type; "
-            "give it with wild_type=, or if these are genes add a row for WT"
+            "give it with ",
+            Parameter("wild_type"),
+            ", or if these are genes add a row for WT",
         )
     wild_type = "0" * width if wild_type is None else str(wild_type)
     if len(wild_type) != width:

@@ -1,7 +1,9 @@
 """A file on its way in: its bytes, its text, its rows, and remarks on how it was read."""
 
+import csv
 import gzip
 import io
+import json
 import os
 import re
 import zlib
@@ -10,7 +12,7 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import cached_property
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, cast
+from typing import IO, TYPE_CHECKING, cast
 
 from scm_evam.engine.machine import require_memory
 from scm_evam.model.errors import InputError, Parameter
@@ -93,15 +95,6 @@ class Source:
     def size(self) -> int:
         return self.path.stat().st_size if self._piped is None else len(self._piped)
 
-    @property
-    def unfinished_line(self) -> str:
-        """What follows the last line break. Empty for a gzipped file, which has its own check."""
-        with self._raw() as raw:
-            if raw.read(2) == _GZIP:
-                return ""
-            raw.seek(max(0, self.size - (1 << 20)))
-            return raw.read().replace(b"\r", b"\n").rpartition(b"\n")[2].decode(errors="replace")
-
     @cached_property
     def data(self) -> bytes:
         require_memory(8 * self.size, "reading this file", "use a machine with more")
@@ -112,23 +105,41 @@ class Source:
     def text(self) -> str:
         return self.data.decode("utf-8-sig")
 
+    @contextmanager
+    def lenient_text(self) -> Iterator[IO[str]]:
+        """The text, with U+FFFD for a byte that is not UTF-8, which may be in a part not used."""
+        with self.stream() as stream, io.TextIOWrapper(stream, "utf-8-sig", "replace") as text:
+            yield text
+
     @cached_property
     def sheet(self) -> "Sheet":
+        # pandas and openpyxl are slow to import, and many files need neither.
         from scm_evam.files.tables.sheet import Sheet
 
-        return Sheet(self)
+        if self.kind == "xlsx":
+            from scm_evam.files.tables.workbooks import sheet_as_csv
 
-    @cached_property
-    def json(self) -> Any:
-        from scm_evam.files.stored.json_values import parsed
+            text = sheet_as_csv(self.data, self.sheet_name, self.remarks)
+        elif self.kind == "records":
+            text = _records_as_csv(self.text)
+        else:
+            return Sheet(self.lenient_text, self.size)
+        return Sheet(lambda: io.StringIO(text, newline=None), len(text), ",")
 
-        return parsed(self.text)
 
-    @cached_property
-    def r(self) -> Any:
-        from scm_evam.files.models.r_objects import parsed
-
-        return parsed(self.data)
+def _records_as_csv(document: str) -> str:
+    try:
+        records = json.loads(document)
+    except ValueError as error:
+        raise InputError(f"this is not valid JSON: {error}") from None
+    if not all(isinstance(record, dict) for record in records):
+        raise InputError("every item of a JSON table must be a record, in braces")
+    text = io.StringIO()
+    names = list(dict.fromkeys(name for record in records for name in record))
+    writer = csv.DictWriter(text, names, lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(records)
+    return text.getvalue()
 
 
 @contextmanager

@@ -10,10 +10,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from scm_evam.files.tables.cells import as_number, cleaned, folded
+from scm_evam.files.tables.cells import as_number, as_state, cleaned, folded, is_number
 from scm_evam.model.errors import InputError
 from scm_evam.model.genotypes import Bools, Floats, Ints
 
+NOT_BINARY = "is not 0 or 1"
+_UNREADABLE = -2
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -28,26 +30,38 @@ class Table:
     header_line: int
     separator: str
     unit: str = "line"
+    comments: Sequence[str] = ()
+    empty_lines: Sequence[int] = ()
 
     @classmethod
     def of(cls, names: list[str], cells: pd.DataFrame, header_line: int, separator: str) -> "Table":
         """From the raw cells under a header, less comments and empty rows and columns."""
-        codes, words = _coded(cells.to_numpy())
+        codes, words = _coded([column.to_numpy() for _, column in cells.items()])
         lines = header_line + 1 + np.arange(len(codes))
         table = cls(names, codes, words, lines, header_line, separator)
         filled = ~table.empty
         rows = np.asarray(filled[:, 1:].any(axis=1))
+        empty_lines = lines[~rows & ~filled[:, 0]].tolist()
         lone = table.columns([0]).rows(~rows)
-        rows[~rows] = lone.mapped(lambda word: word == "#N/A" or word[:1] not in "#")[:, 0]
+        rows[~rows] = lone.mapped(lambda word: word == "#N/A" or word[:1] not in ("", "#"))[:, 0]
+        rows[table._repeated_headers()] = False
         used = [i for i, name in enumerate(names) if name or filled[rows, i].any()]
-        return table.rows(rows).columns(used)
+        return replace(table.rows(rows).columns(used), empty_lines=empty_lines)
+
+    def _repeated_headers(self) -> list[int]:
+        """The rows at which another file was joined on."""
+        for column, name in enumerate(self.names):
+            if as_state(name) is None and not is_number(name):
+                rows = np.flatnonzero((self.words == name)[self.codes[:, column]])
+                return rows[(self.words[self.codes[rows]] == self.names).all(axis=1)].tolist()
+        return []
 
     @classmethod
     def of_columns(cls, columns: dict[str, list[str]], lines: Sequence[int] = ()) -> "Table":
         """From parallel lists. Without `lines`, complaints count their rows."""
         if len(lengths := {len(column) for column in columns.values()}) != 1 or 0 in lengths:
             raise InputError(f"{', '.join(columns) or 'its columns'} must be lists of one length")
-        codes, words = _coded(np.array(list(columns.values()), dtype=object).T)
+        codes, words = _coded([np.array(column, dtype=object) for column in columns.values()])
         numbers = np.array(lines) if lines else 1 + np.arange(len(codes))
         return cls(list(columns), codes, words, numbers, 0, ",", "line" if lines else "row")
 
@@ -58,6 +72,13 @@ class Table:
         if kept.dtype == bool and kept.all():
             return self
         return replace(self, codes=self.codes[kept], lines=self.lines[kept])
+
+    def with_empty_rows(self, lines: Sequence[int]) -> "Table":
+        """With rows of empty cells put back at these lines."""
+        words = self.words if "" in self.words else np.append(self.words, "")
+        at = np.searchsorted(self.lines, lines)
+        codes = np.insert(self.codes, at, words.tolist().index(""), axis=0)
+        return replace(self, codes=codes, words=words, lines=np.insert(self.lines, at, lines))
 
     def columns(self, kept: Sequence[int]) -> "Table":
         if list(kept) == list(range(len(self.names))):
@@ -124,10 +145,17 @@ class Table:
 
     def complain(self, row: int, column: int, complaint: str) -> NoReturn:
         word, name = self.words[self.codes[row, column]], self.names[column]
-        place = f"{self.unit} {self.lines[row]}, " + (
-            f"column {name!r}" if name else "unnamed column"
-        )
-        raise InputError(f"{place}: {repr(word[:60]) if word else 'an empty cell'} {complaint}")
+        heading = f"column {name!r}" if name else "unnamed column"
+        cell = repr(word[:60]) if word else "an empty cell"
+        raise InputError(f"{self.unit} {self.lines[row]}, {heading}: {cell} ", complaint)
+
+    def states(
+        self, meaning: Callable[[str], int | None] = as_state, complaint: str = NOT_BINARY
+    ) -> NDArray[np.int8]:
+        """Every cell as 0, 1 or NOT_PROFILED. A cell whose meaning is None is refused."""
+        states = self.mapped(lambda c: _UNREADABLE if (s := meaning(c)) is None else s, np.int8)
+        self.refuse(states == _UNREADABLE, complaint)
+        return states
 
     def numbers(self) -> Floats:
         """Every cell as a number. A comma is a decimal mark where it can be nothing else."""
@@ -154,13 +182,12 @@ class Table:
         return values[:, 0].astype(np.intp)
 
 
-def _coded(cells: NDArray[np.object_]) -> tuple[Ints, NDArray[np.object_]]:
+def _coded(columns: list[NDArray[np.object_]]) -> tuple[Ints, NDArray[np.object_]]:
     """A code for each cell, and the cleaned text of each code."""
-    flat = cells.ravel(order="F")
-    # pandas gives equal cells one object. Grouping by address first halves the time for a MAF.
-    objects, addresses = pd.factorize(np.frombuffer(flat.tobytes(), np.intp), size_hint=1024)
-    example = np.empty(len(addresses), dtype=np.intp)
-    example[objects] = np.arange(len(flat))
-    texts, raw = pd.factorize(flat[example])
-    codes, words = pd.factorize(np.array([cleaned(text) for text in raw], dtype=object))
-    return codes[texts][objects].reshape(cells.shape, order="F"), words
+    codes = np.empty((len(columns[0]), len(columns)), dtype=np.intp, order="F")
+    code_of: dict[str, int] = {}
+    for k, column in enumerate(columns):
+        which, texts = pd.factorize(column, size_hint=256)
+        known = [code_of.setdefault(cleaned(text), len(code_of)) for text in texts]
+        codes[:, k] = np.array(known, dtype=np.intp)[which]
+    return codes, np.array(list(code_of), dtype=object)

@@ -2,64 +2,76 @@
 
 import csv
 import io
-import re
 import warnings
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import openpyxl
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
+from openpyxl.utils import get_column_letter
 
-from scm_evam.files.tables.source import Source
-from scm_evam.model.errors import InputError, TooLargeError, checked_choice
+from scm_evam.model.errors import InputError, Message, Parameter, TooLargeError, checked_choice
+
+Rows = dict[int, dict[int, str]]
 
 MOST_ROWS, MOST_COLUMNS = 1 << 20, 1 << 14
+_MOST_EMPTY_CELLS = 1 << 24
 
 
-def sheet_as_csv(source: Source) -> str:
+def sheet_as_csv(content: bytes, name: str | None, remarks: list[str]) -> str:
     """The sheet that was asked for, or the only one with a table, as a line for each row."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            book = openpyxl.load_workbook(io.BytesIO(source.data), read_only=True, data_only=True)
+            book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
             sheets = {
-                sheet.title: _as_csv(sheet)
+                sheet.title: _filled_rows(sheet)
                 for sheet in book.worksheets
                 if sheet.sheet_state == "visible"
             }
-    except InputError:
-        raise
     except Exception:  # openpyxl passes on whatever its zip and XML parsers raise.
         raise InputError("this is a damaged .xlsx workbook, or another kind of zip file") from None
-    filled = tuple(name for name, text in sheets.items() if text.strip(',"\n'))
+    filled = tuple(title for title, rows in sheets.items() if rows)
     if not filled:
         raise InputError("the workbook is empty")
-    if source.sheet_name in filled:
-        return sheets[source.sheet_name]
-    if source.sheet_name is not None:
-        return sheets[checked_choice(source.sheet_name, "sheet=", filled)]
-    if len(filled) > 1:
-        tables = [name for name in filled if _is_table(sheets[name])]
-        if len(tables) == 1:
-            source.remarks.append(f"sheet {tables[0]!r}")
-            return sheets[tables[0]]
-        raise InputError(f"it has the sheets {', '.join(map(repr, filled))}; choose with sheet=")
-    return sheets[filled[0]]
+    if name is None:
+        tables = [title for title in filled if len(filled) == 1 or _is_table(sheets[title])]
+        if len(tables) != 1:
+            titles = ", ".join(map(repr, filled))
+            raise InputError(f"it has the sheets {titles}; choose with ", Parameter("sheet"))
+        name = tables[0]
+        if len(filled) > 1:
+            remarks.append(f"sheet {name!r}")
+    elif name not in filled:
+        name = checked_choice(name, Message(Parameter("sheet")), filled)
+    return _as_csv(sheets[name])
 
 
-def _is_table(text: str) -> bool:
-    """Whether two rows have two cells each, unlike a sheet of notes."""
-    return sum(bool(re.search(r"[^,],+[^, ]", line)) for line in text.split("\n", 100)[:100]) > 1
-
-
-def _as_csv(sheet: Any) -> str:
+def _filled_rows(sheet: Any) -> Rows:
+    """The cells that hold something, by row and column. A format alone is nothing."""
     sheet.reset_dimensions()  # Some writers record a wrong size, which would cut rows off.
-    rows = [
-        ["" if cell is None else " ".join(str(cell).splitlines()) for cell in row]
-        for row in sheet.iter_rows(values_only=True)
-    ]
-    width = max(map(len, rows), default=0)
+    rows = {}
+    for number, row in enumerate(sheet.iter_rows(values_only=True), 1):
+        cells = {k: " ".join(str(cell).split()) for k, cell in enumerate(row) if cell is not None}
+        if filled := {k: cell for k, cell in cells.items() if cell}:
+            rows[number] = filled
+    return rows
+
+
+def _is_table(rows: Rows) -> bool:
+    """Whether two rows have two cells each, unlike a sheet of notes."""
+    return sum(len(cells) > 1 for cells in rows.values()) > 1
+
+
+def _as_csv(rows: Rows) -> str:
+    height, width = max(rows), 1 + max(map(max, rows.values()))
+    if height * width > _MOST_EMPTY_CELLS + 1000 * sum(map(len, rows.values())):
+        raise InputError(
+            f"the sheet is nearly empty, but reaches row {height:,} and column "
+            f"{get_column_letter(width)}; delete what lies outside the table"
+        )
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(row + [""] * (width - len(row)) for row in rows)
+    lines = (map(rows.get(number, {}).get, range(width)) for number in range(1, height + 1))
+    csv.writer(text, lineterminator="\n").writerows(lines)
     return text.getvalue()
 
 
