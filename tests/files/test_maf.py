@@ -128,9 +128,11 @@ def test_tcga_barcodes_match_at_any_length(saved, names):
 
 def test_two_tumours_of_a_patient_are_not_merged(refusal):
     text = ALIQUOTS + "APC\tSplice_Site\tTCGA-QQ-0008-01\n"
-    assert "is a patient with the samples" in refusal(text, samples=["TCGA-QQ-0007","TCGA-QQ-0008"])
+    assert "is a patient with the samples" in refusal(
+        text, samples=["TCGA-QQ-0007", "TCGA-QQ-0008"]
+    )
     patient = maf("APC|Splice_Site|TCGA-QQ-0008")
-    assert "list only one" in refusal(patient, samples=["TCGA-QQ-0008-01","TCGA-QQ-0008-06"])
+    assert "list only one" in refusal(patient, samples=["TCGA-QQ-0008-01", "TCGA-QQ-0008-06"])
 
 
 def test_other_names_are_not_shortened(refusal):

@@ -35,7 +35,9 @@ def genes_in_rows(sheet: Sheet, header: Row) -> bool | None:
     """None where the names do not tell."""
     if has_gene_column(sheet, header):
         return True
-    columns = _sample_likeness([n for n in header.filled if not SAMPLE_HEADING.fullmatch(folded(n))])
+    columns = _sample_likeness(
+        [n for n in header.filled if not SAMPLE_HEADING.fullmatch(folded(n))]
+    )
     labels = [row.filled[0] for row in sheet.below(header)]
     rows = _sample_likeness(labels)
     if columns - rows >= 2 and rows < 2:
