@@ -7,7 +7,6 @@ import numpy as np
 
 from scm_evam.engine.exact.storage import FEW_GENES
 from scm_evam.engine.sampling import AtRate, Sampling
-from scm_evam.model.clocks import Stepped
 from scm_evam.model.genotypes import Bools
 from scm_evam.model.scm import SCM
 
@@ -41,6 +40,8 @@ class Ancestry:
 
     def parts(self) -> list[Genes]:
         """Sets that together cover the genes, each with all its own ancestors."""
+        if self._ancestors.all():
+            return [frozenset(self.model.genes)]
         parts: list[Genes] = []
         needs = dict.fromkeys(self.needed_for([gene]) for gene in self.model.genes)
         for need in sorted(needs, key=len, reverse=True):
@@ -65,7 +66,7 @@ class Ancestry:
     def _ancestors(self) -> Bools:
         """A row for each gene, which counts as its own ancestor."""
         genes = self.model.genes
-        if len(genes) <= FEW_GENES or isinstance(self.model.clock, Stepped):
+        if len(genes) <= FEW_GENES or not self.model.clock.genes_evolve_apart:
             return np.ones((len(genes), len(genes)), dtype=bool)
         reach = np.eye(len(genes), dtype=np.float32)
         for phase in (phase for branch in self.model.branches for phase in branch.phases):

@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 
 from scm_evam.analysis.computation import DRAWS, Computation
-from scm_evam.analysis.probabilities import condition_share, simulated
+from scm_evam.analysis.probabilities import exact_frequencies, require_possible
 from scm_evam.analysis.results import COMPARED, Comparison
+from scm_evam.analysis.samples import simulated
 from scm_evam.engine.distribution import Distribution
-from scm_evam.engine.exact.chain import Chain, require_model
+from scm_evam.engine.exact.chain import require_model
 from scm_evam.engine.exact.storage import Budget
-from scm_evam.engine.moves import start_row
 from scm_evam.engine.sampling import Time
 from scm_evam.engine.simulation.noise import Seed
 from scm_evam.model.errors import InputError
@@ -37,13 +37,46 @@ def compare(
     n: int = DRAWS,
     seed: Seed = 0,
 ) -> pd.DataFrame:
-    """Frequencies by genotype: `baseline`, after `do` sets the genes to 0, and `conditioned` on it.
+    """Set intervening on genes beside conditioning on their absence, as in the paper's Fig. 1.
 
-    `top` keeps the likeliest genotypes of each column; without it, a table past 4 million rows
-    keeps the top 100,000, and `attrs["complete"]` is False. `attrs["exact"]` says whether it is
-    exact; if not, each column has its standard error. `attrs["marginals"]` has the same three
-    columns for each gene.
+    Parameters
+    ----------
+    model : SCM
+        The model, treated or not. In an ensemble, conditioning reweights the members by how
+        likely each makes the absence, and intervening does not.
+    genes : str or collection of str
+        The genes that are set to 0, or observed to be 0.
+    time : float, list of float or frozen scipy.stats distribution, optional
+        When tumours are sampled. By default the model's own sampling applies.
+    start : str or collection of str, optional
+        The genotype in which every tumour begins. By default it is the wild type.
+    top : int, optional
+        Keep only this many of the likeliest genotypes. Without it, a table of over 4 million rows
+        keeps the likeliest 100,000.
+    method : {"auto", "exact", "simulate"}, default "auto"
+        How to compute. "auto" is exact within a budget of time and memory, and simulates past it.
+    n : int, default 100000
+        The number of tumours to simulate, which the members of an ensemble share.
+    seed : int, numpy.random.Generator or None, default 0
+        The same seed gives the same simulation.
 
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each genotype, with its frequency at `baseline`, after the `do`, and
+        `conditioned` on the absence. If they are simulated, each column has its standard error.
+        ``attrs["marginals"]`` has the same columns for each gene, ``attrs["exact"]`` says whether
+        the table is exact, and ``attrs["complete"]`` whether it has all its rows.
+
+    Raises
+    ------
+    InputError
+        If a gene is unknown, or no tumour lacks the genes.
+    TooLargeError
+        If the method is "exact" and the answer would not fit in memory.
+
+    Examples
+    --------
     >>> import scm_evam as se
     >>> compare(se.example("figure1"), "C").loc["B"].round(3).to_dict()
     {'baseline': 0.15, 'do': 0.15, 'conditioned': 0.231}
@@ -60,21 +93,20 @@ def comparison_of(
     computation: Computation,
 ) -> Comparison:
     require_model(model)
-    n, seed = computation.n or DRAWS, computation.seed
     absent = dict.fromkeys(names_in(genes), 0)
     if not absent:
         raise InputError("name at least one gene to compare do with conditioning on")
     models = model, model.do(absent)
-    row = start_row(model, start)
 
     def exactly(budget: Budget) -> list[Distribution]:
         halved = Budget(budget.work, budget.memory / 2)
-        return [Chain(one, row).within(halved).frequencies(time) for one in models]
+        return [exact_frequencies(one, time, start, halved) for one in models]
 
-    baseline, treated = computation.run(
-        exactly, lambda: [simulated(one, n, seed, time, row) for one in models]
-    )
-    condition_share(baseline, absent)
+    def by_simulation() -> list[Distribution]:
+        return [simulated(one, computation.draws, computation.seed, time, start) for one in models]
+
+    baseline, treated = computation.run(exactly, by_simulation)
+    require_possible(absent, baseline.probability(absent), baseline.draws)
     columns = dict(zip(COMPARED, (baseline, treated, baseline.given(absent)), strict=True))
     if top is None and baseline.occupied > MOST_ROWS:
         top = 100_000

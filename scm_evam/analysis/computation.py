@@ -34,6 +34,11 @@ class Computation:
         if self.n is not None:
             object.__setattr__(self, "n", checked_count(self.n, "n"))
 
+    @property
+    def draws(self) -> int:
+        """The number of tumours for a query that simulates each of them once."""
+        return self.n or DRAWS
+
     def run(self, exactly: Callable[[Budget], Result], simulated: Callable[[], Result]) -> Result:
         if self.mode == "exact":
             return exactly(NO_BUDGET)

@@ -5,17 +5,15 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from scm_evam.analysis.objectives import Objective
+from scm_evam.analysis.objectives import Objective, objective_of
 from scm_evam.analysis.ranking import rank
 from scm_evam.engine.exact.chain import require_model
 from scm_evam.engine.exact.control import Control
 from scm_evam.engine.exact.storage import NO_BUDGET, Job, space_for
 from scm_evam.engine.moves import first_genotype, start_row
 from scm_evam.engine.rates import Rates
-from scm_evam.engine.scope import Scope
-from scm_evam.model.clocks import Timed
 from scm_evam.model.errors import InputError, checked_count
-from scm_evam.model.genotypes import NO_TARGET, Floats, Genotype, as_labels
+from scm_evam.model.genotypes import NO_TARGET, Genotype, as_labels
 from scm_evam.model.interventions import OBSERVATION, Policy
 from scm_evam.model.mechanisms import Table
 from scm_evam.model.scm import SCM
@@ -30,18 +28,48 @@ def best_policy(
     direction: str | None = None,
     start: Genotype | None = None,
 ) -> "BestPolicy":
-    """The treatment that blocks one gene at a time, chosen anew whenever the genotype changes.
+    """Find the best treatment that blocks one gene at a time, chosen anew for each genotype.
 
-    It is found by one backward sweep, for a timed model under its default sampling. The objectives
-    are those of `rank`.
+    It is found by one backward sweep, for a timed model under its own sampling.
 
+    Parameters
+    ----------
+    model : SCM
+        A timed model with no schedule and no Chance. Of an ensemble, its `best` is used.
+    objective : {"mutations", "wild_type", "genotype"}, default "mutations"
+        What the treatment is meant to change, as in `rank`.
+    focal : str or collection of str, optional
+        The genotype of the objective "genotype".
+    targets : str or collection of str, optional
+        The genes that can be blocked. By default all can.
+    direction : {"min", "max"}, optional
+        Whether lower or higher is better. By default lower is, except for "wild_type".
+    start : str or collection of str, optional
+        The genotype in which every tumour begins. By default it is the wild type.
+
+    Returns
+    -------
+    BestPolicy
+        Its `value` is the objective under the policy, `intervention` the policy itself, `table()`
+        the blocks that matter most, and `fixed` the ranking of fixed targets.
+
+    Raises
+    ------
+    InputError
+        If the model is not timed, has a schedule or a Chance, or the start does not survive.
+    TooLargeError
+        If the genotypes would not fit in memory.
+
+    Examples
+    --------
     >>> import scm_evam as se
     >>> model = se.cbn({"A": [], "B": [], "C": ["B"]}, {"A": 2.0, "B": 1.0, "C": 9.0})
     >>> best_policy(model).intervention.to_dict()["B"]
     'C'
     """
     require_model(model)
-    if not isinstance(model.clock, Timed):
+    model = model.best
+    if not model.clock.has_rates:
         raise InputError(
             "a best policy needs a timed model, in which no step is used up by a block"
         )
@@ -50,7 +78,7 @@ def best_policy(
             "a best policy depends on the genotype alone, so the model cannot have a schedule or "
             "a Chance, under which it would also depend on the time or the coin"
         )
-    return BestPolicy(model, Objective.of(model, objective, focal, direction), targets, start)
+    return BestPolicy(model, objective_of(model.genes, objective, focal, direction), targets, start)
 
 
 class BestPolicy:
@@ -66,36 +94,19 @@ class BestPolicy:
             raise InputError(
                 "the start does not survive the model's treatment: nothing is left to block"
             )
-        counting = goal.name == "mutations"
-        genes = model.genes
-        scope = (
-            Scope.of(genes, origin, phases)
-            if counting
-            else Scope.below(genes, origin, phases, goal.focal)
-        )
+        scope = goal.scope(model.genes, origin, phases)
         space = self._space = space_for(scope, phases, Job(sweeps=10, vectors=4), NO_BUDGET)
         self._terms = (*scope.free, *scope.leaks)
         self._targets = [gene for gene in goal.targets(targets) if gene in self._terms]
         blockable = np.array([gene in self._targets for gene in self._terms], dtype=bool)
-        sampled = np.full(space.size, float(goal.name != "genotype"))
+        sampled = np.full(space.size, 0.0 if goal.counts_hits else 1.0)
         if phases[0].observation:
             space.weigh(sampled, phases[0].observation, OBSERVATION)
-        cost, end = self._costs()
+        cost = goal.scores_in(space)
+        end = int(cost.argmax()) if goal.counts_hits and cost.any() else -1
+        cost *= goal.sign
         self._control = Control(space, Rates.of(scope, phases[0]), blockable, sampled, end, cost)
-        self.value = abs(float(cost[space.find(scope.first)[0]]))
-
-    def _costs(self) -> tuple[Floats, int]:
-        """The cost of ending in each genotype, and the one to be hit or -1."""
-        space, goal = self._space, self._goal
-        scope = space.scope
-        if goal.name == "mutations":
-            return goal.sign * (space.sizes() + float(scope.held.sum())), -1
-        cost = np.zeros(space.size)
-        position = int(space.find(goal.focal[:, scope.is_free])[0])
-        if position < 0 or not scope.covers(goal.focal)[0]:
-            return cost, -1
-        cost[position] = goal.sign
-        return cost, position if goal.name == "genotype" else -1
+        self.value = goal.sign * float(cost[space.find(scope.first)[0]]) + 0.0  # Never -0.0.
 
     @cached_property
     def intervention(self) -> Policy:
@@ -123,10 +134,12 @@ class BestPolicy:
 
     @property
     def fixed_target(self) -> str:
+        """The best gene to block throughout."""
         return str(self.fixed.index[0])
 
     @property
     def fixed_value(self) -> float:
+        """The objective when the best fixed target is blocked throughout."""
         return float(self.fixed["value"].iloc[0])
 
     def table(self, top: int | None = 10) -> pd.DataFrame:
@@ -150,6 +163,7 @@ class BestPolicy:
         return pd.DataFrame(columns, pd.Index(labels, name="genotype"))
 
     def summary(self) -> str:
+        """Two sentences that set the policy beside no treatment and the best fixed target."""
         untreated = self.fixed.loc[NO_TARGET, "value"]
         return (
             f"The {self._goal.description} is {untreated:.4g} untreated, "

@@ -2,19 +2,32 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
 
 from scm_evam.analysis.ancestry import Ancestry
-from scm_evam.analysis.methods import DRAWS, by_method
+from scm_evam.analysis.computation import DRAWS, Computation
+from scm_evam.analysis.members import member_budget, mixture, weighted
+from scm_evam.analysis.samples import simulated
 from scm_evam.engine.distribution import Distribution
 from scm_evam.engine.exact.chain import Chain, require_model
 from scm_evam.engine.exact.storage import Budget
-from scm_evam.engine.moves import can_go_extinct, start_row
+from scm_evam.engine.moves import start_row
 from scm_evam.engine.sampling import Time, sampling_of
 from scm_evam.engine.simulation.noise import Seed
-from scm_evam.engine.simulation.simulator import drawn
-from scm_evam.model.errors import InputError, checked_count
-from scm_evam.model.genotypes import Bools, Genotype, as_condition, as_rows, require_known
+from scm_evam.model.errors import InputError, Parameter
+from scm_evam.model.genotypes import (
+    Bools,
+    Floats,
+    Genotype,
+    as_condition,
+    as_rows,
+    require_known,
+)
 from scm_evam.model.scm import SCM
+
+States = Mapping[str, int]
 
 
 class Probability(float):
@@ -39,21 +52,101 @@ def predict(
     n: int = DRAWS,
     seed: Seed = 0,
 ) -> Distribution:
-    """The frequencies of genotypes: exact, or from `n` simulated tumours for a model too large."""
+    """Predict the frequency of each genotype among sampled tumours.
+
+    Parameters
+    ----------
+    model : SCM
+        The model, treated or not. An ensemble gives the weighted mean over its members.
+    time : float, list of float or frozen scipy.stats distribution, optional
+        When tumours are sampled. By default the model's own sampling applies.
+    start : str or collection of str, optional
+        The genotype in which every tumour begins. By default it is the wild type.
+    method : {"auto", "exact", "simulate"}, default "auto"
+        How to compute. "auto" is exact within a budget of time and memory, and simulates past it.
+    n : int, default 100000
+        The number of tumours to simulate, which the members of an ensemble share.
+    seed : int, numpy.random.Generator or None, default 0
+        The same seed gives the same simulation.
+
+    Returns
+    -------
+    Distribution
+        The frequencies, which say whether they are `exact`.
+
+    Raises
+    ------
+    InputError
+        If `time` or `start` has no meaning for the model.
+    TooLargeError
+        If the method is "exact" and the answer would not fit in memory.
+
+    Examples
+    --------
+    >>> import scm_evam as se
+    >>> predict(se.cbn({"A": [], "B": ["A"]}, {"A": 1.0, "B": 3.0}))["A, B"]
+    0.375
+    """
     require_model(model)
-    row = start_row(model, start)
-    return by_method(
-        method,
-        lambda budget: Chain(model, row).within(budget).frequencies(time),
-        lambda: simulated(model, n, seed, time, row),
+    computation = Computation(method, n, seed)
+    return computation.run(
+        lambda budget: exact_frequencies(model, time, start, budget),
+        lambda: simulated(model, computation.draws, seed, time, start),
     )
+
+
+def exact_frequencies(
+    model: SCM, time: Time, start: Genotype | None, budget: Budget
+) -> Distribution:
+    share = member_budget(model, budget)
+    return mixture(model, lambda member: _chain(member, start).within(share).frequencies(time))
+
+
+def hitting(model: SCM, *, start: Genotype | None = None, since: float = 0) -> Distribution:
+    """Give the probability that a tumour is ever in each genotype, whenever it is sampled.
+
+    Parameters
+    ----------
+    model : SCM
+        The model, treated or not. An ensemble gives the weighted mean over its members.
+    start : str or collection of str, optional
+        The genotype in which every tumour begins. By default it is the wild type.
+    since : float, default 0
+        Count only visits from this time on.
+
+    Returns
+    -------
+    Distribution
+        The exact hitting probabilities. For an untimed model they are a heuristic (App. C.6).
+
+    Raises
+    ------
+    InputError
+        If `start` or `since` has no meaning for the model.
+    TooLargeError
+        If the answer would not fit in memory.
+
+    Examples
+    --------
+    >>> import scm_evam as se
+    >>> hitting(se.cbn({"A": [], "B": []}, {"A": 1.0, "B": 3.0}))["B"]
+    0.75
+    """
+    require_model(model)
+
+    def first_hit(row: Bools) -> float:
+        return sum(weight * _chain(one, start).hit(row, since) for weight, one in weighted(model))
+
+    visits = mixture(model, lambda member: _chain(member, start).hitting(since))
+    # Where visits can repeat, the sums only say which genotypes occur, and each needs its own run.
+    return replace(visits, hit=first_hit) if hasattr(visits, "hit") else visits  # type: ignore[call-arg]
 
 
 def probability(
     model: SCM,
-    event: Mapping[str, int],
-    do: Mapping[str, int] | None = None,
-    given: Mapping[str, int] | None = None,
+    event: States,
+    do: States | None = None,
+    given: States | None = None,
     *,
     time: Time = None,
     start: Genotype | None = None,
@@ -61,11 +154,46 @@ def probability(
     n: int = DRAWS,
     seed: Seed = 0,
 ) -> Probability:
-    """P(event | do, given), where `given` is observed after the do.
+    """Give the probability of an event, after an intervention and given an observation.
 
-    An extinct population matches no event and no `given`. Raises InputError if `given` has
-    probability 0.
+    An extinct population matches no event and no `given`.
 
+    Parameters
+    ----------
+    model : SCM
+        The model, treated or not. In an ensemble, `given` reweights the members by how likely
+        each makes it.
+    event : mapping of str to int
+        The states of some genes at sampling, as in ``{"A": 1, "B": 0}``.
+    do : mapping of str to int, optional
+        Genes that are held at 0 or 1 from the start.
+    given : mapping of str to int, optional
+        States that are observed at sampling, after the `do`.
+    time : float, list of float or frozen scipy.stats distribution, optional
+        When tumours are sampled. By default the model's own sampling applies.
+    start : str or collection of str, optional
+        The genotype in which every tumour begins. By default it is the wild type.
+    method : {"auto", "exact", "simulate"}, default "auto"
+        How to compute. "auto" is exact within a budget of time and memory, and simulates past it.
+    n : int, default 100000
+        The number of tumours to simulate, which the members of an ensemble share.
+    seed : int, numpy.random.Generator or None, default 0
+        The same seed gives the same simulation.
+
+    Returns
+    -------
+    float
+        The probability. It has the attributes `exact` and `standard_error`.
+
+    Raises
+    ------
+    InputError
+        If a gene is unknown, or `given` has probability 0.
+    TooLargeError
+        If the method is "exact" and the answer would not fit in memory.
+
+    Examples
+    --------
     >>> import scm_evam as se
     >>> round(probability(se.example("figure1"), {"A": 1}, do={"C": 0}), 3)
     0.5
@@ -76,43 +204,63 @@ def probability(
     states, seen = dict(as_condition(event, "the event")), dict(as_condition(given, "given"))
     require_known([*states, *seen], model.genes)
     treated = model.do(do) if do is not None else model
-    row, sampling = start_row(treated, start), sampling_of(model.clock, time)
+    computation = Computation(method, n, seed)
 
-    def exactly(budget: Budget) -> Distribution:
-        chain = Chain(treated, row).within(budget)
-        if len(states) == len(model.genes) and not seen:
-            genotype = as_rows([[gene for gene in states if states[gene]]], model.genes)
-            return chain.below(genotype).sampled(sampling)
-        needed = Ancestry(treated, sampling).needed_for([*states, *seen])
-        return chain.following(needed).sampled(sampling)
+    def shares(frequencies: Distribution) -> Floats:
+        condition = frequencies.probability(seen) if seen else 1.0
+        return np.array([frequencies.probability(states | seen), condition])
 
-    frequencies = by_method(method, exactly, lambda: simulated(treated, n, seed, time, row))
-    condition = condition_share(frequencies, seen) if seen else 1.0
+    def exactly(budget: Budget) -> tuple[Floats, int | None]:
+        share, total = member_budget(model, budget), np.zeros(2)
+        for weight, member in weighted(treated):
+            total += weight * shares(_enough_for(member, states, seen, time, start, share))
+        return total, None
+
+    def by_simulation() -> tuple[Floats, int | None]:
+        frequencies = simulated(treated, computation.draws, seed, time, start)
+        return shares(frequencies), frequencies.draws
+
+    (joint, condition), draws = computation.run(exactly, by_simulation)
+    require_possible(seen, condition, draws)
     compatible = all(seen.get(gene, state) == state for gene, state in states.items())
-    result = Probability(min(compatible * frequencies.probability(states | seen) / condition, 1))
-    if frequencies.draws:
-        matching = frequencies.draws * condition
+    result = Probability(min(joint / condition, 1) if compatible else 0)
+    if draws:
+        matching = draws * condition
         smoothed = (result * matching + 1) / (matching + 2)  # No count is ever free of error.
         result.exact, result.standard_error = False, math.sqrt(smoothed * (1 - smoothed) / matching)
     return result
 
 
-def simulated(model: SCM, n: int, seed: Seed, time: Time, start: Bools) -> Distribution:
-    """The frequencies among `n` simulated tumours."""
-    tumours = drawn(model, checked_count(n, "n"), seed, time, start)
-    mortal = can_go_extinct(model, start)
-    return Distribution.counted(model.genes, tumours.present, tumours.extinct, mortal)
+def likelihood(model: SCM, genotype: Bools, start: Genotype | None) -> float:
+    """The frequency of one row under one plain model's own sampling."""
+    return float(_chain(model, start).below(genotype).frequencies().at(genotype)[0])
 
 
-def condition_share(frequencies: Distribution, given: Mapping[str, int]) -> float:
-    """The probability of a condition, which must not be 0."""
-    share = frequencies.probability(given)
+def require_possible(given: States, share: float, draws: int | None) -> None:
+    """Refuse a condition that no tumour meets."""
     if share > 0:
-        return share
+        return
     condition = ", ".join(f"{gene} = {state}" for gene, state in given.items())
-    if frequencies.draws:
+    if draws:
         raise InputError(
-            f"cannot condition on {condition}: none of {frequencies.draws:,} simulated tumours "
-            "matches it; raise n="
+            f"cannot condition on {condition}: none of {draws:,} simulated tumours matches it; "
+            "raise ",
+            Parameter("n"),
         )
     raise InputError(f"cannot condition on {condition}: it has probability 0")
+
+
+def _chain(model: SCM, start: Genotype | None) -> Chain:
+    return Chain(model, start_row(model, start))
+
+
+def _enough_for(
+    model: SCM, event: States, given: States, time: Time, start: Genotype | None, budget: Budget
+) -> Distribution:
+    """Frequencies that are right for the event and the condition, from the least work."""
+    chain, sampling = _chain(model, start).within(budget), sampling_of(model.clock, time)
+    if len(event) == len(model.genes) and not given:
+        genotype = as_rows([[gene for gene in event if event[gene]]], model.genes)
+        return chain.below(genotype).sampled(sampling)
+    needed = Ancestry(model, sampling).needed_for([*event, *given])
+    return chain.following(needed).sampled(sampling)

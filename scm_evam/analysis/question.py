@@ -1,14 +1,31 @@
 """What a ranking asks."""
 
+import itertools
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from scm_evam.analysis.objectives import Objective, objective_of
 from scm_evam.engine.sampling import Time
+from scm_evam.model.errors import (
+    InputError,
+    Parameter,
+    TooLargeError,
+    checked_choice,
+    checked_count,
+    checked_number,
+)
 from scm_evam.model.genotypes import Genotype
+from scm_evam.model.interventions import Inactivate, Kill, Scheduled
+from scm_evam.model.refusals import check_schedule, contradiction
+
+KINDS: dict[str, type[Kill | Inactivate]] = {"kill": Kill, "inactivate": Inactivate}
+MOST_TARGETS = 10_000
 
 
 @dataclass(frozen=True)
 class Question:
-    """The fields are the arguments of `rank`. They are checked when a model is asked."""
+    """The fields are the arguments of `rank`. What names genes is checked when a model is asked."""
 
     objective: str = "mutations"
     focal: Genotype | None = None
@@ -19,3 +36,43 @@ class Question:
     at: float | None = None
     time: Time = None
     start: Genotype | None = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "size", checked_count(self.size, "size"))
+        object.__setattr__(self, "kind", checked_choice(self.kind, "kind", tuple(KINDS)))
+
+    @property
+    def moment(self) -> float:
+        """When the target is hit."""
+        return checked_number(self.at or 0, "at")
+
+    def objective_for(self, genes: tuple[str, ...]) -> Objective:
+        objective = objective_of(genes, self.objective, self.focal, self.direction)
+        if objective.counts_hits and self.time is not None:
+            raise InputError(
+                f"the objective {objective.name!r} takes no ",
+                Parameter("time"),
+                ": it is the chance of ever reaching the genotype, whenever tumours are sampled",
+            )
+        return objective
+
+    def combinations(
+        self, objective: Objective, treatment: Sequence[Scheduled] = ()
+    ) -> list[tuple[str, ...]]:
+        """The genes of each target. By default, those that the treatment has taken are left out."""
+        operator, moment = KINDS[self.kind], self.moment
+        genes = []
+        for gene in objective.targets(self.targets):
+            schedule = [*treatment, Scheduled(operator(gene), moment)]
+            if self.targets is not None or not contradiction(schedule):
+                check_schedule(schedule)
+                genes.append(gene)
+        if self.size > max(len(genes), 1):
+            raise InputError(f"size is {self.size}, but only {len(genes)} genes can be targeted")
+        if (count := math.comb(len(genes), self.size)) > MOST_TARGETS:
+            raise TooLargeError(
+                f"{len(genes)} genes make {count:,} combinations of {self.size}, and the limit is "
+                f"{MOST_TARGETS:,}; narrow them down with ",
+                Parameter("targets"),
+            )
+        return list(itertools.combinations(genes, self.size))

@@ -1,44 +1,24 @@
 """Which gene should we target?"""
 
-import itertools
-import math
-from statistics import NormalDist
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from scm_evam.analysis.ancestry import deciding_extinction
+from scm_evam.analysis import verdict
 from scm_evam.analysis.computation import Computation
-from scm_evam.analysis.effects import (
-    Trial,
-    Values,
-    exact_extinction,
-    exact_values,
-    simulated_values,
-)
-from scm_evam.analysis.objectives import Objective
+from scm_evam.analysis.estimates import Estimates, estimated
 from scm_evam.analysis.question import Question
 from scm_evam.analysis.results import Ranking, sole_winner
 from scm_evam.analysis.ties import ranks
-from scm_evam.engine.exact.chain import Chain, require_model
-from scm_evam.engine.moves import can_go_extinct, start_row
-from scm_evam.engine.sampling import AtRate, Sampling, Time, sampling_of
-from scm_evam.engine.simulation.noise import Seed, generator_of
-from scm_evam.model.clocks import Stepped, Untimed
-from scm_evam.model.errors import (
-    InputError,
-    TooLargeError,
-    checked_choice,
-    checked_count,
-    checked_number,
-)
-from scm_evam.model.genotypes import NO_TARGET, Bools, Floats, Genotype, Ints, as_labels
-from scm_evam.model.interventions import Inactivate, Kill, Scheduled
-from scm_evam.model.refusals import contradiction
+from scm_evam.engine.exact.chain import require_model
+from scm_evam.engine.sampling import Time
+from scm_evam.engine.simulation.noise import Seed
+from scm_evam.model.ensemble import Ensemble
+from scm_evam.model.genotypes import NO_TARGET, Bools, Genotype, as_labels, as_rows
 from scm_evam.model.scm import SCM
 
-KINDS = {"kill": Kill, "inactivate": Inactivate}
-MOST_TARGETS = 10_000
+Columns = dict[str, np.ndarray]
 
 
 def rank(
@@ -57,18 +37,72 @@ def rank(
     n: int | None = None,
     seed: Seed = 0,
 ) -> pd.DataFrame:
-    """Targets from best to worst, with the row "(none)" for no intervention.
+    """Rank the genes to target, from best to worst.
 
-    The objective is "mutations" (their mean number), "wild_type" (its frequency), or "genotype"
-    (the probability of hitting `focal`). A target is `size` genes out of `targets`, which are
-    killed or inactivated at the time `at`.
+    Parameters
+    ----------
+    model : SCM
+        The model, treated or not. A single model is taken as true. For an ensemble, values are
+        weighted means over the members, and their spread says how sure the ranking is.
+    objective : {"mutations", "wild_type", "genotype"}, default "mutations"
+        What the treatment is meant to change: the mean number of mutations, the frequency of the
+        wild type, or the probability of ever reaching the genotype `focal`.
+    focal : str or collection of str, optional
+        The genotype of the objective "genotype". Its genes are no targets.
+    targets : str or collection of str, optional
+        The genes to consider. By default all are.
+    size : int, default 1
+        The number of genes that are hit together.
+    kind : {"kill", "inactivate"}, default "kill"
+        Whether carriers of the target die, or go on without it.
+    direction : {"min", "max"}, optional
+        Whether lower or higher is better. By default lower is, except for "wild_type".
+    at : float, optional
+        When the target is hit. By default it is hit from the start.
+    time : float, list of float or frozen scipy.stats distribution, optional
+        When tumours are sampled. By default the model's own sampling applies.
+    start : str or collection of str, optional
+        The genotype in which every tumour begins. By default it is the wild type.
+    method : {"auto", "exact", "simulate"}, default "auto"
+        How to compute. "auto" is exact within a budget of time and memory, and simulates past it.
+    n : int, optional
+        The number of tumours to simulate, which the members of an ensemble share. By default it
+        is as many as a budget of time allows.
+    seed : int, numpy.random.Generator or None, default 0
+        The same seed gives the same simulation.
 
-    Columns: `value`; `effect`, the value less that of "(none)"; `rank`; `standard_error` of the
-    effect, 0 when exact; and `worse`, for a target that does worse than nothing. "mutations" splits
-    the effect into the target's `own` count and the `rest`. `extinct` appears where that can occur
-    or a start is given. `attrs["exact"]` is False if `n` tumours were simulated: then targets that
-    the noise cannot separate share a rank, and `value_error` is the standard error of the value.
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each target, and the row "(none)" for no intervention. The columns are:
 
+        - `value`, the objective, and `effect`, the value less that of "(none)".
+        - `rank`. Targets that tie, or that a simulation cannot separate, share one.
+        - `standard_error` of the effect, which is 0 when it is exact. If tumours were simulated,
+          ``attrs["exact"]`` is False and `value_error` is the standard error of the value.
+        - `own` and `rest`, for "mutations": the effect on the target's own count and on the others.
+        - `worse`, for a target that does worse than no intervention.
+        - `extinct`, the share of tumours that die out, where that can occur or a start is given.
+        - `low` and `high`, for an ensemble: the central 95% of the members' effects.
+        - `p_best`, for an ensemble: the chance of being best. Tied targets share a member.
+        - `contender`. In an ensemble these are the fewest targets that together have 90% of the
+          chance of being best. For a single model they are those within 2% of the best effect.
+
+        ``attrs["best_target"]`` names a winner only if it is the one contender among several
+        targets. For an ensemble, ``attrs["support"]`` has the weight of each family,
+        ``attrs["family_effects"]`` its mean effects, and ``attrs["disagreements"]`` the leading
+        targets that help by one well-supported family and harm by another.
+
+    Raises
+    ------
+    InputError
+        If a gene is unknown or an option has no meaning, such as `time` for the objective
+        "genotype", which does not depend on when tumours are sampled.
+    TooLargeError
+        If there are over 10,000 targets, or the answer would not fit in memory.
+
+    Examples
+    --------
     >>> import scm_evam as se
     >>> rank(se.example("figure1"))["value"].round(2).to_dict()
     {'A': 0.3, 'C': 0.9, 'B': 0.95, 'D': 1.15, '(none)': 1.25}
@@ -78,132 +112,111 @@ def rank(
 
 
 def rank_targets(model: SCM, question: Question, computation: Computation) -> Ranking:
+    """As `rank`, from records to a record."""
     require_model(model)
-    objective, focal, targets, size, kind, direction, at, time, start = vars(question).values()
-    method, n, seed = computation, computation.n, computation.seed
-    goal = Objective.of(model, objective, focal, direction)
-    kind, at = checked_choice(kind, "kind", tuple(KINDS)), checked_number(at or 0, "at")
-    trial = _trial(
-        model, goal, targets, checked_count(size, "size"), kind, at, start_row(model, start)
-    )
-    n, rng = n if n is None else checked_count(n, "n", 2), generator_of(seed)
-    # Hitting needs no sampling, which a stepped model may lack.
-    unsampled = goal.name == "genotype" and time is None and model.clock == Stepped(None)
-    sampling = AtRate() if unsampled else sampling_of(model.clock, time)
-    values = method.run(
-        lambda budget: exact_values(trial, goal, sampling, budget),
-        lambda: simulated_values(trial, goal, sampling, n, rng),
-    )
-    columns = _columns(trial, goal, values)
-    if start is not None or any(can_go_extinct(one, trial.start) for one in trial.models):
-        columns["extinct"] = _extinct(trial, values, sampling, method, n, rng)
-    labels = [", ".join(sorted(target, key=model.genes.index)) for target in trial.targets[1:]]
-    table = pd.DataFrame(columns, pd.Index([NO_TARGET, *labels], name="target"))
-    # Among equals, the more thorough first, and no intervention before a useless one.
-    closer = goal.sign * values.value * (values.draws is not None)
-    table = table.iloc[np.lexsort((-columns.get("extinct", 0 * closer), closer, columns["rank"]))]
-    costs = goal.sign * table["effect"]
-    table["contender"] = (costs <= 0.98 * costs.min()) | (table["rank"] == 1)
-    contenders = tuple(table.index[table["contender"]])
-    return Ranking(
-        table,
-        contenders=contenders,
-        best_target=sole_winner(contenders, len(labels)),
-        fit=model.fit,
-        objective=goal.name,
-        description=goal.description,
-        direction=goal.direction,
-        focal=goal.focal_label,
-        kind=kind,
-        treated=bool(model.interventions),
-        at=at,
-        start=None if start is None else as_labels(trial.start, model.genes)[0],
-        exact=values.draws is None,
-        draws=None if values.draws is None else values.draws.shape[1],
-        heuristic=goal.name == "genotype" and isinstance(model.clock, Untimed),
-    )
-
-
-def _trial(
-    model: SCM,
-    goal: Objective,
-    chosen: Genotype | None,
-    size: int,
-    kind: str,
-    at: float,
-    start: Bools,
-) -> Trial:
-    operator, genes = KINDS[kind], goal.targets(chosen)
-    if chosen is None and model.interventions:  # Leave out what the treatment has taken.
-        schedule = model.interventions
-        genes = [g for g in genes if not contradiction([*schedule, Scheduled(operator(g), at)])]
-    if size > max(len(genes), 1):
-        raise InputError(f"size is {size}, but only {len(genes)} genes can be targeted")
-    if (count := math.comb(len(genes), size)) > MOST_TARGETS:
-        raise TooLargeError(
-            f"{len(genes)} genes make {count:,} combinations of {size}, and the limit is "
-            f"{MOST_TARGETS:,}; narrow them down with targets="
-        )
-    combinations = list(itertools.combinations(genes, size))
-    treated = [model.intervene(*map(operator, target), at=at) for target in combinations]
-    return Trial([model, *treated], [frozenset(), *map(frozenset, combinations)], start, at)
-
-
-def _columns(trial: Trial, goal: Objective, values: Values) -> dict[str, np.ndarray]:
-    value, effect = values.value, values.value - values.value[0]
-    if values.draws is None:
-        ranked, error = ranks(goal.sign * value), np.zeros(len(value))
-        effect[ranked == ranked[0]] = 0
-        worse = ranked > ranked[0]
+    objective, genes, fit = question.objective_for(model.genes), model.genes, model.fit
+    targets = as_rows([(), *question.combinations(objective, model.interventions)], genes)
+    labels = [NO_TARGET, *as_labels(targets[1:], genes)]
+    estimates = estimated(model, objective, targets, question, computation)
+    columns = _columns(estimates, objective.sign)
+    costs = objective.sign * columns["effect"]
+    if isinstance(model, Ensemble):
+        columns |= _spread(estimates, columns, objective.sign)
+        leaders = verdict.likeliest_best(columns["p_best"]) | (costs == costs.min())
+        contenders = _with_ties(leaders, estimates, objective.sign)
     else:
-        ranked, error, worse = _noisy_ranks(goal.sign * value, values.draws)
-    columns = {"value": value, "effect": effect, "rank": ranked, "standard_error": error}
-    if values.draws is not None:
-        columns["value_error"] = values.draws.std(axis=1) / math.sqrt(values.draws.shape[1])
-    if goal.name == "mutations" and values.carriers is not None:
-        change, column = values.carriers - values.carriers[0], goal.genes.index
-        own = [change[row, sorted(map(column, t))].sum() for row, t in enumerate(trial.targets)]
-        rest = effect - own
-        columns |= {"own": np.array(own), "rest": np.where(abs(rest) < 1e-13, 0, rest)}
-    return columns | {"worse": worse}
-
-
-def _noisy_ranks(costs: Floats, draws: np.ndarray) -> tuple[Ints, Floats, Bools]:
-    """A rank is 1 plus the number of targets that are better beyond doubt.
-
-    The threshold holds the chance of any false separation, over all pairs, to 5%.
-    """
-    count, n = draws.shape
-    covariance = np.atleast_2d(np.cov(draws - draws[0]))
-    variance = np.diag(covariance)
-    # As if one more tumour differed by 1: seeing no difference does not prove that there is none.
-    errors = np.sqrt((variance[:, None] + variance - 2 * covariance).clip(0) / n + 1 / n**2)
-    np.fill_diagonal(errors, 0)
-    threshold = -NormalDist().inv_cdf(0.025 / max(math.comb(count, 2), 1))
-    beaten = np.subtract.outer(costs, costs) > threshold * errors
-    ranked, order = 1 + beaten.sum(axis=1), np.argsort(costs, kind="stable")
-    # A target never ranks below one whose estimate is worse.
-    ranked[order[::-1]] = np.minimum.accumulate(ranked[order[::-1]])
-    return ranked, errors[0], beaten[:, 0]
-
-
-def _extinct(
-    trial: Trial,
-    values: Values,
-    sampling: Sampling,
-    method: Computation,
-    n: int | None,
-    rng: np.random.Generator,
-) -> Floats:
-    """The share that goes extinct before sampling, which may cost far more than the objective."""
-    if values.extinct is not None:
-        return values.extinct
-    if not any(map(deciding_extinction, trial.models)):
-        return np.array([Chain(model, trial.start).extinct_at_once for model in trial.models])
-    if isinstance(trial.models[0].clock, Stepped) and isinstance(sampling, AtRate):
-        return np.full(len(trial.models), math.nan)  # Unknown without step weights.
-    counted = Objective.of(trial.models[0], "mutations", None, None)
-    return method.run(
-        lambda budget: exact_extinction(trial, sampling, budget),
-        lambda: np.asarray(simulated_values(trial, counted, sampling, n, rng).extinct),
+        contenders = verdict.near_best(costs) | _with_ties(
+            costs == costs.min(), estimates, objective.sign
+        )
+    if fit and fit.doubt:
+        contenders = verdict.in_doubt(contenders, costs)
+    table = pd.DataFrame(columns | {"contender": contenders}, pd.Index(labels, name="target"))
+    # Among equals, the more thorough first, and no intervention before a useless one.
+    alike = np.zeros(len(labels))
+    estimate = costs if estimates.draws else alike
+    table = table.iloc[np.lexsort((-columns.get("extinct", alike), estimate, columns["rank"]))]
+    named = tuple(table.index[table["contender"]])
+    start = question.start
+    ranking = Ranking(
+        table,
+        objective=objective.name,
+        description=objective.description,
+        direction=objective.direction,
+        focal=objective.focal_label,
+        kind=question.kind,
+        treated=bool(model.interventions),
+        at=question.moment,
+        start=None if start is None else as_labels(as_rows([start], genes), genes)[0],
+        exact=estimates.draws is None,
+        draws=estimates.draws,
+        heuristic=objective.counts_hits
+        and any(member.clock.hitting_is_heuristic for member in model.members),
+        contenders=named,
+        best_target=sole_winner(named, len(labels) - 1),
+        fit=fit,
     )
+    if not isinstance(model, Ensemble):
+        return ranking
+    effects = verdict.effects_of(estimates.values)
+    means = verdict.family_means(effects, estimates.noise, estimates.weights, estimates.families)
+    disputed = verdict.disagreements(means, objective.sign, contenders, labels)
+    uncertainty = str(model.info.get("uncertainty", "ensemble"))
+    return replace(
+        ranking,
+        uncertainty=uncertainty,
+        replicates=len(effects),
+        r_hat=verdict.largest_r_hat(effects) if uncertainty == "posterior" else None,
+        support={family: weight for family, (weight, _, _) in means.items()},
+        family_effects={
+            family: dict(zip(labels, mean.tolist(), strict=True))
+            for family, (_, mean, _) in means.items()
+        },
+        disagreements=tuple(sorted(disputed, key=lambda one: table.index.get_loc(one.target))),
+    )
+
+
+def _columns(estimates: Estimates, sign: int) -> Columns:
+    """The columns that describe the mean over the members."""
+    value = estimates.mean
+    effect = value - value[0]
+    if estimates.errors is None:
+        ranked = ranks(sign * value)
+        effect[ranked == ranked[0]] = 0
+        errors, worse = {"standard_error": np.zeros(len(value))}, ranked > ranked[0]
+    else:
+        beaten = verdict.beaten_beyond_noise(sign * value, estimates.errors)
+        ranked, worse = verdict.noisy_ranks(sign * value, beaten), beaten[:, 0]
+        errors = {"standard_error": estimates.errors[0], "value_error": estimates.value_errors}
+    columns = {"value": value, "effect": effect, "rank": ranked, **errors}
+    if estimates.own is not None:
+        rest = effect - estimates.own
+        columns |= {"own": estimates.own, "rest": np.where(abs(rest) < 1e-13, 0, rest)}
+    columns["worse"] = worse
+    if estimates.extinct is not None:
+        columns["extinct"] = estimates.extinct
+    return columns
+
+
+def _spread(estimates: Estimates, columns: Columns, sign: int) -> Columns:
+    """The columns that describe how the members differ."""
+    values, weights = estimates.values, estimates.weights
+    effects = verdict.denoised(verdict.effects_of(values), estimates.noise, weights)
+    low, high = verdict.interval(effects, weights)
+    margin = 1.96 * columns["standard_error"]
+    simulated = estimates.noise.any(axis=1, keepdims=True)
+    costs = sign * np.where(simulated, values[:, :1] + effects, values)
+    return {
+        "low": np.minimum(low, columns["effect"] - margin),
+        "high": np.maximum(high, columns["effect"] + margin),
+        "p_best": verdict.chances_of_being_best(costs, weights),
+    }
+
+
+def _with_ties(chosen: Bools, estimates: Estimates, sign: int) -> Bools:
+    """The chosen targets, and those whose effect cannot be told from one of theirs."""
+    costs = sign * estimates.mean
+    if estimates.errors is None:
+        ranked = ranks(costs)
+        return np.isin(ranked, ranked[chosen])
+    beaten = verdict.beaten_beyond_noise(costs, estimates.errors)
+    return chosen @ ~(beaten | beaten.T)

@@ -67,6 +67,7 @@ class Ranking:
         frame.attrs = _about(self) | {
             "fit": self.fit.as_info() if self.fit else None,
             "doubt": self.doubt,
+            "untreated": float(frame["value"][NO_TARGET]),
             "disagreements": [asdict(one) for one in self.disagreements],
         }
         return frame
@@ -78,15 +79,17 @@ class Ranking:
         pandas drops `attrs` in a join. The record then holds what the columns show.
         """
         table, attrs = _indexed(frame, "target", "rank")
-        if "value" not in table and "effect" not in table:
+        untreated = attrs.get("untreated")
+        if "value" not in table and "effect" in table:
+            table = table.assign(value=table["effect"] + (untreated or 0))
+        if "value" not in table or table["value"].isna().all():
             raise InputError("expected what rank gives, with the column value or effect")
-        if "value" not in table or ("effect" not in table and NO_TARGET not in table.index):
-            raise InputError(
-                f"keep a ranking's column value, and its column effect or its row {NO_TARGET}"
-            )
         table = table.dropna(subset="value")  # Rows that an outer join added.
-        if table.empty:
-            raise InputError("the ranking has no rows")
+        if "effect" not in table:
+            untreated = table["value"].get(NO_TARGET, untreated)
+            if untreated is None:
+                raise InputError(f"keep a ranking's column effect, or its row {NO_TARGET}")
+            table = table.assign(effect=table["value"] - untreated)
         about = _shown_by(table) | _known(cls, attrs)
         about["fit"] = FitRecord.from_info(attrs.get("fit"))
         about["disagreements"] = tuple(
@@ -179,7 +182,7 @@ def _shown_by(table: pd.DataFrame) -> dict[str, Any]:
         shown["uncertainty"] = "ensemble"
     if "contender" in table:
         # Other contenders may have been sliced away, so the columns never prove a winner.
-        shown["contenders"] = tuple(table.index[table["contender"].astype(bool)])
+        shown["contenders"] = tuple(table.index[table["contender"].eq(True)])
     return shown
 
 
@@ -193,16 +196,16 @@ def _direction(table: pd.DataFrame) -> str:
 
 def _completed(table: pd.DataFrame, direction: str) -> pd.DataFrame:
     """Best first, with the row of no intervention and the columns that every ranking has."""
-    if "effect" not in table:
-        table = table.assign(effect=table["value"] - table["value"][NO_TARGET])
     sign = 1 if direction == "min" else -1
     costs = sign * table["effect"]
     if NO_TARGET not in table.index:
         none = dict.fromkeys(table.columns.intersection(["effect", "low", "high"]), 0.0)
         none["value"] = (table["value"] - table["effect"]).iloc[0]
         if "rank" in table:
-            better = table["rank"][costs < 0]
-            none["rank"] = better.max() + 1 if len(better) else 1
+            # It shares the rank of a useless target, and else follows those that help.
+            useless, helpful = table["rank"][costs == 0], table["rank"][costs < 0]
+            following = max(helpful.max(), len(helpful)) + 1 if len(helpful) else 1
+            none["rank"] = useless.min() if len(useless) else following
         table = pd.concat([table, pd.DataFrame(none, [NO_TARGET])]).rename_axis("target")
         costs = sign * table["effect"]
     defaults = {"rank": ranks(costs), "standard_error": 0.0, "worse": costs > 0, "contender": False}

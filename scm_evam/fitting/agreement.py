@@ -5,7 +5,9 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from scm_evam.analysis.ranking import rank
+from scm_evam.analysis.computation import Computation
+from scm_evam.analysis.question import Question
+from scm_evam.analysis.ranking import rank_targets
 from scm_evam.analysis.ties import kendall_tau
 from scm_evam.data.cohort import Cohort
 from scm_evam.engine.machine import progress
@@ -15,8 +17,8 @@ from scm_evam.fitting.methods import (
     checked_options,
     fit_cohort,
     options_of,
-    rank_options_in,
 )
+from scm_evam.fitting.uncertainty import ranking_records
 from scm_evam.model.errors import InputError
 
 
@@ -44,21 +46,61 @@ def rank_methods(
     fit_options: Mapping[str, Any] | None = None,
     **rank_options: Any,
 ) -> Agreement:
-    """Fit each method and rank the targets. Each of `fit_options` goes to the methods that take it.
+    """Fit several families of models to one cohort, and set their rankings side by side.
 
+    Parameters
+    ----------
+    cohort : pandas.DataFrame
+        A row for each sample and a 0/1 column for each gene.
+    methods : str or iterable of str, optional
+        The families to fit, as in `fit`. By default all are.
+    objective : {"mutations", "wild_type", "genotype"}, default "mutations"
+        What the treatment is meant to change, as in `rank`.
+    seed : int, default 0
+        The seed of the fits and of any simulation.
+    fit_options : mapping, optional
+        Options of the fits. Each goes to the methods that take it.
+    **rank_options
+        The options of `rank`. Its `method` and `n` are called `rank_method` and `rank_n` here.
+
+    Returns
+    -------
+    Agreement
+        The `ranks` and `effects` by each method, Kendall's `tau` between each two methods, and
+        each method's whole table in `rankings`.
+
+    Raises
+    ------
+    InputError
+        If a method cannot fit the cohort, or an option has no meaning.
+
+    Examples
+    --------
     >>> import scm_evam as se
     >>> cohort = se.sample(se.example("figure1"), 500)
     >>> rank_methods(cohort, ["ot", "hyperhmm"]).ranks.iloc[0].to_dict()
     {'ot': 1, 'hyperhmm': 1}
     """
     samples = Cohort.from_frame(cohort)
+    question, computation = ranking_records(samples, objective, seed, rank_options)
+    return agreement_of(samples, methods, question, computation, seed, checked_options(fit_options))
+
+
+def agreement_of(
+    cohort: Cohort,
+    methods: str | Iterable[str],
+    question: Question,
+    computation: Computation,
+    seed: int,
+    options: Mapping[str, Any],
+) -> Agreement:
+    """As `rank_methods`, from records."""
     listed = (
         methods if isinstance(methods, Iterable) and not isinstance(methods, str) else [methods]
     )
     names = list(dict.fromkeys(map(checked_method, listed)))
     if not names:
         raise InputError(f"name at least one method out of {', '.join(METHODS)}")
-    options, rank_options = checked_options(fit_options), rank_options_in(rank_options)
     for option in options:
         if not any(option in options_of(method) for method in names):
             raise InputError(f"none of the methods {', '.join(names)} has the option {option!r}")
@@ -66,13 +108,10 @@ def rank_methods(
     for method in progress(names, "Fitting"):
         own = {option: value for option, value in options.items() if option in options_of(method)}
         try:
-            model = fit_cohort(samples, method, seed, own, draws=False)
-            rankings[method] = rank(
-                model, objective, seed=model.info["fit"]["seed"], **rank_options
-            )
+            model = fit_cohort(cohort, method, seed, own, draws=False)
+            rankings[method] = rank_targets(model, question, computation).to_frame()
         except InputError as error:
-            raise type(error)(f"{method}: {error}") from None
-        rankings[method].attrs["fit"] = model.info["fit"]
+            raise error.at(method) from None
     return _side_by_side(rankings)
 
 

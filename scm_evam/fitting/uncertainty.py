@@ -1,6 +1,7 @@
 """How sure a ranking is: over resampled cohorts, or over the draws of a posterior."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from dataclasses import fields, replace
 from functools import partial
 from typing import Any
 
@@ -8,36 +9,22 @@ import numpy as np
 import pandas as pd
 
 from scm_evam.analysis.computation import Computation
-from scm_evam.analysis.methods import DRAWS
 from scm_evam.analysis.question import Question
 from scm_evam.analysis.ranking import rank, rank_targets
-from scm_evam.analysis.ties import ranks
 from scm_evam.data.cohort import Cohort
 from scm_evam.engine.exact.chain import require_model
-from scm_evam.engine.exact.storage import Budget
-from scm_evam.engine.machine import progress
-from scm_evam.engine.simulation.noise import generator_of
 from scm_evam.engine.workers import in_order
-from scm_evam.fitting.methods import DEFAULT_METHOD, checked_options, fit_cohort, rank_options_in
-from scm_evam.fitting.sampler import split_r_hat
-from scm_evam.model.clocks import Stepped
+from scm_evam.fitting.methods import checked_options, fit_cohort
 from scm_evam.model.ensemble import Ensemble
-from scm_evam.model.errors import InputError, TooLargeError, checked_count
-from scm_evam.model.genotypes import NO_TARGET, Floats
+from scm_evam.model.errors import InputError, Parameter, TooLargeError, checked_count
 from scm_evam.model.scm import SCM
-from scm_evam.model.walks import hypertraps_from_parameters
 
 MOST_RESAMPLES = 100_000
-_PARTS_OF_A_CHAIN = 4
-# Each of hundreds of replicates gets about a fifth of a second to be exact.
-_REPLICATE = Budget(work=3e7, memory=2**30)
-# Ten times the cohort in simulated tumours widens an interval by a twentieth.
-_TUMOURS_FOR_A_SAMPLE, _USUAL_SAMPLES = 10, 500
 
 
 def bootstrap(
     cohort: pd.DataFrame,
-    method: str = DEFAULT_METHOD,
+    method: str = "mhn",
     objective: str = "mutations",
     n: int = 100,
     seed: int = 0,
@@ -46,56 +33,73 @@ def bootstrap(
     scheduler: str | None = None,
     **rank_options: Any,
 ) -> pd.DataFrame:
-    """The ranking of the fitted model, with what `n` refits to resampled cohorts make of it.
+    """Rank the targets over many refits of one family of models, to see how sure the ranking is.
 
-    The new columns are `low` and `high`, the central 95% of each target's effects, and `p_best`,
-    the share of the refits in which it is best; tied targets share a refit. A penalty is
-    cross-validated once, on the whole cohort. One seed gives one result, on any number of
-    `workers` and on the Dask cluster at `scheduler`.
+    Parameters
+    ----------
+    cohort : pandas.DataFrame
+        A row for each sample and a 0/1 column for each gene.
+    method : str, default "mhn"
+        The family to fit, as in `fit`.
+    objective : {"mutations", "wild_type", "genotype"}, default "mutations"
+        What the treatment is meant to change, as in `rank`.
+    n : int, default 100
+        The number of refits.
+    seed : int, default 0
+        One seed gives one result, on any number of workers and on a cluster.
+    workers : int, optional
+        The number of processes. By default there is one for each core.
+    fit_options : mapping, optional
+        The options of the fit, such as ``{"penalty": 0.01}``.
+    scheduler : str, optional
+        The address of a Dask scheduler to run on, as "tcp://host:port".
+    **rank_options
+        The options of `rank`. Its `method` is called `rank_method` here, and `rank_n` is the
+        number of tumours to simulate for each refit.
 
+    Returns
+    -------
+    pandas.DataFrame
+        What `rank` gives for the ensemble of the refits, with `low`, `high`, `p_best` and
+        `contender`. ``attrs["fit"]`` is the record of the fit to the whole cohort.
+
+    Raises
+    ------
+    InputError
+        If the cohort cannot be fitted, or an option has no meaning.
+    TooLargeError
+        If `n` is over 100,000, or the cohort is too large for the method.
+
+    Examples
+    --------
     >>> import scm_evam as se
     >>> table = bootstrap(se.sample(se.example("figure1"), 500), "ot", n=10, workers=1)
-    >>> table.index[0], float(table["p_best"].iloc[0])
+    >>> table.index[0], round(float(table["p_best"].iloc[0]), 2)
     ('A', 1.0)
     """
-    samples, n = Cohort.from_frame(cohort), checked_count(n, "the number of resamples", 2)
-    if n > MOST_RESAMPLES:
-        raise TooLargeError(f"{n:,} resamples are past the limit of {MOST_RESAMPLES:,}")
-    options, rank_options = checked_options(fit_options), rank_options_in(rank_options)
-    model = fit_cohort(samples, method, seed, options, draws=False)
-    record = model.info["fit"]
-    table = rank(model, objective, seed=record["seed"], **rank_options)
-    if "cross_validation" in record:
-        # Copies of one sample on both sides of a fold would favour too weak a penalty.
-        options["penalty"] = record["options"]["penalty"]
-    refit = partial(_refit, samples, record["method"], options, objective, rank_options)
-    streams = np.random.SeedSequence(record["seed"]).spawn(n)
-    table = _with_spread(table, in_order(refit, streams, "Resampling", workers, scheduler))
-    table.attrs.update(uncertainty="bootstrap", replicates=n, fit=record)
-    return table
+    samples = Cohort.from_frame(cohort)
+    question, computation = ranking_records(samples, objective, seed, rank_options)
+    model = refitted(samples, method, n, seed, checked_options(fit_options), workers, scheduler)
+    if computation.n is not None:
+        computation = replace(computation, n=computation.n * len(model.members))
+    return rank_targets(model, question, computation).to_frame()
 
 
-def _refit(
-    cohort: Cohort,
-    method: str,
-    options: Mapping[str, Any],
-    objective: str,
-    rank_options: Mapping[str, Any],
-    stream: np.random.SeedSequence,
-) -> pd.Series:
-    rng = np.random.default_rng(stream)
-    seed = int(rng.integers(2**31))
-    model = fit_cohort(cohort.resampled(rng), method, seed, options, draws=False)
-    return _replicate(model, objective, {**rank_options, "seed": seed}, cohort.size)
-
-
-def _replicate(model: SCM, objective: str, options: Mapping[str, Any], samples: int) -> pd.Series:
-    tumours = min(max(_TUMOURS_FOR_A_SAMPLE * samples, 1000), DRAWS)
-    options = {"n": tumours, "method": "auto", **options}
-    computation = Computation(
-        options.pop("method"), options.pop("n"), options.pop("seed"), _REPLICATE
-    )
-    return rank_targets(model, Question(objective, **options), computation).table["value"]
+def ranking_records(
+    cohort: Cohort, objective: str, seed: int, options: Mapping[str, Any]
+) -> tuple[Question, Computation]:
+    """From the keywords of a function that fits and ranks. A slip is refused before the fit."""
+    asked = dict(options)
+    computation = Computation(asked.pop("rank_method", "auto"), asked.pop("rank_n", None), seed)
+    known = [field.name for field in fields(Question) if field.name != "objective"]
+    if unknown := [name for name in asked if name not in known]:
+        raise InputError(
+            f"a ranking has no option {unknown[0]!r}, only {', '.join(known)}, rank_method, "
+            "rank_n; options of the fit go in fit_options"
+        )
+    question = Question(objective, **asked)
+    question.combinations(question.objective_for(cohort.genes))
+    return question, computation
 
 
 def refitted(
@@ -117,13 +121,13 @@ def refitted(
     if "cross_validation" in record.details:
         # Copies of one sample on both sides of a fold would favour too weak a penalty.
         options = {**options, "penalty": record.options["penalty"]}
-    refit = partial(_refit_once, cohort, record.method, options)
+    refit = partial(_refit, cohort, record.method, options)
     streams = np.random.SeedSequence(record.seed).spawn(n)
     members = in_order(refit, streams, "Resampling", workers, scheduler)
     return Ensemble(members, best=best, info={**best.info, "uncertainty": "bootstrap"})
 
 
-def _refit_once(
+def _refit(
     cohort: Cohort, method: str, options: Mapping[str, Any], stream: np.random.SeedSequence
 ) -> SCM:
     rng = np.random.default_rng(stream)
@@ -132,52 +136,43 @@ def _refit_once(
 
 
 def rank_posterior(model: SCM, objective: str = "mutations", **rank_options: Any) -> pd.DataFrame:
-    """The ranking of a HyperTraPS model, with `low`, `high` and `p_best` over its posterior draws.
+    """Rank the targets over the draws of a posterior, and check that its chains agree.
 
-    The columns are those of `bootstrap`. `attrs["r_hat"]` is the largest split R̂ of any target's
-    effect: above 1.1 the chains disagree, and the intervals are rough.
+    Parameters
+    ----------
+    model : Ensemble
+        The draws as members, in the order of their chains, as a HyperTraPS posterior is read.
+    objective : {"mutations", "wild_type", "genotype"}, default "mutations"
+        What the treatment is meant to change, as in `rank`.
+    **rank_options
+        The options of `rank`.
+
+    Returns
+    -------
+    pandas.DataFrame
+        What `rank` gives for an ensemble. ``attrs["replicates"]`` is the number of draws, and
+        ``attrs["r_hat"]`` the largest split R̂ of any target's effect, or None with under 16
+        draws. Above 1.1 the chains disagree, and the intervals are rough.
+
+    Raises
+    ------
+    InputError
+        If the model is not an ensemble, or as `rank` does.
+
+    Examples
+    --------
+    >>> import scm_evam as se
+    >>> draws = [se.cbn({"A": [], "B": []}, {"A": rate, "B": 1}) for rate in (0.5, 2, 3, 4)]
+    >>> rank_posterior(se.Ensemble(draws))["p_best"].to_dict()
+    {'A': 0.75, 'B': 0.25, '(none)': 0.0}
     """
     require_model(model)
-    posterior = model.info.get("posterior")
-    if not (
-        isinstance(model.clock, Stepped)
-        and isinstance(posterior, dict)
-        and {"order", "draws"} <= posterior.keys()
-        and posterior["draws"]
-    ):
+    if not isinstance(model, Ensemble):
         raise InputError(
-            "this model has no posterior draws: fit hypertraps with draws=200, read a HyperTraPS "
-            "posterior file, or bootstrap the cohort"
+            "this model has no posterior draws: fit hypertraps with ",
+            Parameter("draws", 200),
+            ", read a HyperTraPS posterior file, or bootstrap the cohort",
         )
-    table = rank(model, objective, **rank_options)
-    values, rng = [], generator_of(rank_options.get("seed", 0))
-    samples = model.info.get("fit", {}).get("samples", _USUAL_SAMPLES)
-    for draw in progress(posterior["draws"], "Ranking the draws"):
-        drawn = hypertraps_from_parameters(
-            model.genes, draw, posterior["order"], model.clock.step_weights
-        )
-        for entry in model.interventions:
-            drawn = drawn.intervene(entry.intervention, at=entry.at, until=entry.until)
-        values.append(_replicate(drawn, objective, rank_options | {"seed": rng}, samples))
-    table = _with_spread(table, values)
-    effects = _effects(table, values).round(9)  # Rounding error is no disagreement.
-    length = len(effects) // _PARTS_OF_A_CHAIN
-    parts = effects[: length * _PARTS_OF_A_CHAIN].reshape(_PARTS_OF_A_CHAIN, length, len(table))
-    r_hat = float(split_r_hat(parts.swapaxes(0, 1)).max()) if length >= 4 else None
-    table.attrs.update(uncertainty="posterior", replicates=len(values), r_hat=r_hat)
-    return table
-
-
-def _effects(table: pd.DataFrame, values: Sequence[pd.Series]) -> Floats:
-    """A row for each replicate and a column for each target of the table."""
-    return np.array([value[table.index] - value[NO_TARGET] for value in values])
-
-
-def _with_spread(table: pd.DataFrame, values: Sequence[pd.Series]) -> pd.DataFrame:
-    sign = 1 if table.attrs["direction"] == "min" else -1
-    ranked = np.array([ranks(sign * value[table.index]) for value in values])
-    useless = ranked == ranked[:, [table.index.get_loc(NO_TARGET)]]
-    low, high = np.quantile(np.where(useless, 0, _effects(table, values)), [0.025, 0.975], axis=0)
-    best = ranked == 1
-    shares = best / best.sum(axis=1, keepdims=True)
-    return table.assign(low=low, high=high, p_best=shares.mean(axis=0))
+    # Refits are no chain, so an ensemble that says what it is keeps its name.
+    uncertainty = model.info.get("uncertainty", "posterior")
+    return rank(model.with_info(uncertainty=uncertainty), objective, **rank_options)

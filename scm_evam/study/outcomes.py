@@ -1,13 +1,19 @@
-"""The three objectives under each intervention."""
+"""The objectives under each intervention."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 
+from scm_evam.analysis.blocking import BlockedChains
+from scm_evam.analysis.members import weighted
+from scm_evam.analysis.objectives import OBJECTIVES, Objective, objective_of
+from scm_evam.analysis.probabilities import hitting
+from scm_evam.analysis.treatments import Treatments
+from scm_evam.engine.distribution import Distribution
 from scm_evam.engine.exact.chain import Chain
-from scm_evam.engine.exact.chain import compile as compiled
-from scm_evam.engine.sampling import Time
+from scm_evam.engine.moves import start_row
+from scm_evam.engine.sampling import Time, sampling_of
 from scm_evam.model.errors import InputError
 from scm_evam.model.genotypes import (
     NO_TARGET,
@@ -15,9 +21,10 @@ from scm_evam.model.genotypes import (
     Bools,
     Floats,
     as_labels,
+    is_run_together,
     reading_order,
+    require_known,
 )
-from scm_evam.model.interventions import Kill
 from scm_evam.model.scm import SCM
 
 
@@ -39,42 +46,76 @@ class Plan:
 
 @dataclass(frozen=True, eq=False)
 class Outcomes:
-    """A value for each target, NaN if unknown; in `hitting`, for each focal genotype too."""
+    """A value for each target, NaN if unknown.
+
+    `sampled` has those of the `sampled_objectives`, by name, and `hitting` a column for each focal
+    genotype.
+    """
 
     plan: Plan
-    mutations: Floats
-    wild_type: Floats
+    sampled: Mapping[str, Floats]
     hitting: Floats
+
+
+def sampled_objectives(genes: tuple[str, ...]) -> list[Objective]:
+    """The objectives that can be asked of any model, with no focal genotype."""
+    return [objective_of(genes, name) for name, one in OBJECTIVES.items() if not one.needs_focal]
 
 
 def true_outcomes(truth: SCM, sizes: Collection[int], time: Time) -> Outcomes:
     count = len(truth.genes)
     targets = np.eye(count + 1, count, -1, dtype=bool)
-    focal = of_sizes(compiled(truth).hitting().support(), sizes)
+    focal = of_sizes(hitting(truth).support(), sizes)
     return predicted_outcomes(truth, Plan(truth.genes, targets, focal), time)
 
 
 def predicted_outcomes(model: SCM, plan: Plan, time: Time = None) -> Outcomes:
     """A gene that the model lacks is never gained, and killing it does nothing."""
     known = np.isin(plan.genes, model.genes)
-    spelt = {gene.casefold(): gene for gene in (*model.genes, WILD_TYPE) if gene not in plan.genes}
-    for gene in plan.genes:
-        if gene not in model.genes and gene.casefold() in spelt:
-            raise InputError(f"the truth has {gene!r}; did you mean {spelt[gene.casefold()]!r}?")
+    lacking = [gene for gene in plan.genes if gene not in model.genes]
+    require_no_slip(lacking, [gene for gene in model.genes if gene not in plan.genes])
     if not known.any():
         raise InputError("the model and the truth have no gene in common; check their names")
-    names = np.array(plan.genes, dtype=object)
-    possible = ~plan.focal[:, ~known].any(axis=1)
-    focal = np.zeros((len(plan.focal), len(model.genes)), dtype=bool)
-    focal[:, [model.genes.index(gene) for gene in names[known]]] = plan.focal[:, known]
+    shared = np.equal.outer(np.array(plan.genes, dtype=object), np.array(model.genes, dtype=object))
+    targets, focal = plan.targets @ shared, plan.focal @ shared
+    objectives = sampled_objectives(model.genes)
+    sampled = {one.name: np.zeros(len(targets)) for one in objectives}
+    hits = np.zeros((len(targets), len(focal)))
+    for weight, member in weighted(model):
+        treatments = Treatments(member, targets, start_row(member, None))
+        for row, (frequencies, visits) in enumerate(
+            _distributions(treatments, time, len(focal) > 0)
+        ):
+            for one in objectives:
+                sampled[one.name][row] += weight * one.mean(frequencies)
+            if visits is not None:
+                hits[row] += weight * visits.at(focal)
+    return Outcomes(plan, sampled, hits * ~plan.focal[:, ~known].any(axis=1))
 
-    def measured(chain: Chain) -> tuple[float, float, Floats]:
-        frequencies = chain.frequencies(time)
-        hits = chain.hitting().at(focal) * possible if len(focal) else np.zeros(0)
-        return frequencies.carriers().sum(), frequencies[()], hits
 
-    treated = (model.intervene(*map(Kill, names[target & known])) for target in plan.targets)
-    return Outcomes(plan, *map(np.array, zip(*map(measured, map(compiled, treated)), strict=True)))
+def _distributions(
+    treatments: Treatments, time: Time, with_hits: bool
+) -> Iterator[tuple[Distribution, Distribution | None]]:
+    """The frequencies and the hitting probabilities under each treatment."""
+    model = treatments.model
+    sampling = sampling_of(model.clock, time)
+    chains = None if model.interventions else BlockedChains.of(treatments, sampling)
+    if chains:
+        for columns in zip(chains.frequencies().T, chains.hitting().T, strict=True):
+            frequencies, visits = (Distribution(model.genes, [(chains.space, p)]) for p in columns)
+            yield frequencies, visits
+        return
+    for treated in treatments.models:
+        chain = Chain(treated, treatments.start)
+        yield chain.sampled(sampling), chain.hitting() if with_hits else None
+
+
+def require_no_slip(names: Iterable[str], genes: Collection[str]) -> None:
+    """A misspelt gene would pass for one that the model lacks, and give a plausible score."""
+    meant = [*genes, WILD_TYPE]
+    folded = {gene.casefold() for gene in meant}
+    slips = (name for name in names if name.casefold() in folded or is_run_together(name, genes))
+    require_known(slips, meant, "the truth")
 
 
 def of_sizes(present: Bools, sizes: Collection[int]) -> Bools:

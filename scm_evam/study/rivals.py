@@ -4,7 +4,7 @@ import numpy as np
 
 from scm_evam.data.cohort import Cohort
 from scm_evam.model.genotypes import as_keys, find
-from scm_evam.study.outcomes import Outcomes, Plan
+from scm_evam.study.outcomes import Outcomes, Plan, sampled_objectives
 
 
 def by_frequency(cohort: Cohort, plan: Plan) -> Outcomes:
@@ -14,7 +14,8 @@ def by_frequency(cohort: Cohort, plan: Plan) -> Outcomes:
     a genotype that lacks it.
     """
     carriers = (plan.targets @ cohort.genotypes.T) @ cohort.counts
-    return Outcomes(plan, -carriers, carriers, np.outer(carriers, np.ones(len(plan.focal))))
+    sampled = {one.name: -one.sign * carriers for one in sampled_objectives(plan.genes)}
+    return Outcomes(plan, sampled, np.outer(carriers, np.ones(len(plan.focal))))
 
 
 def by_conditioning(cohort: Cohort, plan: Plan) -> Outcomes:
@@ -22,11 +23,10 @@ def by_conditioning(cohort: Cohort, plan: Plan) -> Outcomes:
     lacking = ~(plan.targets @ cohort.genotypes.T)
     weights = np.where(lacking.any(axis=1, keepdims=True), lacking, True) * cohort.counts
     shares = weights / weights.sum(axis=1, keepdims=True)
-    mutations = cohort.genotypes.sum(axis=1)
+    objectives = sampled_objectives(plan.genes)
+    sampled = {one.name: shares @ one.scores(cohort.genotypes) for one in objectives}
     seen = find(as_keys(cohort.genotypes), plan.focal)
-    return Outcomes(
-        plan, shares @ mutations, shares @ (mutations == 0), shares[:, seen] * (seen >= 0)
-    )
+    return Outcomes(plan, sampled, shares[:, seen] * (seen >= 0))
 
 
 RIVALS = {"frequency": by_frequency, "conditioning": by_conditioning}

@@ -6,16 +6,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from scm_evam.analysis.objectives import Hitting
 from scm_evam.analysis.ties import kendall_tau, ranks
 from scm_evam.engine.exact.chain import require_model
 from scm_evam.engine.sampling import Time
-from scm_evam.model.errors import InputError, checked_count
+from scm_evam.model.errors import InputError, Parameter, checked_count
 from scm_evam.model.genotypes import Floats, as_labels
 from scm_evam.model.scm import SCM
-from scm_evam.study.outcomes import Outcomes, predicted_outcomes, true_outcomes
+from scm_evam.study.outcomes import Outcomes, predicted_outcomes, sampled_objectives, true_outcomes
 from scm_evam.study.truth_table import tabulated_outcomes
 
-OBJECTIVES = ("genotype", "mutations", "wild_type")
+OBJECTIVES = tuple(sorted([Hitting.name, *(one.name for one in sampled_objectives(()))]))
 MEASURES = ("tau", "regret", "relative_regret")
 SIZES = (3, 4, 5)
 Sizes = int | Iterable[int]
@@ -29,20 +30,42 @@ def score(
     time: Time = None,
     details: bool = False,
 ) -> pd.Series | pd.DataFrame:
-    """Kendall's τ-b between the true and the predicted order of the kills, for each objective.
+    """Score how well a model orders the kills of single genes, against a known truth (App. B).
 
-    "genotype" is the mean over the focal genotypes: those that the truth can reach, with one of
-    the `sizes`. Where the truth ties all targets there is nothing to rank, and NaN if nothing is
-    left; where only the model does, τ is 0. `time` is the truth's. `attrs["regret"]` says how much
-    worse the model's first choice truly is than the best, and `attrs["relative_regret"]` the same
-    as a share of the span from best to worst.
+    Where the truth ties all the targets there is nothing to rank, and that case is skipped. Where
+    only the model does, τ is 0. A gene that the model lacks is never gained, and killing it does
+    nothing.
 
-    With `details`, the result has all three for each objective and focal genotype, beside the
-    model's `choice` and the `best` target.
+    Parameters
+    ----------
+    truth : SCM or pandas.DataFrame
+        The true model, or a table of observations with the columns `target` ("(none)" for no
+        intervention), `genotype`, and `frequency` or `hitting` or both.
+    model : SCM
+        The model to score. An ensemble predicts the weighted mean over its members.
+    sizes : int or iterable of int, default (3, 4, 5)
+        The focal genotypes are those that the truth can reach with so many mutations.
+    time : float, list of float or frozen scipy.stats distribution, optional
+        When the truth's tumours are sampled. The model keeps its own sampling.
+    details : bool, default False
+        Give a row for each objective and focal genotype, instead of the means.
 
-    The truth may be a table with the columns `target` ("(none)" for no intervention), `genotype`,
-    and `frequency` or `hitting` or both.
+    Returns
+    -------
+    pandas.Series or pandas.DataFrame
+        Kendall's τ-b for each objective, or NaN if there was nothing to rank. "genotype" is the
+        mean over the focal genotypes. ``attrs["regret"]`` says how much worse the model's first
+        choice truly is than the best, and ``attrs["relative_regret"]`` gives that as a share of
+        the span from best to worst. With `details`, a table has all three beside the model's
+        `choice` and the `best` target.
 
+    Raises
+    ------
+    InputError
+        If the table is malformed, a gene seems misspelt, or no gene is in both truth and model.
+
+    Examples
+    --------
     >>> import scm_evam as se
     >>> truth = se.cbn({"A": [], "B": [], "C": ["A"]}, {"A": 2, "B": 1, "C": 1})
     >>> score(truth, truth, sizes=[1, 2]).to_dict()
@@ -54,7 +77,9 @@ def score(
     elif not isinstance(truth, pd.DataFrame):
         raise InputError(f"the truth must be a model or a DataFrame, not {type(truth).__name__}")
     elif time is not None:
-        raise InputError("time= is for a truth that is a model: a table is sampled already")
+        raise InputError(
+            Parameter("time"), " is for a truth that is a model: a table is sampled already"
+        )
     else:
         true = tabulated_outcomes(truth, checked_sizes(sizes), model.genes)
     rows = compared(true, predicted_outcomes(model, true.plan))
@@ -72,18 +97,19 @@ def checked_sizes(sizes: Sizes) -> tuple[int, ...]:
 
 
 def compared(true: Outcomes, predicted: Outcomes) -> pd.DataFrame:
-    """A row for each focal genotype and for the two other objectives, if it has an order."""
+    """A row for each focal genotype and for each other objective, if it has an order."""
     plan, labels = true.plan, np.array(true.plan.target_labels, dtype=object)
     # Genes of the focal genotype are no targets (App. B.1).
     allowed = ~(plan.focal @ plan.targets.T)
     cases = [
-        ("genotype", label, labels[rows], true.hitting[rows, z], predicted.hitting[rows, z])
+        (Hitting.name, label, labels[rows], true.hitting[rows, z], predicted.hitting[rows, z])
         for z, (label, rows) in enumerate(
             zip(as_labels(plan.focal, plan.genes), allowed, strict=True)
         )
     ]
-    cases.append(("mutations", "", labels, true.mutations, predicted.mutations))
-    cases.append(("wild_type", "", labels, -true.wild_type, -predicted.wild_type))
+    for one in sampled_objectives(plan.genes):
+        costs = one.sign * true.sampled[one.name], one.sign * predicted.sampled[one.name]
+        cases.append((one.name, "", labels, *costs))
     rows = [(name, focal, *row) for name, focal, *rest in cases if (row := _judged(*rest))]
     table = pd.DataFrame(rows, columns=["objective", "focal", *MEASURES, "choice", "best"])
     return table.astype(dict.fromkeys(MEASURES, float))

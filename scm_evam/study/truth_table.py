@@ -15,11 +15,9 @@ from scm_evam.model.genotypes import (
     checked_names,
     distinct,
     find,
-    is_run_together,
     names_in,
-    require_known,
 )
-from scm_evam.study.outcomes import Outcomes, Plan, of_sizes
+from scm_evam.study.outcomes import Outcomes, Plan, of_sizes, require_no_slip, sampled_objectives
 
 _MEASURES = ("frequency", "hitting")
 
@@ -39,14 +37,16 @@ def tabulated_outcomes(
     extinct = (table["genotype"] == EXTINCT).to_numpy()
     genotypes = [names_in(cell) for cell in table["genotype"].mask(extinct, "")]
     genes = checked_names(dict.fromkeys(gene for row in (*killed, *genotypes) for gene in row))
-    _require_names(genes, known)
+    require_no_slip(genes, known)
     targets, target_of = distinct(as_rows(killed, genes))
     if targets[0].any():
         raise InputError(f"the table has no rows for no intervention: the target {NO_TARGET!r}")
     present = as_rows(genotypes, genes)
     repeated = pd.DataFrame({"t": target_of, "g": distinct(present)[1], "e": extinct}).duplicated()
-    for row in np.flatnonzero(repeated):
-        raise InputError(f"row {row + 1} of the table repeats a target and a genotype")
+    if repeated.any():
+        raise InputError(
+            f"row {repeated.argmax() + 1} of the table repeats a target and a genotype"
+        )
     frequency, hitting = (_probabilities(table, name) for name in _MEASURES)
     focal = of_sizes(present[(target_of == 0) & ~extinct & (hitting > 0)], sizes)
     plan = Plan(genes, targets, focal)
@@ -57,16 +57,9 @@ def tabulated_outcomes(
     listed = (place >= 0) & ~extinct
     hits = np.zeros((len(targets), len(focal)))
     hits[target_of[listed], order[place[listed]]] = hitting[listed]
-    counts = present.sum(axis=1)
-    wild_type = frequency * ((counts == 0) & ~extinct)
-    return Outcomes(plan, by_target @ (frequency * counts), by_target @ wild_type, hits)
-
-
-def _require_names(genes: Sequence[str], known: Collection[str]) -> None:
-    """A slip would pass for a gene that the model lacks, and give a plausible score."""
-    folded = {gene.casefold() for gene in known}
-    slips = (gene for gene in genes if gene.casefold() in folded or is_run_together(gene, known))
-    require_known(slips, known, "the table")
+    shares = by_target * (frequency * ~extinct)
+    sampled = {one.name: shares @ one.scores(present) for one in sampled_objectives(genes)}
+    return Outcomes(plan, sampled, hits)
 
 
 def _is_no_target(cell: object) -> bool:
@@ -79,14 +72,18 @@ def _probabilities(table: pd.DataFrame, name: str) -> Floats:
     if name not in table:
         return np.full(len(table), np.nan)
     values = pd.to_numeric(table[name].fillna(0), errors="coerce").to_numpy(dtype=float)
-    for row in np.flatnonzero(~((values >= 0) & (values <= 1 + 1e-9))):
+    valid = (values >= 0) & (values <= 1 + 1e-9)
+    if not valid.all():
+        row = int(valid.argmin())
         cell = table[name].tolist()[row]
         raise InputError(f"row {row + 1} of the table has the {name} {cell!r}, not 0 to 1")
     return values
 
 
 def _require_whole(totals: Floats, targets: Sequence[str]) -> None:
-    for place in np.flatnonzero(np.abs(totals - 1) > 0.01).tolist():
+    wrong = np.abs(totals - 1) > 0.01
+    if wrong.any():
+        place = int(wrong.argmax())
         raise InputError(
             f"the frequencies under the target {targets[place]!r} sum to {totals[place]:.4g}, not "
             f"1; list every genotype that was seen, and {EXTINCT} if any"

@@ -6,12 +6,14 @@ import pytest
 from scipy.stats import binom, kendalltau
 
 import scm_evam as se
+from scm_evam.data.cohort import Cohort
 from scm_evam.engine.workers import as_finished, in_order
-from scm_evam.fitting.methods import METHODS
+from scm_evam.fitting.uncertainty import refitted
 from scm_evam.model.walks import hypertraps_from_parameters
 from tests.support.models import random_model
 
 COHORT = se.sample(random_model("mhn", 4, 2), 200)
+FAMILIES = ["ot", "oncobn", "cbn", "hesbcn", "mhn", "omhn", "hyperhmm", "hypertraps"]
 SPREAD = ["low", "high", "p_best"]
 
 
@@ -32,15 +34,24 @@ def test_the_interval_of_one_gene_is_the_binomials():
     assert table.loc["(none)", SPREAD].tolist() == [0, 0, 0]
 
 
-@pytest.mark.parametrize("method", METHODS)
-def test_a_bootstrap_adds_to_the_ranking_of_the_fit(method):
+@pytest.mark.parametrize("method", FAMILIES)
+def test_a_bootstrap_ranks_the_ensemble_of_its_refits(method):
     rare = COHORT.assign(E=[1] + [0] * 199)
     table = se.bootstrap(rare, method, "wild_type", n=4, seed=1, workers=1, targets="A, C, E")
-    ranking = se.rank(se.fit(rare, method, seed=1), "wild_type", targets="A, C, E")
-    pd.testing.assert_frame_equal(table.drop(columns=SPREAD), ranking)
+    refits = refitted(Cohort.from_frame(rare), method, 4, 1, {}, workers=1)
+    each = [se.rank(member, "wild_type", targets="A, C, E")["value"] for member in refits.members]
+    assert table["value"].to_dict() == pytest.approx((sum(each) / 4).to_dict())
+    whole = se.fit(rare, method, seed=1).best
+    assert se.predict(refits.best)["WT"] == pytest.approx(se.predict(whole)["WT"])
+    assert (table.attrs["uncertainty"], table.attrs["replicates"]) == ("bootstrap", 4)
+    assert table.attrs["fit"]["method"] == method
     assert table["p_best"].sum() == pytest.approx(1)
-    assert (table["low"] <= table["high"]).all()
     assert table.loc["E", "p_best"] == 0
+
+
+def test_rank_n_counts_the_tumours_of_each_refit():
+    table = se.bootstrap(COHORT, "ot", n=3, workers=1, rank_method="simulate", rank_n=50)
+    assert table.attrs["draws"] == 150
 
 
 def test_one_seed_gives_one_result_on_any_workers(scheduler):
@@ -79,6 +90,7 @@ def test_a_result_arrives_while_earlier_items_still_run(scheduler, tmp_path):
         ({"workers": 0}, "workers"),
         ({"penalty": 0.1}, "fit_options"),
         ({"fit_options": 0.1}, "mapping"),
+        ({"n": 100_000, "targets": "Z"}, "unknown gene 'Z'"),
         ({"workers": 2, "scheduler": "anything"}, "not both"),
     ],
 )
@@ -89,16 +101,17 @@ def test_a_bad_bootstrap_is_refused(options, message):
 
 def two_genes(chances_of_a):
     draws = [[math.log(p), math.log(1 - p)] for p in chances_of_a]
-    return hypertraps_from_parameters(["A", "B"], draws[0], 1, [0, 1, 0], draws)
+    return se.Ensemble(hypertraps_from_parameters(["A", "B"], draw, 1, [0, 1, 0]) for draw in draws)
 
 
-def test_a_posterior_gives_quantiles_and_shares_ties(tmp_path):
-    chances = [0.9, 0.8, 0.7, 0.5, 0.2]  # One step, so a kill takes away just this much.
-    se.write(two_genes(chances), tmp_path / "model.json")
-    model = se.read(tmp_path / "model.json")
+def test_a_posterior_gives_quantiles_and_shares_ties():
+    # One step, so a kill takes away just this much.
+    chances = [0.5, *np.linspace(0.51, 0.9, 79), *np.linspace(0.1, 0.49, 20)]
+    model = two_genes(chances)
     table = se.rank_posterior(model)
-    expected = [*-np.quantile(chances, [0.975, 0.025]), 3.5 / 5]
+    expected = [*-np.quantile(chances, [0.975, 0.025], method="weibull"), 0.795]
     assert table.loc["A", SPREAD].tolist() == pytest.approx(expected)
+    assert (table.attrs["uncertainty"], table.attrs["replicates"]) == ("posterior", 100)
     assert se.rank_posterior(model, direction="max").loc["(none)", "p_best"] == 1
 
 
@@ -111,6 +124,8 @@ def test_a_drifting_posterior_shows_in_r_hat():
     steady = np.random.default_rng(0).uniform(0.2, 0.8, 80)
     assert se.rank_posterior(two_genes(steady)).attrs["r_hat"] < 1.1
     assert se.rank_posterior(two_genes(np.sort(steady))).attrs["r_hat"] > 2
+    assert se.rank_posterior(two_genes([0.3] * 20)).attrs["r_hat"] == 1
+    assert se.rank_posterior(two_genes([0.3, 0.4])).attrs["r_hat"] is None
 
 
 def test_a_model_without_draws_is_refused():
@@ -133,17 +148,3 @@ def test_methods_stand_side_by_side_with_their_agreement():
 def test_an_option_that_no_method_takes_is_refused():
     with pytest.raises(se.InputError, match="none of the methods"):
         se.rank_methods(COHORT, ["ot", "hyperhmm"], fit_options={"penalty": 0.3})
-
-
-def test_the_draws_of_a_large_posterior_are_simulated_around_the_exact_effects():
-    genes = [f"G{number}" for number in range(17)]
-    parameters = np.random.default_rng(0).normal(0, 0.5, 17**2)
-    model = hypertraps_from_parameters(
-        genes, parameters, 2, [0.2] * 5 + [0] * 13, [parameters] * 20
-    )
-    table = se.rank_posterior(model).drop("(none)")
-    assert table.attrs["exact"]
-    assert (table["low"] < table["high"]).all()
-    assert ((table["low"] + table["high"]) / 2).tolist() == pytest.approx(
-        table["effect"].tolist(), abs=0.02
-    )

@@ -153,7 +153,7 @@ def test_the_rivals_by_hand():
     cohort = Cohort.from_frame(pd.DataFrame(rows, columns=list("ABC")))
     focal = np.array([[0, 0, 1], [0, 1, 0]], dtype=bool)
     plan = Plan(cohort.genes, np.eye(4, 3, -1, dtype=bool), focal)
-    assert by_frequency(cohort, plan).mutations.tolist() == [0, -3, -2, -5]
+    assert by_frequency(cohort, plan).sampled["mutations"].tolist() == [0, -3, -2, -5]
     seen = by_conditioning(cohort, plan)
-    assert seen.mutations == pytest.approx([2, 1, 4 / 3, 2])
+    assert seen.sampled["mutations"] == pytest.approx([2, 1, 4 / 3, 2])
     assert seen.hitting == pytest.approx(np.array([[0.4, 0], [1, 0], [2 / 3, 0], [0.4, 0]]))

@@ -1,0 +1,166 @@
+"""An objective's value under each treatment, for every member of a model."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from scm_evam.analysis.ancestry import deciding_extinction
+from scm_evam.analysis.computation import DRAWS, Computation
+from scm_evam.analysis.effects import Values, exact_extinction, exact_values
+from scm_evam.analysis.members import member_budget, member_count, weighted
+from scm_evam.analysis.objectives import Objective, objective_of
+from scm_evam.analysis.question import KINDS, Question
+from scm_evam.analysis.simulated_effects import SIMULATION_WORK, Affordable, simulated_values
+from scm_evam.analysis.treatments import Treatments
+from scm_evam.engine.exact.chain import Chain
+from scm_evam.engine.moves import can_go_extinct, start_row
+from scm_evam.engine.sampling import AtRate, Sampling, sampling_of
+from scm_evam.engine.simulation.noise import generator_of
+from scm_evam.model.errors import checked_count
+from scm_evam.model.genotypes import Bools, Floats
+from scm_evam.model.scm import SCM
+
+# With twenty simulated tumours for each sample of the cohort, a member's noise is about a twentieth
+# of the variance between members.
+_TUMOURS_FOR_A_SAMPLE, _USUAL_SAMPLES = 20, 500
+# Simulating an ensemble of more genes than this may take longer in proportion.
+_GENES_IN_USUAL_TIME = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Estimates:
+    """`values` has a row for each member and a column for each treatment, the first being none.
+
+    `noise`, of the same shape, is the variance that simulation adds to each member's effects. The
+    other fields describe the weighted mean over the members. `own` is the part of an effect that
+    the target's own genes make. Under simulation, `errors` has the standard error of the
+    difference between each two treatments, and `value_errors` that of each value.
+    """
+
+    weights: Floats
+    families: np.ndarray
+    values: Floats
+    noise: Floats
+    own: Floats | None
+    extinct: Floats | None
+    draws: int | None
+    errors: Floats | None
+    value_errors: Floats
+
+    @property
+    def mean(self) -> Floats:
+        return self.weights @ self.values
+
+
+def estimated(
+    model: SCM, objective: Objective, targets: Bools, question: Question, computation: Computation
+) -> Estimates:
+    """Each member is exact if its share of the budget allows, and simulated if not."""
+    count, rng = member_count(model), generator_of(computation.seed)
+    computation, n = _for_one_member(model, computation)
+    weights, families = [], []
+    values, noise = np.zeros((2, count, len(targets)))
+    own, extinct, value_variance = np.zeros((3, len(targets)))
+    mortal, draws, variance = False, 0, np.zeros((1, 1))
+    for row, (weight, member) in enumerate(weighted(model)):
+        start = start_row(member, question.start)
+        treatments = Treatments(member, targets, start, KINDS[question.kind], question.moment)
+        query = _Query(treatments, _sampling(member, objective, question), computation, n, rng)
+        found = query.values(objective, at_once=count > 1)
+        weights.append(weight)
+        families.append(member.title)
+        values[row] = found.value
+        if objective.gene_scores is not None and found.carriers is not None:
+            own += weight * ((found.carriers - found.carriers[0]) * targets) @ objective.gene_scores
+        if question.start is not None or _can_go_extinct(treatments):
+            mortal = True
+            extinct += weight * (query.extinct() if found.extinct is None else found.extinct)
+        if found.scores is not None:
+            tumours, differences = found.scores.shape[1], _variances(found.scores)
+            draws, noise[row] = draws + tumours, differences[0]
+            # As if one more tumour differed by 1: seeing no difference does not rule one out.
+            variance = variance + weight**2 * (differences + 1 / tumours**2)
+            value_variance += weight**2 * found.scores.var(axis=1) / tumours
+    np.fill_diagonal(variance, 0)
+    return Estimates(
+        np.array(weights),
+        np.array(families, dtype=object),
+        values,
+        noise,
+        own=None if objective.gene_scores is None else own,
+        extinct=extinct.clip(max=1) if mortal else None,
+        draws=draws or None,
+        errors=np.sqrt(variance) if draws else None,
+        value_errors=np.sqrt(value_variance),
+    )
+
+
+def _for_one_member(model: SCM, computation: Computation) -> tuple[Computation, int | Affordable]:
+    """A member's share of the budget and of the simulated tumours."""
+    count = member_count(model)
+    # The noise of many simulated members averages out, so exactness is worth less to each.
+    budget = member_budget(model, computation.budget)
+    shared = replace(computation, budget=replace(budget, work=budget.work / count**0.5))
+    if computation.n is not None:
+        return shared, max(-(-checked_count(computation.n, "n", 2) // count), 2)
+    if count == 1:
+        return shared, Affordable()
+    samples = model.fit.samples if model.fit else _USUAL_SAMPLES
+    most = min(max(DRAWS // count, _TUMOURS_FOR_A_SAMPLE * samples), DRAWS)
+    work = SIMULATION_WORK * max(len(model.genes) / _GENES_IN_USUAL_TIME, 1)
+    return shared, Affordable(most, work / count)
+
+
+def _sampling(model: SCM, objective: Objective, question: Question) -> Sampling:
+    """Hitting needs no sampling, which a stepped model may lack."""
+    if objective.counts_hits and not model.clock.has_default_sampling:
+        return AtRate()
+    return sampling_of(model.clock, question.time)
+
+
+def _can_go_extinct(treatments: Treatments) -> bool:
+    if treatments.only_block:
+        return False
+    return any(can_go_extinct(model, treatments.start) for model in treatments.models)
+
+
+def _variances(scores: Floats) -> Floats:
+    """The variance of the mean difference between each two treatments."""
+    covariance = np.atleast_2d(np.cov(scores - scores[0]))
+    variance = np.diag(covariance)
+    return (variance[:, None] + variance - 2 * covariance).clip(0) / scores.shape[1]
+
+
+@dataclass(frozen=True, eq=False)
+class _Query:
+    """One member's treatments, and how to compute what becomes of them."""
+
+    treatments: Treatments
+    sampling: Sampling
+    computation: Computation
+    n: int | Affordable
+    rng: np.random.Generator
+
+    def values(self, objective: Objective, at_once: bool) -> Values:
+        return self.computation.run(
+            lambda budget: exact_values(self.treatments, objective, self.sampling, budget, at_once),
+            lambda: self._simulated(objective),
+        )
+
+    def extinct(self) -> Floats:
+        """The share that goes extinct before sampling, which may cost more than the objective."""
+        treatments, clock = self.treatments, self.treatments.model.clock
+        if treatments.only_block:
+            return np.zeros(len(treatments))
+        if not any(map(deciding_extinction, treatments.models)):
+            return np.array([Chain(m, treatments.start).extinct_at_once for m in treatments.models])
+        if clock.counts_steps and isinstance(self.sampling, AtRate):
+            return np.full(len(treatments), np.nan)  # Unknown without step weights.
+        any_objective = objective_of(treatments.model.genes, "mutations")
+        return self.computation.run(
+            lambda budget: exact_extinction(treatments, self.sampling, budget),
+            lambda: np.asarray(self._simulated(any_objective).extinct),
+        )
+
+    def _simulated(self, objective: Objective) -> Values:
+        return simulated_values(self.treatments, objective, self.sampling, self.n, self.rng)

@@ -1,0 +1,84 @@
+"""Tumours drawn from a model, or from all the members of an ensemble."""
+
+import pandas as pd
+
+from scm_evam.analysis.members import allotted, member_count, weighted
+from scm_evam.engine.distribution import Distribution
+from scm_evam.engine.exact.chain import require_model
+from scm_evam.engine.moves import can_go_extinct, start_row
+from scm_evam.engine.sampling import Time, sampling_of
+from scm_evam.engine.simulation.noise import Seed, generator_of
+from scm_evam.engine.simulation.simulator import Tumours, drawn, require_room
+from scm_evam.model.errors import checked_count
+from scm_evam.model.genotypes import Genotype
+from scm_evam.model.scm import SCM
+
+
+def sample(
+    model: SCM, n: int, seed: Seed = 0, time: Time = None, start: Genotype | None = None
+) -> pd.DataFrame:
+    """Draw a cohort of tumours by running the model's structural equations.
+
+    Parameters
+    ----------
+    model : SCM
+        The model, treated or not. Each tumour of an ensemble comes from a member drawn by weight.
+    n : int
+        The number of tumours.
+    seed : int, numpy.random.Generator or None, default 0
+        The same seed gives the same cohort.
+    time : float, list of float or frozen scipy.stats distribution, optional
+        When tumours are sampled. By default the model's own sampling applies.
+    start : str or collection of str, optional
+        The genotype in which every tumour begins. By default it is the wild type.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each tumour and a 0/1 column for each gene, with a column `extinct` if tumours
+        can go extinct.
+
+    Raises
+    ------
+    InputError
+        If `time` or `start` has no meaning for the model, or the cohort would not fit in memory.
+
+    Examples
+    --------
+    >>> import scm_evam as se
+    >>> sample(se.example("figure1").do({"A": 0}), 1000).sum().loc[["A", "C", "D"]].tolist()
+    [0, 0, 0]
+    """
+    require_model(model)
+    n, rng = checked_count(n, "n", 0), generator_of(seed)
+    tumours, mortal = _tumours(model, max(n, 1), rng, time, start)
+    # Shuffled, so that any part of the cohort is a sample of the whole ensemble.
+    rows = rng.permutation(n) if member_count(model) > 1 else slice(n)
+    frame = pd.DataFrame(tumours.present[rows].astype(int), columns=list(model.genes), copy=False)
+    if mortal:
+        frame["extinct"] = tumours.extinct[rows].astype(int)
+    return frame
+
+
+def simulated(model: SCM, n: int, seed: Seed, time: Time, start: Genotype | None) -> Distribution:
+    """The frequencies among `n` simulated tumours."""
+    tumours, mortal = _tumours(model, n, seed, time, start)
+    return Distribution.counted(model.genes, tumours.present, tumours.extinct, mortal)
+
+
+def _tumours(
+    model: SCM, n: int, seed: Seed, time: Time, start: Genotype | None
+) -> tuple[Tumours, bool]:
+    """The tumours, member by member, and whether any can go extinct."""
+    require_room(model, n)
+    mortal = False
+    # Every member is asked, so that neither a refusal nor a column depends on the draw.
+    for _, member in weighted(model):
+        mortal |= can_go_extinct(member, start_row(member, start))
+        sampling_of(member.clock, time)
+    rng, members = generator_of(seed), model.members
+    parts = [
+        drawn(members[position], count, rng, time, start_row(members[position], start))
+        for position, count in allotted(model.weights, n, rng)
+    ]
+    return Tumours.joined(parts), mortal
