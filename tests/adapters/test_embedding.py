@@ -139,3 +139,29 @@ for export in (adapters.to_pgmpy, adapters.to_dowhy):
     ).stdout
     assert "pip install 'scm-evam[pgmpy]'" in out
     assert "pip install 'scm-evam[dowhy]'" in out
+
+
+def test_an_outcome_of_a_continuous_cause_is_fitted_as_logistic():
+    rng = np.random.default_rng(0)
+    age = rng.normal(60, 10, 20_000)
+    data = pd.DataFrame({"age": age, "dies": rng.logistic(size=len(age)) < (age - 60) / 10})
+    study = to_dowhy(MODEL)
+    add_variable(study, "age", mean=60, sd=10)
+    add_variable(study, "dies", ["age"], data=data)
+    assert chance_of(study, "dies", {"age": 70}) == 1 / (1 + np.exp(-1))
+
+
+def test_a_counterfactual_knows_that_the_patients_rate_was_scaled():
+    study = to_dowhy(se.cbn({"A": []}, {"A": 1}))
+    add_variable(study, "dose", mean=1, sd=1)
+    scale_rate(study, "A", ["dose"], lambda row: row["dose"])
+    noise = noise_data(study, "A", 40_000, given={"dose": 4})
+    had = gcm.counterfactual_samples(study, setting({"dose": 1}), noise_data=noise)
+    assert had["observed(A)"].mean() == pytest.approx((1 / 2) / (4 / 5), abs=0.012)
+
+
+def test_pgmpy_fits_extinct_tumours_apart_from_wild_types():
+    network = to_pgmpy(MODEL.intervene(se.Kill("A"), at=1))
+    rows = [(0, 0, 1), (0, 0, 0), (1, 0, 1), (0, 1, 0)]
+    add_variable(network, "dies", ["A"], data=pd.DataFrame(rows, columns=["A", "extinct", "dies"]))
+    assert network.get_cpds("dies").values[1].tolist() == [0.5, 1, 0]

@@ -161,3 +161,25 @@ def test_an_export_of_steps_says_how_to_give_their_weights():
     model = se.SCM({"A": se.Restriction(0.5)}, se.Stepped(None))
     with pytest.raises(se.InputError, match="step weights"):
         export(model, "xmlbif")
+
+
+def test_dot_marks_inhibition_and_the_gene_that_was_replaced():
+    effects = pd.DataFrame([[0, 0, 0], [-1, 0, 0], [1, 0, 0]], list("ABC"), list("ABC"))
+    lines = export(se.mhn(effects).intervene(se.Kill("A")), "dot").splitlines()
+    assert [line.split(" [")[0].strip() for line in lines if '"tee"' in line] == ['"A" -> "B"']
+    assert [line.split(" [")[0].strip() for line in lines if '"filled"' in line] == ['"A"']
+
+
+def test_a_treatment_brings_its_condition_and_its_coin():
+    model = se.cbn({"A": [], "B": []}, {"A": 1, "B": 2})
+    drug = {"drug": se.Chance(se.Scale("B", 2, when={"A": 1}), 0.3)}
+    genes = nx.parse_graphml(export(model, "graphml", "genes", drug))
+    assert set(genes.edges) == {("A", "B"), ("drug", "B")}
+    structural = nx.parse_graphml(export(model, "graphml", "structural", drug))
+    assert set(structural.succ["coin(drug)"]) == set(structural.succ["drug"]) == {"time(B)"}
+
+
+def test_in_the_individual_view_a_kill_acts_on_fitness():
+    model = se.cbn({"A": [], "B": ["A"]}, {"A": 1, "B": 2})
+    graph = nx.parse_graphml(export(model, "graphml", "individual", {"drug": se.Kill("B")}))
+    assert {graph.nodes[node]["kind"] for node in graph.succ["drug"]} == {"fitness"}

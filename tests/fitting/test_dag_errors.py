@@ -125,3 +125,13 @@ def test_fractional_weights_count_as_samples(method):
     chances = [{g: v / (1 + v) for g, v in values_of(m).items()} for m in (fitted, expected)]
     assert chances[0] == pytest.approx(chances[1], abs=2e-3)
     assert fitted.fit.log_likelihood == pytest.approx(0.9137 * expected.fit.log_likelihood, 1e-3)
+
+
+@pytest.mark.parametrize("method", ["ot", "oncobn"])
+@pytest.mark.parametrize("seed", range(6))
+def test_rounding_in_the_weights_leaves_a_constant_gene_constant(method, seed):
+    cohort = Cohort.from_frame(awkward_table("independent").assign(always=1, twin=lambda t: t.G3))
+    weights = np.random.default_rng(seed).gamma(cohort.counts)
+    fitted = fit_cohort(replace(cohort, counts=weights), method, 0, {})
+    assert values_of(fitted)["always"] == pytest.approx(1)
+    assert dags.frequencies(replace(cohort, counts=weights))[-2] == 1
