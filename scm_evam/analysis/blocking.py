@@ -76,9 +76,6 @@ def _sweep(rates: Floats, gates: Floats, genes: int, sampled: Floats, reached: F
     treatments = reached.shape[1]
     leaving, stay = np.empty(treatments), np.empty(treatments)
     for x in range(len(reached)):
-        here = reached[x]
-        if here.sum() == 0:
-            continue
         leaving[:] = 0
         for event in range(rates.shape[1]):
             rate = rates[x, event]
@@ -86,13 +83,13 @@ def _sweep(rates: Floats, gates: Floats, genes: int, sampled: Floats, reached: F
                 for t in range(treatments):
                     leaving[t] += rate * gates[event, t]
         for t in range(treatments):
-            stay[t] = here[t] / leaving[t] if leaving[t] > 0 else 0.0
+            stay[t] = reached[x, t] / leaving[t] if leaving[t] > 0 else 0.0
         for gene in range(genes):
             rate = rates[x, gene]
             if rate > 0:
-                after = reached[x + (1 << (genes - 1 - gene))]
+                after = np.uint64(x + (1 << (genes - 1 - gene)))
                 for t in range(treatments):
-                    after[t] += stay[t] * (rate * gates[gene, t])
+                    reached[after, t] += stay[t] * (rate * gates[gene, t])
         if len(sampled):
             for t in range(treatments):
-                here[t] = stay[t] * sampled[x]
+                reached[x, t] = stay[t] * sampled[x]

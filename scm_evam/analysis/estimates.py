@@ -24,7 +24,7 @@ from scm_evam.model.scm import SCM
 # of the variance between members.
 _TUMOURS_FOR_A_SAMPLE, _USUAL_SAMPLES = 20, 500
 # Simulating an ensemble of more genes than this may take longer in proportion.
-_GENES_IN_USUAL_TIME = 20
+_GENES_IN_USUAL_TIME = 40
 
 
 @dataclass(frozen=True, eq=False)

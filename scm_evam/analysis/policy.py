@@ -143,10 +143,30 @@ class BestPolicy:
         return float(self.fixed["value"].iloc[0])
 
     def table(self, top: int | None = 10) -> pd.DataFrame:
-        """The genotypes that matter most, with the gene to `block` in each.
+        """List the genotypes in which the policy matters most.
 
-        `reached` is the chance of getting there under the policy, `gain` what the block then does
-        for the objective, and `importance` their product: what one lapse there would cost.
+        Parameters
+        ----------
+        top : int or None, default 10
+            The number of genotypes. None gives all in which a block does any good.
+
+        Returns
+        -------
+        pandas.DataFrame
+            For each genotype, the gene to `block`; `reached`, the chance of getting there under the
+            policy; `gain`, what the block then does for the objective; and `importance`, their
+            product, which is what one lapse there would cost.
+
+        Raises
+        ------
+        InputError
+            If `top` is not a whole number of 1 or more.
+
+        Examples
+        --------
+        >>> import scm_evam as se
+        >>> se.best_policy(se.cbn({"A": []}, {"A": 1.0})).table()["block"].to_dict()
+        {'WT': 'A'}
         """
         top = None if top is None else checked_count(top, "top")
         control, reached = self._control, self._control.reached()

@@ -15,6 +15,7 @@ from scm_evam.engine.exact.chain import require_model
 from scm_evam.engine.sampling import Time
 from scm_evam.engine.simulation.noise import Seed
 from scm_evam.model.ensemble import Ensemble
+from scm_evam.model.fit_record import FitRecord
 from scm_evam.model.genotypes import NO_TARGET, Bools, Genotype, as_labels, as_rows
 from scm_evam.model.scm import SCM
 
@@ -119,23 +120,11 @@ def rank_targets(model: SCM, question: Question, computation: Computation) -> Ra
     labels = [NO_TARGET, *as_labels(targets[1:], genes)]
     estimates = estimated(model, objective, targets, question, computation)
     columns = _columns(estimates, objective.sign)
-    costs = objective.sign * columns["effect"]
     if isinstance(model, Ensemble):
         columns |= _spread(estimates, columns, objective.sign)
-        leaders = verdict.likeliest_best(columns["p_best"]) | (costs == costs.min())
-        contenders = _with_ties(leaders, estimates, objective.sign)
-    else:
-        contenders = verdict.near_best(costs) | _with_ties(
-            costs == costs.min(), estimates, objective.sign
-        )
-    if fit and fit.doubt:
-        contenders = verdict.in_doubt(contenders, costs)
-    table = pd.DataFrame(columns | {"contender": contenders}, pd.Index(labels, name="target"))
-    # Among equals, the more thorough first, and no intervention before a useless one.
-    alike = np.zeros(len(labels))
-    estimate = costs if estimates.draws else alike
-    table = table.iloc[np.lexsort((-columns.get("extinct", alike), estimate, columns["rank"]))]
-    named = tuple(table.index[table["contender"]])
+    columns["contender"] = _contenders(estimates, columns, objective.sign, fit)
+    table = _best_first(columns, labels, objective.sign)
+    named = tuple(table.index[table["contender"].to_numpy()])
     start = question.start
     ranking = Ranking(
         table,
@@ -157,10 +146,18 @@ def rank_targets(model: SCM, question: Question, computation: Computation) -> Ra
     )
     if not isinstance(model, Ensemble):
         return ranking
+    uncertainty = str(model.info.get("uncertainty", "ensemble"))
+    return _with_families(ranking, uncertainty, estimates, labels, objective.sign)
+
+
+def _with_families(
+    ranking: Ranking, uncertainty: str, estimates: Estimates, labels: list[str], sign: int
+) -> Ranking:
+    """The ranking, with what only an ensemble can tell."""
     effects = verdict.effects_of(estimates.values)
     means = verdict.family_means(effects, estimates.noise, estimates.weights, estimates.families)
-    disputed = verdict.disagreements(means, objective.sign, contenders, labels)
-    uncertainty = str(model.info.get("uncertainty", "ensemble"))
+    disputed = verdict.disagreements(means, sign, np.isin(labels, ranking.contenders), labels)
+    place = ranking.table.index.get_loc
     return replace(
         ranking,
         uncertainty=uncertainty,
@@ -171,7 +168,7 @@ def rank_targets(model: SCM, question: Question, computation: Computation) -> Ra
             family: dict(zip(labels, mean.tolist(), strict=True))
             for family, (_, mean, _) in means.items()
         },
-        disagreements=tuple(sorted(disputed, key=lambda one: table.index.get_loc(one.target))),
+        disagreements=tuple(sorted(disputed, key=lambda one: place(one.target))),
     )
 
 
@@ -212,6 +209,16 @@ def _spread(estimates: Estimates, columns: Columns, sign: int) -> Columns:
     }
 
 
+def _contenders(estimates: Estimates, columns: Columns, sign: int, fit: FitRecord | None) -> Bools:
+    costs = sign * columns["effect"]
+    best = costs == costs.min()
+    if "p_best" in columns:
+        contenders = _with_ties(best | verdict.likeliest_best(columns["p_best"]), estimates, sign)
+    else:
+        contenders = _with_ties(best, estimates, sign) | verdict.near_best(costs)
+    return verdict.in_doubt(contenders, costs) if fit and fit.doubt else contenders
+
+
 def _with_ties(chosen: Bools, estimates: Estimates, sign: int) -> Bools:
     """The chosen targets, and those whose effect cannot be told from one of theirs."""
     costs = sign * estimates.mean
@@ -220,3 +227,12 @@ def _with_ties(chosen: Bools, estimates: Estimates, sign: int) -> Bools:
         return np.isin(ranked, ranked[chosen])
     beaten = verdict.beaten_beyond_noise(costs, estimates.errors)
     return chosen @ ~(beaten | beaten.T)
+
+
+def _best_first(columns: Columns, labels: list[str], sign: int) -> pd.DataFrame:
+    """Among equals, the more thorough comes first, and no intervention before a useless one."""
+    alike = np.zeros(len(labels))
+    estimate = sign * columns["effect"] if "value_error" in columns else alike
+    order = np.lexsort((-columns.get("extinct", alike), estimate, columns["rank"]))
+    index = pd.Index([labels[row] for row in order], name="target")
+    return pd.DataFrame({name: column[order] for name, column in columns.items()}, index)

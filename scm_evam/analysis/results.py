@@ -1,6 +1,7 @@
 """The records of a ranking and of a comparison, and the DataFrames that users see of them."""
 
 from collections.abc import Mapping
+from copy import deepcopy
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any, Self
 
@@ -65,7 +66,7 @@ class Ranking:
         """The table, with the other fields as plain data in its `attrs`."""
         frame = self.table.copy()
         frame.attrs = _about(self) | {
-            "fit": self.fit.as_info() if self.fit else None,
+            "fit": deepcopy(self.fit.as_info()) if self.fit else None,
             "doubt": self.doubt,
             "untreated": float(frame["value"][NO_TARGET]),
             "disagreements": [asdict(one) for one in self.disagreements],
