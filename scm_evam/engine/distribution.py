@@ -8,11 +8,11 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from scm_evam.engine.exact.sparse import Listed
+from scm_evam.engine.exact.sparse import GenotypeList
 from scm_evam.engine.exact.storage import Space
 from scm_evam.engine.machine import require_memory
 from scm_evam.engine.scope import Scope
-from scm_evam.model.errors import checked_count
+from scm_evam.model.errors import InputError, Message, Parameter, checked_count
 from scm_evam.model.genotypes import (
     EXTINCT,
     Bools,
@@ -27,6 +27,9 @@ from scm_evam.model.genotypes import (
 )
 from scm_evam.model.mechanisms import Factor
 
+HITTING = "hitting probability"
+# A float below this has too few digits left to divide by.
+_LEAST_CONDITION = 1e-314
 _SHOWN = 10
 _BYTES_OF_A_ROW = 300
 
@@ -53,7 +56,7 @@ class Distribution(Mapping[str, float]):
     ) -> "Distribution":
         """The frequencies in a sample."""
         rows, which = distinct(present[~extinct])
-        piece = Listed(Scope.whole(genes), rows), np.bincount(which) / len(present)
+        piece = GenotypeList(Scope.whole(genes), rows), np.bincount(which) / len(present)
         share = float(extinct.mean())
         return cls(genes, [piece], "frequency", share, can_go_extinct, draws=len(present))
 
@@ -89,6 +92,7 @@ class Distribution(Mapping[str, float]):
 
     def probability(self, event: Mapping[str, int]) -> float:
         """The total over the genotypes that match, as in {"A": 1, "B": 0}."""
+        self._require_frequencies("the probability of an event")
         states = dict(as_condition(event, "the event"))
         require_known(states, self.genes)
         total = 0.0
@@ -101,15 +105,43 @@ class Distribution(Mapping[str, float]):
 
     def given(self, condition: Mapping[str, int]) -> "Distribution":
         """The frequencies among the tumours that meet a condition of probability above 0."""
-        share = self.probability(condition)
-        pieces = [(space, values / share) for space, values in self.pieces]
-        for (space, values), (gene, state) in product(pieces, condition.items()):
+        self._require_frequencies("conditioning")
+        share = self.share_of(condition)
+        pieces = [(space, values.copy()) for space, values in self.pieces]
+        for (space, values), (gene, state) in product(pieces, as_condition(condition, "given")):
             space.weigh(values, Factor(0.0, ((gene, 1 - state),)), gene)
+        for _, values in pieces:  # Only now, since the others could overflow.
+            values /= share
         draws = self.draws and round(self.draws * share)
         return Distribution(self.genes, pieces, self.name, draws=draws)
 
+    def share_of(self, condition: Mapping[str, int]) -> float:
+        """The probability of a condition. Raises InputError if it is too small to condition on."""
+        share = self.probability(condition)
+        if share >= _LEAST_CONDITION:
+            return share
+        states = ", ".join(f"{gene} = {state}" for gene, state in as_condition(condition, "given"))
+        if self.draws:
+            raise InputError(
+                f"cannot condition on {states}: none of {self.draws:,} simulated tumours matches "
+                "it; raise ",
+                Parameter("n"),
+            )
+        raise InputError(
+            f"cannot condition on {states}: it has probability 0, or one below "
+            f"{_LEAST_CONDITION:g}, where a computer's numbers end"
+        )
+
+    def _require_frequencies(self, what: str) -> None:
+        if self.name == HITTING:
+            raise InputError(
+                f"{what} has no meaning for hitting probabilities, which cannot be added up: one "
+                "tumour passes through many genotypes; use frequencies"
+            )
+
     def carriers(self) -> Floats:
         """The total over the carriers of each gene."""
+        self._require_frequencies("a total for each gene")
         carriers = np.zeros(len(self.genes))
         for space, values in self.pieces:
             total, of_free = space.margins(values)
@@ -126,7 +158,11 @@ class Distribution(Mapping[str, float]):
         if top is not None:
             return self._highest(checked_count(top, "top"))
         count = self.occupied
-        require_memory(count * _BYTES_OF_A_ROW, f"a table of {count:,} genotypes", "give top=")
+        require_memory(
+            count * _BYTES_OF_A_ROW,
+            f"a table of {count:,} genotypes",
+            Message("give ", Parameter("top")),
+        )
         present = self._rows([np.flatnonzero(values) for _, values in self.pieces])
         return present[reading_order(present)]
 
@@ -174,7 +210,8 @@ class Distribution(Mapping[str, float]):
 
     def __iter__(self) -> Iterator[str]:
         yield from as_labels(self.support(), self.genes)
-        yield from [EXTINCT] * self.can_go_extinct
+        if self.can_go_extinct:
+            yield EXTINCT
 
     def __len__(self) -> int:
         return len(self.support()) + self.can_go_extinct

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from typing import TypeVar
 
+from scm_evam.engine.limits import cores as cores
+from scm_evam.engine.limits import free_memory as free_memory
 from scm_evam.model.errors import TooLargeError
 
 Item = TypeVar("Item")
@@ -14,7 +16,7 @@ Result = TypeVar("Result")
 
 Watcher = Callable[[str, int, int | None], None]
 
-_ALWAYS_FITS = 1 << 27
+_ALWAYS_FITS = 1 << 24
 _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 
 
@@ -27,14 +29,29 @@ def size_text(size: float) -> str:
     return f"{size / 2**30:,.3g} GiB" if size >= 2**30 else f"{size / 2**20:,.0f} MiB"
 
 
-def free_memory() -> int:
-    import psutil
-
-    return int(psutil.virtual_memory().available)
-
-
 def require_memory(size: float, what: str, advice: str) -> None:
-    """Refuse a job of `size` bytes before it starts, if it cannot fit."""
+    """Refuse a job before it starts, if it cannot fit in the memory that is free.
+
+    The limits of a container, a SLURM job and `ulimit` count, as well as the machine's.
+
+    Parameters
+    ----------
+    size : float
+        The bytes that the job needs.
+    what : str
+        The job, as the subject of a sentence.
+    advice : str
+        What the user can do about it.
+
+    Raises
+    ------
+    TooLargeError
+        If there is not enough memory.
+
+    Examples
+    --------
+    >>> require_memory(8 * 1000, "a table of 1,000 numbers", "use fewer")
+    """
     if size > _ALWAYS_FITS and size > (free := free_memory()):
         raise TooLargeError(
             what, f" needs {size_text(size)} of memory, and {size_text(free)} is free; ", advice
@@ -79,13 +96,6 @@ def progress(items: Iterable[Item], what: str, total: int | None = None) -> Iter
     from tqdm import tqdm
 
     return tqdm(items, what, total, delay=1, leave=False)
-
-
-def cores() -> int:
-    """The cores that this process may use; NUMBA_NUM_THREADS sets fewer."""
-    import numba
-
-    return int(vars(numba.config)["NUMBA_NUM_THREADS"])
 
 
 def in_threads(

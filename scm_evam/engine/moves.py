@@ -5,11 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from scm_evam.model.clocks import Stepped
 from scm_evam.model.errors import InputError
 from scm_evam.model.genotypes import FITNESS, Bools, Floats, Genotype, as_labels, as_rows
 from scm_evam.model.mechanisms import Table, columns_of, propensities
-from scm_evam.model.refusals import require_time
 from scm_evam.model.schedule import Phase
 from scm_evam.model.scm import SCM
 
@@ -53,7 +51,7 @@ def start_row(model: SCM, start: Genotype | None) -> Bools:
     if start is None:
         row = np.zeros((1, len(model.genes)), dtype=bool)
     else:
-        require_time(model.clock, "a start")
+        model.clock.require_time("a start")
         row = as_rows([start], model.genes)
         require_rows(model, row, "start at")
     fitness = model.natural.get(FITNESS)
@@ -69,9 +67,8 @@ def first_genotype(model: SCM, phase: Phase, start: Bools) -> Bools | None:
     """The start after the moves of time 0, or None if it does not survive them."""
     if phase.viability and not Survives(phase).at(start, model.genes)[0]:
         return None
-    after = moved(start, model.genes, phase.moves)
-    require_rows(model, after[(after != start).any(axis=1)], "move a population to")
-    return after
+    require_moves(model, start, phase)
+    return moved(start, model.genes, phase.moves)
 
 
 def can_go_extinct(model: SCM, start: Bools) -> bool:
@@ -82,9 +79,16 @@ def can_go_extinct(model: SCM, start: Bools) -> bool:
     )
 
 
+def require_moves(model: SCM, present: Bools, phase: Phase) -> None:
+    """Refuse to move any of these genotypes to one about which the model says nothing."""
+    if model.clock.counts_steps and phase.moves:
+        after = moved(present, model.genes, phase.moves)
+        require_rows(model, after[(after != present).any(axis=1)], "move a population to")
+
+
 def require_rows(model: SCM, present: Bools, action: str) -> None:
     """Refuse a genotype about which the table of a stepped model says nothing."""
-    if not isinstance(model.clock, Stepped) or not len(present):
+    if not model.clock.counts_steps or not len(present):
         return
     listed = present.all(axis=1)
     for column, (gene, mechanism) in enumerate(model.natural.items()):

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from scm_evam.engine.scope import Scope
-from scm_evam.engine.together import Together
+from scm_evam.engine.shared_work import SharedWork
 from scm_evam.model.genotypes import Bools, Floats, Ints, all_genotypes, as_numbers
 from scm_evam.model.interventions import OBSERVATION
 from scm_evam.model.mechanisms import (
@@ -112,11 +112,11 @@ class Rates:
             values *= self.base[:, None]
         else:
             values = np.repeat(self.base[:, None], len(present), axis=1)
-        together = Together(self.scope, present)
+        work = SharedWork(self.scope, present)
         for k, parents in self.opaque_parents.items():
             term, *others = self.opaque[k]
             alone = not (complete or others) and self.genes
-            if alone and (shared := together.propensities(self.names[k], term)) is not None:
+            if alone and (shared := work.propensities(self.names[k], term)) is not None:
                 values[k] *= shared
             elif complete:
                 values[k].reshape((2,) * present.shape[1])[...] *= self._everywhere(k)

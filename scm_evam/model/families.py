@@ -19,8 +19,9 @@ from scm_evam.model.genotypes import (
     names_in,
     require_known,
 )
-from scm_evam.model.mechanisms import LARGEST_LOG_RATE, RELATIONS, Hazards, Restriction, Table
+from scm_evam.model.mechanisms import LARGEST_LOG_RATE, Hazards, Restriction, Table
 from scm_evam.model.refusals import causal_order
+from scm_evam.model.relations import RELATIONS
 from scm_evam.model.scm import SCM
 
 if TYPE_CHECKING:
@@ -135,7 +136,7 @@ def _hazards(variable: str, row: Any, genes: Sequence[str], own: int | None) -> 
         effects = np.array(row, dtype=float)
     except (TypeError, ValueError) as error:
         raise InputError(f"row {variable!r} holds something other than numbers: {error}") from None
-    for column in np.flatnonzero(~(effects < math.inf)).tolist():
+    if (column := _first(~(effects < math.inf))) is not None:
         raise InputError(
             f"row {variable!r}, column {genes[column]!r} is {effects[column]:g}, not a logarithm"
         )
@@ -198,16 +199,20 @@ def _from_triples(
         valid = isinstance(p, float) and 0 <= p <= 1
         probabilities[row] = p if valid else checked_number(p, named(row), 1 + 1e-4)
     gained = targets & ~sources
-    for row in np.flatnonzero((gained.sum(axis=1) > 1) | (sources & ~targets).any(axis=1)).tolist():
-        raise InputError(f"{named(row)} must gain one gene and lose none")
+    if (bad := _first((gained.sum(axis=1) > 1) | (sources & ~targets).any(axis=1))) is not None:
+        raise InputError(f"{named(bad)} must gain one gene and lose none")
     genotypes, source_row = distinct(sources)
     steps, gene = np.nonzero(gained)  # A self-transition is the weight that is left over.
     cells = source_row[steps] * len(genes) + gene
-    for step in np.flatnonzero(np.bincount(cells)[cells] > 1).tolist():
+    if (step := _first(np.bincount(cells)[cells] > 1)) is not None:
         raise InputError(f"{named(steps[step])} is listed more than once")
     weights = np.zeros(genotypes.shape)
     weights.flat[cells] = probabilities[steps]
     return stepped_table(family, genes, genotypes, weights, step_weights)
+
+
+def _first(faulty: Bools) -> int | None:
+    return int(faulty.argmax()) if faulty.any() else None
 
 
 def _hashable(genotype: Genotype) -> Genotype:
@@ -226,7 +231,7 @@ def stepped_table(
     clock = stepped_clock(genes, step_weights)
     weights = np.where(genotypes, 0.0, weights)
     totals = weights.sum(axis=1, keepdims=True)
-    for row in np.flatnonzero(totals > 1 + 1e-4).tolist():
+    if (row := _first(totals[:, 0] > 1 + 1e-4)) is not None:
         raise InputError(
             f"the transitions from {as_labels(genotypes[[row]], genes)[0]!r} sum to "
             f"{totals[row, 0]:g}, which is past 1"

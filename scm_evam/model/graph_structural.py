@@ -17,32 +17,28 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
-from scm_evam.model.clocks import Stepped, Timed
 from scm_evam.model.errors import InputError
 from scm_evam.model.genotypes import FITNESS
 from scm_evam.model.graph_treatment import changed_by, in_force, is_held, phases_of
 from scm_evam.model.interventions import OBSERVATION
 from scm_evam.model.mechanisms import Mechanism, propensities
 from scm_evam.model.schedule import Phase
-from scm_evam.model.scm import SCM
+from scm_evam.model.structure import Structure
 
 SAMPLING = "sampling time"
 EXTINCT = "extinct"
 
 
-def structural_graph(model: SCM) -> nx.DiGraph:
+def structural_graph(model: Structure) -> nx.DiGraph:
     builder = _Builder(model)
-    if isinstance(model.clock, Timed):
-        builder.timed()
-    elif isinstance(model.clock, Stepped):
-        builder.stepped(len(model.clock.used_weights or (0, *model.genes)) - 1)
-    else:
-        builder.untimed()
+    getattr(builder, model.clock.name)()
     return builder.graph
 
 
 class _Builder:
-    def __init__(self, model: SCM) -> None:
+    """It has a method for each kind of clock, under that clock's name."""
+
+    def __init__(self, model: Structure) -> None:
         self.model = model
         self.graph = nx.DiGraph()
         self.phases = phases_of(model)
@@ -77,7 +73,8 @@ class _Builder:
 
     def own_noise(self, gene: str, symbol: str) -> list[str]:
         """The roots that enter the gene's own equation."""
-        return self.coins_on(gene, FITNESS) + [f"{symbol}({gene})"] * (gene not in self.held)
+        coins = self.coins_on(gene, FITNESS)
+        return coins if gene in self.held else [*coins, f"{symbol}({gene})"]
 
     def extinction(self, parents: Iterable[str]) -> list[str]:
         return [self.add(EXTINCT, "extinct", parents)] if self.threats else []
@@ -90,7 +87,9 @@ class _Builder:
             parents = [*self.genes.pred[gene], *self.own_noise(gene, "noise"), *extinct]
             self.of_gene(gene, "observed", parents, node=gene)
 
-    def stepped(self, steps: int) -> None:
+    def stepped(self) -> None:
+        clock = self.model.clock
+        steps = len(clock.used_weights) - 1 if clock.step_weights else len(self.model.genes)
         genotypes = [self.add("genotype(step 0)", "genotype", self.coins)]
         for step in range(1, steps + 1):
             parents = [genotypes[-1], self.add(f"noise(step {step})", "noise"), *self.coins]
@@ -122,7 +121,7 @@ class _Builder:
             ]
 
         samplers = [phase.observation for phase in self.phases if phase.observation is not None]
-        deadly = history(_parents(self.threats)) + self.coins_on(FITNESS) * bool(self.threats)
+        deadly = history(_parents(self.threats)) + self.coins_on(FITNESS) if self.threats else []
         causes = []
         if samplers:  # Extinction ends the wait for the observation too.
             causes = [*history(_parents(samplers)), *self.coins_on(OBSERVATION), *deadly]

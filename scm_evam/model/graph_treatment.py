@@ -5,14 +5,14 @@ from collections.abc import Iterable
 from scm_evam.model.interventions import Scheduled
 from scm_evam.model.mechanisms import Constant, Mechanism
 from scm_evam.model.schedule import Phase
-from scm_evam.model.scm import SCM
+from scm_evam.model.structure import Structure
 
 
-def phases_of(model: SCM) -> list[Phase]:
+def phases_of(model: Structure) -> list[Phase]:
     return [phase for branch in model.branches for phase in branch.phases]
 
 
-def in_force(model: SCM) -> dict[str, list[Mechanism]]:
+def in_force(model: Structure) -> dict[str, list[Mechanism]]:
     """Each gene's mechanisms. They go by identity, since a user's own may have no hash."""
     phases = phases_of(model)
     return {
@@ -25,7 +25,7 @@ def is_held(mechanisms: Iterable[Mechanism]) -> bool:
     return all(isinstance(mechanism, Constant) for mechanism in mechanisms)
 
 
-def changed_by(model: SCM, has_fitness: bool) -> dict[str, list[Scheduled]]:
+def changed_by(model: Structure, has_fitness: bool) -> dict[str, list[Scheduled]]:
     """The interventions that rewrite each variable's mechanism."""
     changes: dict[str, list[Scheduled]] = {}
     for entry in model.interventions:

@@ -21,13 +21,12 @@ from typing import Any
 
 import networkx as nx
 
-from scm_evam.model.clocks import Timed, Untimed
 from scm_evam.model.equations import equation_of
 from scm_evam.model.errors import checked_choice
+from scm_evam.model.fitness_mapping import fitness_mapping
 from scm_evam.model.genotypes import FITNESS
 from scm_evam.model.graph_structural import structural_graph
 from scm_evam.model.graph_treatment import changed_by, in_force, is_held
-from scm_evam.model.landscapes import fitness_mapping
 from scm_evam.model.mechanisms import (
     Constant,
     Hazards,
@@ -37,12 +36,12 @@ from scm_evam.model.mechanisms import (
     Survival,
     terms_of,
 )
-from scm_evam.model.scm import SCM
+from scm_evam.model.structure import Structure
 
 VIEWS = ("genes", "structural", "individual")
 
 
-def graph_of(model: SCM, view: str = "genes") -> nx.DiGraph:
+def graph_of(model: Structure, view: str = "genes") -> nx.DiGraph:
     """A new graph of the model, which the caller may change."""
     view = checked_choice(view, "the view", VIEWS)
     build = {"genes": gene_graph, "structural": structural_graph, "individual": individual_graph}
@@ -50,14 +49,14 @@ def graph_of(model: SCM, view: str = "genes") -> nx.DiGraph:
     graph.graph.update(
         view=view,
         family=model.family,
-        clock=type(model.clock).__name__.lower(),
+        clock=model.clock.name,
         modularity=model.modularity,
         interventions="; ".join(map(str, model.interventions)),
     )
     return graph
 
 
-def gene_graph(model: SCM) -> nx.DiGraph:
+def gene_graph(model: Structure) -> nx.DiGraph:
     graph = nx.DiGraph()
     graph.add_nodes_from(model.genes)
     changes = changed_by(model, FITNESS in model.natural)
@@ -81,17 +80,17 @@ def gene_graph(model: SCM) -> nx.DiGraph:
         )
         if isinstance(mechanisms[0], Constant) and len(set(map(repr, mechanisms))) == 1:
             graph.nodes[gene]["held"] = mechanisms[0].state
-    if isinstance(model.clock, Timed) and isinstance(sampler := model.clock.observation, Hazards):
+    if isinstance(sampler := model.clock.observation, Hazards):
         effects = dict(zip(sampler.parents, sampler.log_effects, strict=True))
         for gene in model.genes:
             graph.nodes[gene]["log_observation_effect"] = effects.get(gene, 0.0)
     return graph
 
 
-def _parameters(mechanism: Mechanism, model: SCM) -> dict[str, Any]:
+def _parameters(mechanism: Mechanism, model: Structure) -> dict[str, Any]:
     if isinstance(mechanism, Restriction):
         return {
-            "probability" if isinstance(model.clock, Untimed) else "rate": mechanism.value,
+            "rate" if model.clock.has_time else "probability": mechanism.value,
             "relation": mechanism.relation,
             "needs": ", ".join(mechanism.needs),
         }
@@ -112,7 +111,7 @@ def _edges_into(mechanism: Mechanism) -> Iterator[tuple[str, dict[str, Any]]]:
             yield parent, {"kind": "fitness" if isinstance(factor, Survival) else "condition"}
 
 
-def individual_graph(model: SCM) -> nx.DiGraph:
+def individual_graph(model: Structure) -> nx.DiGraph:
     """One parent and its offspring (Fig. 3a-c), for a model with a fitness mapping.
 
     Nodes, by `kind`: "gene", `parent(A)` and `offspring(A)`; "noise", `mutation(A)`; "fitness",

@@ -7,8 +7,9 @@ import numpy as np
 
 from scm_evam.model.clocks import Timed
 from scm_evam.model.errors import InputError, TooLargeError, checked_number
+from scm_evam.model.fitness_mapping import fitness_mapping
 from scm_evam.model.genotypes import FITNESS, Bools, Floats, as_rows, checked_names, names_in
-from scm_evam.model.mechanisms import Mechanism, Restriction, Selection, Table, columns_of
+from scm_evam.model.mechanisms import Mechanism, Selection, Table, columns_of
 from scm_evam.model.refusals import causal_order
 from scm_evam.model.scm import SCM
 
@@ -64,21 +65,3 @@ def to_landscape(model: SCM, a: float = 0.006) -> SCM:
     for entry in model.interventions:
         mapped = mapped.intervene(entry.intervention, at=entry.at, until=entry.until)
     return mapped
-
-
-def fitness_mapping(model: SCM) -> dict[str, Restriction]:
-    """The restrictions that imply a landscape. Raises InputError for a model that implies none."""
-    if FITNESS in model.natural:
-        raise InputError("this model already has a fitness variable")
-    found = {g: rule for g, rule in model.natural.items() if isinstance(rule, Restriction)}
-    if len(found) < len(model.genes):
-        raise InputError(
-            f"this {model.title} has no fitness landscape: its dependencies are stochastic, and "
-            "only the fixed restrictions of a CBN or H-ESBCN map to one (App. A.3)"
-        )
-    if model.clock != Timed():
-        raise InputError(
-            f"this {model.title} has no fitness landscape: it is untimed or has its own sampling, "
-            "so its parameters are not the rates of a CBN or H-ESBCN (App. A.3)"
-        )
-    return found

@@ -2,8 +2,8 @@
 
 import graphlib
 from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
-from scm_evam.model.clocks import Clock, Stepped, Timed, Untimed
 from scm_evam.model.errors import InputError, TooLargeError
 from scm_evam.model.genotypes import FITNESS, Floats, all_genotypes, require_known
 from scm_evam.model.interventions import (
@@ -11,9 +11,7 @@ from scm_evam.model.interventions import (
     Activate,
     Inactivate,
     Kill,
-    Policy,
     Replace,
-    Scale,
     Scheduled,
 )
 from scm_evam.model.mechanisms import Mechanism, propensities
@@ -31,12 +29,8 @@ def causal_order(parents: Mapping[str, Collection[str]]) -> list[str]:
         raise InputError(f"the restrictions form a cycle: {cycle}; remove one edge") from None
 
 
-def require_time(clock: Clock, what: str) -> None:
-    if isinstance(clock, Untimed):
-        raise InputError(
-            f"{what} has no meaning in an untimed model (OT, OncoBN), which describes only what is "
-            "seen at sampling; use a timed or stepped model"
-        )
+def require_time(clock: Any, what: str) -> None:
+    clock.require_time(what)
 
 
 def require_probabilities(gene: str, values: Floats) -> None:
@@ -53,30 +47,14 @@ def check_untimed(mechanisms: Mapping[str, Mechanism], changed: Collection[str])
             require_probabilities(gene, propensities(mechanisms[gene], present, gene))
 
 
-def check_entry(entry: Scheduled, natural: Mapping[str, Mechanism], clock: Clock) -> None:
-    """One intervention against the model that it is applied to."""
+def check_entry(entry: Scheduled, natural: Mapping[str, Mechanism], is_observed: bool) -> None:
+    """One intervention against a model's variables, of which the observation may be one."""
     operator = entry.operator
     require_known(operator.genes, dict.fromkeys(gene for gene in natural if gene != FITNESS))
-    if isinstance(operator, Replace) and not (
-        operator.variable == OBSERVATION and isinstance(clock, Timed)
-    ):
+    if isinstance(operator, Replace) and not (operator.variable == OBSERVATION and is_observed):
         require_known([operator.variable], natural)
     if entry.ends <= entry.at:
         raise InputError(f"until ({entry.ends:g}) must come after at ({entry.at:g})")
-    if entry.at or entry.until is not None:
-        require_time(clock, "a time of intervention (at, until)")
-    if isinstance(operator, Kill) and operator.when:
-        require_time(clock, "a conditional kill, which depends on the order of events,")
-    if isinstance(operator, Policy):
-        require_time(clock, "a policy, which depends on the order of events,")
-    if isinstance(clock, Stepped):
-        if entry.at % 1 or (entry.until or 0) % 1:
-            raise InputError("a stepped model counts time in steps: at and until must be whole")
-        if isinstance(operator, Scale) and operator.factor > 1:
-            raise InputError(
-                f"cannot {operator} in a stepped model: the factor is the chance that an attempt "
-                "succeeds, so it is at most 1"
-            )
 
 
 def contradiction(schedule: Sequence[Scheduled]) -> str | None:

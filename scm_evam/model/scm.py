@@ -1,7 +1,7 @@
 """The structural causal model: the only representation of a model."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from itertools import chain
 from types import MappingProxyType
@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from scm_evam.model import modularity, refusals
-from scm_evam.model.clocks import Clock, Timed, Untimed
+from scm_evam.model import refusals
+from scm_evam.model.clocks import Clock, Timed
 from scm_evam.model.equations import Equations, equations_of, for_notebook, lines_of
 from scm_evam.model.errors import InputError, checked_number
 from scm_evam.model.fit_record import FitRecord
@@ -26,13 +26,13 @@ from scm_evam.model.interventions import (
 )
 from scm_evam.model.mechanisms import Mechanism, Scaled
 from scm_evam.model.notation import LATEX
-from scm_evam.model.schedule import Branch, branches_of
+from scm_evam.model.structure import Structure
 
 if TYPE_CHECKING:
     import networkx as nx
 
 
-class SCM:
+class SCM(Structure):
     """An immutable value: genes, a mechanism for each variable, and a clock.
 
     The key "fitness" gives the model a fitness variable. `info` is plain data about where the
@@ -44,11 +44,6 @@ class SCM:
     <custom model of 2 genes: A, B; inactivate A>
     """
 
-    genes: tuple[str, ...]
-    clock: Clock
-    family: str
-    interventions: tuple[Scheduled, ...]
-    _natural: dict[str, Mechanism]
     _info: dict[str, Any]
 
     def __init__(
@@ -62,16 +57,15 @@ class SCM:
             raise InputError(f"the clock must be Timed(), Stepped(...) or Untimed(), not {clock!r}")
         genes = checked_names(variable for variable in mechanisms if variable != FITNESS)
         variables = list(mechanisms.items())
-        if isinstance(clock, Timed) and clock.observation is not None:
+        if clock.observation is not None:
             variables.append((f"the {OBSERVATION}", clock.observation))
         known = dict.fromkeys(genes)
         for variable, mechanism in variables:
             require_mechanism(variable, mechanism)
             require_known(mechanism.parents, known, f"the parents of {variable!r}")
         if FITNESS in mechanisms:
-            refusals.require_time(clock, "a fitness variable")
-        if isinstance(clock, Untimed):
-            refusals.check_untimed(mechanisms, genes)
+            clock.require_time("a fitness variable")
+        clock.check_mechanisms(mechanisms, genes)
         vars(self).update(
             genes=genes,
             clock=clock,
@@ -82,38 +76,18 @@ class SCM:
         )
 
     @property
-    def natural(self) -> Mapping[str, Mechanism]:
-        """The mechanisms before any intervention."""
-        return MappingProxyType(self._natural)
-
-    @property
-    def mechanisms(self) -> Mapping[str, Mechanism]:
-        """The mechanisms in force at time 0, where every Chance has been applied."""
-        return MappingProxyType(self.branches[-1].phases[0].mechanisms)
-
-    @cached_property
-    def branches(self) -> tuple[Branch, ...]:
-        """The mechanisms in force at each time, for each fall of the coins."""
-        observation = self.clock.observation if isinstance(self.clock, Timed) else None
-        return branches_of(self._natural, observation, self.interventions)
-
-    @property
     def untreated(self) -> "SCM":
         return self._with(interventions=()) if self.interventions else self
 
     @property
     def info(self) -> Mapping[str, Any]:
-        return MappingProxyType(self._info)
+        """Plain data about where the model came from. Editing it changes no other model."""
+        return MappingProxyType(self._own_info)
 
-    @property
-    def title(self) -> str:
-        """The family's name as the field writes it."""
-        return modularity.TITLES.get(self.family, self.family)
-
-    @property
-    def modularity(self) -> str:
-        """The paper's verdict on how far interventions on this family can be trusted."""
-        return modularity.VERDICTS.get(self.family, modularity.UNKNOWN)
+    @cached_property
+    def _own_info(self) -> dict[str, Any]:
+        """Models share `_info`, which is never handed out, and copy it only when asked."""
+        return copy.deepcopy(self._info)
 
     @property
     def members(self) -> "tuple[SCM, ...]":
@@ -133,7 +107,7 @@ class SCM:
     @property
     def fit(self) -> FitRecord | None:
         """How the model was fitted, if it was."""
-        return FitRecord.from_info(self._info.get("fit"))
+        return FitRecord.from_info(copy.deepcopy(self._info.get("fit")))
 
     def with_info(self, **info: Any) -> Self:
         return self._with(_info=self._info | copy.deepcopy(info))
@@ -159,13 +133,14 @@ class SCM:
             require_intervention(intervention)
         added = [Scheduled(one, at, until) for one in sorted(interventions, key=str)]
         for entry in added:
-            refusals.check_entry(entry, self._natural, self.clock)
+            refusals.check_entry(entry, self._natural, self.clock.has_rates)
+            self.clock.check_entry(entry)
         schedule = (*self.interventions, *added)
         refusals.check_schedule(schedule)
         treated = self._with(interventions=schedule)
         for branch in treated.branches:
-            if isinstance(self.clock, Untimed):
-                treated._check_untimed(branch.phases[0].mechanisms)
+            mechanisms = branch.phases[0].mechanisms
+            self.clock.check_mechanisms(mechanisms, self._changed_in(mechanisms))
         return treated
 
     def equations(self) -> Equations:
@@ -178,20 +153,18 @@ class SCM:
 
         return graph_of(self, view)
 
-    def _check_untimed(self, mechanisms: Mapping[str, Mechanism]) -> None:
-        changed = [
-            gene
-            for gene, mechanism in mechanisms.items()
-            if mechanism is not self._natural[gene]
-            and (mechanism.parents or isinstance(mechanism, Scaled))
-        ]
-        if changed:
-            refusals.check_untimed(mechanisms, changed)
+    def _changed_in(self, mechanisms: Mapping[str, Mechanism]) -> Iterator[str]:
+        """The genes whose new mechanisms could make a cycle or too high a probability."""
+        for gene, mechanism in mechanisms.items():
+            is_new = mechanism is not self._natural[gene]
+            if is_new and (mechanism.parents or isinstance(mechanism, Scaled)):
+                yield gene
 
     def _with(self, **fields: Any) -> Self:
         changed = object.__new__(type(self))
         vars(changed).update(vars(self) | fields)
         vars(changed).pop("branches", None)
+        vars(changed).pop("_own_info", None)
         return changed
 
     def __setattr__(self, name: str, value: object) -> None:
@@ -208,10 +181,11 @@ class SCM:
 
     def __repr__(self) -> str:
         count = len(self.genes)
+        noun = "genes" if count > 1 else "gene"
         genes = ", ".join(self.genes[:8]) + (", ..." if count > 8 else "")
         treatment = "".join(f"; {entry}" for entry in self.interventions[:4])
         more = "; ..." if len(self.interventions) > 4 else ""
-        return f"<{self.title} of {count} gene{'s' * (count > 1)}: {genes}{treatment}{more}>"
+        return f"<{self.title} of {count} {noun}: {genes}{treatment}{more}>"
 
     def _repr_latex_(self) -> str:
         return for_notebook(chain([LATEX.words(repr(self)[1:-1])], lines_of(self, LATEX)))

@@ -20,7 +20,7 @@ def test_a_line_of_equal_rates_is_poisson(length, mean):
     frequencies = se.compile(model).frequencies(2)
     found = np.array([frequencies[genes[:count]] for count in range(length + 1)])
     expected = [*stats.poisson.pmf(range(length), mean), stats.poisson.sf(length - 1, mean)]
-    assert np.abs(found - expected).max() < 1e-12
+    assert found == pytest.approx(expected, rel=2e-10, abs=1e-300)
     assert found.min() >= 0
 
 
@@ -29,7 +29,7 @@ def test_stiff_independent_genes(time):
     rates = np.geomspace(1e-4, 1e8, 13)
     model = se.cbn({gene: [] for gene in names(13)}, dict(zip(names(13), rates, strict=True)))
     frequencies = se.compile(model).frequencies(time)
-    assert np.allclose(frequencies.marginals(), -np.expm1(-rates * time), rtol=0, atol=1e-12)
+    assert np.allclose(frequencies.marginals(), -np.expm1(-rates * time), rtol=1e-10, atol=0)
     assert frequencies.to_series().min() >= 0
 
 

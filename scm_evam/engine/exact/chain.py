@@ -8,18 +8,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from scm_evam.engine.distribution import Distribution
-from scm_evam.engine.exact.course import Course, job_of
-from scm_evam.engine.exact.sparse import Listed, Steps
+from scm_evam.engine.distribution import HITTING, Distribution
+from scm_evam.engine.exact.solver import Solver
+from scm_evam.engine.exact.sparse import GenotypeList, Steps
 from scm_evam.engine.exact.storage import NO_BUDGET, Budget, Job, listing, space_for
 from scm_evam.engine.moves import can_go_extinct, first_genotype, start_row
+from scm_evam.engine.processes import process_of
 from scm_evam.engine.rates import Rates
-from scm_evam.engine.sampling import Sampling, Time, sampling_of
 from scm_evam.engine.scope import Scope
-from scm_evam.model.clocks import Stepped, Untimed
-from scm_evam.model.errors import InputError, TooLargeError, checked_number
+from scm_evam.model.errors import InputError, Parameter, TooLargeError, checked_number
 from scm_evam.model.genotypes import Bools, Floats, Genotype, as_labels, distinct, reading_order
-from scm_evam.model.refusals import require_time
+from scm_evam.model.sampling_times import Sampling, Time
 from scm_evam.model.schedule import Branch, Phase
 from scm_evam.model.scm import SCM
 
@@ -54,8 +53,8 @@ class Chain:
     def __init__(self, model: SCM, start: Bools) -> None:
         self.model, self._start = model, start
         self._scope_of: ScopeOf = Scope.of
-        self._budget = NO_BUDGET
-        self._courses: dict[tuple[int, Job], Course] = {}
+        self._budget, self._marginals_only = NO_BUDGET, False
+        self._solvers: dict[tuple[int, Job], Solver] = {}
         self._origins = [first_genotype(model, b.phases[0], start) for b in model.branches]
 
     @property
@@ -81,9 +80,13 @@ class Chain:
         """The chain of the genotypes that can lead to the row `focal`, right for that one."""
         return self._changed(_scope_of=partial(Scope.below, focal=focal))
 
+    def for_marginals(self) -> "Chain":
+        """The same chain, quicker at late times, but right in relative terms only for each gene."""
+        return self._changed(_marginals_only=True)
+
     def _changed(self, **fields: object) -> "Chain":
         changed = object.__new__(Chain)
-        vars(changed).update(vars(self), _courses={}, **fields)
+        vars(changed).update(vars(self), _solvers={}, **fields)
         return changed
 
     def frequencies(self, time: Time = None) -> Distribution:
@@ -92,13 +95,13 @@ class Chain:
         `time` is a number, a list (their equal-weight mixture) or a frozen scipy.stats
         distribution; by default, the model's own sampling.
         """
-        return self.sampled(sampling_of(self.model.clock, time))
+        return self.sampled(self.model.clock.sampling(time))
 
     def sampled(self, sampling: Sampling) -> Distribution:
         extinct, pieces = self.extinct_at_once, []
-        for weight, course in self._weighted_courses(sampling):
-            seen, died = course.frequencies(sampling)
-            pieces.append((course.space, _scaled(seen, weight)))
+        for weight, solver in self._weighted_solvers(sampling):
+            seen, died = solver.frequencies(sampling)
+            pieces.append((solver.space, _scaled(seen, weight)))
             extinct += weight * died
         mortal = can_go_extinct(self.model, self._start)
         return Distribution(self.model.genes, pieces, "frequency", min(extinct, 1.0), mortal)
@@ -110,25 +113,25 @@ class Chain:
         """
         since = _checked_since(self.model, since)
         pieces = [
-            (course.space, _scaled(course.visits(since), weight))
-            for weight, course in self._weighted_courses(None, since)
+            (solver.space, _scaled(solver.visits(since), weight))
+            for weight, solver in self._weighted_solvers(None, since)
         ]
-        genes, name = self.model.genes, "hitting probability"
+        genes, name = self.model.genes, HITTING
         if self._may_return(since):
             return _FirstVisits(genes, pieces, name, hit=partial(self.hit, since=since))
-        return Distribution(genes, pieces, name, heuristic=isinstance(self.model.clock, Untimed))
+        return Distribution(genes, pieces, name, heuristic=self.model.clock.hitting_is_heuristic)
 
     def hit(self, focal: Bools, since: float) -> float:
         """The hitting probability of one row, from the genotypes below it alone."""
         returning, total = self._may_return(since), 0.0
-        for weight, course in self.below(focal)._weighted_courses(None, since, listed=returning):
-            scope = course.space.scope
-            position = int(course.space.find(focal[:, scope.is_free])[0])
+        for weight, solver in self.below(focal)._weighted_solvers(None, since, listed=returning):
+            scope = solver.space.scope
+            position = int(solver.space.find(focal[:, scope.is_free])[0])
             if position >= 0 and scope.covers(focal)[0]:
                 total += weight * (
-                    course.first_visit(position, since)
+                    solver.first_visit(position, since)
                     if returning
-                    else course.visits(since)[position]
+                    else solver.visits(since)[position]
                 )
         return min(float(total), 1.0)
 
@@ -151,7 +154,7 @@ class Chain:
         """
         from scipy.sparse import csr_array
 
-        require_time(self.model.clock, "a transition matrix")
+        self.model.clock.require_time("a transition matrix")
         union, of_phases = self._listings
         place = np.argsort(reading_order(union.present))
         matrices = []
@@ -159,7 +162,7 @@ class Chain:
             values = np.zeros(union.present.shape)
             values[union.find(present)] = Rates.of(union.scope, phase).at(present)
             steps = Steps(union, values)
-            stepped = isinstance(self.model.clock, Stepped)
+            stepped = self.model.clock.counts_steps
             diagonal = steps.staying(np.ones(union.size)) if stepped else -steps.leaving
             cells = np.append(place[steps.source], place), np.append(place[steps.target], place)
             matrices.append(csr_array((np.append(steps.rate, diagonal), cells), (union.size,) * 2))
@@ -167,7 +170,7 @@ class Chain:
         return matrices[0] if len(matrices) == 1 else matrices
 
     @cached_property
-    def _listings(self) -> tuple[Listed, list[tuple[Phase, Bools]]]:
+    def _listings(self) -> tuple[GenotypeList, list[tuple[Phase, Bools]]]:
         genes, of_phases = self.model.genes, []
         for branch, origin in zip(self.model.branches, self._origins, strict=True):
             found = [self._start[:0]] * len(branch.phases)
@@ -175,32 +178,35 @@ class Chain:
                 found = listing(Scope(genes, origin, genes), branch.phases)
             of_phases += list(zip(branch.phases, found, strict=True))
         union = distinct(np.vstack([present for _, present in of_phases]))[0]
-        return Listed(Scope.whole(genes), union), of_phases
+        return GenotypeList(Scope.whole(genes), union), of_phases
 
     def _may_return(self, since: float) -> bool:
         phases = (phase for branch in self.model.branches for phase in branch.phases)
         return any(phase.begins > since and 0 in phase.moves.values() for phase in phases)
 
-    def _weighted_courses(
+    def _weighted_solvers(
         self, sampling: Sampling | None, since: float = 0, listed: bool = False
-    ) -> Iterator[tuple[float, Course]]:
+    ) -> Iterator[tuple[float, Solver]]:
         branches = self.model.branches
         for number, (branch, origin) in enumerate(zip(branches, self._origins, strict=True)):
             if origin is not None:
-                job = job_of(self.model.clock, len(branch.phases) + (since > 0), sampling)
+                job = process_of(self.model).solver.job(len(branch.phases) + (since > 0), sampling)
                 job = replace(
                     job,
                     sweeps=job.sweeps * len(branches),
                     vectors=job.vectors + len(branches) - 1 - number,
                     needs_steps=job.needs_steps or listed,
                 )
-                if (number, job) not in self._courses:
-                    self._courses[number, job] = self._course(branch, origin, job)
-                yield branch.weight, self._courses[number, job]
+                if (number, job) not in self._solvers:
+                    self._solvers[number, job] = self._solver(branch, origin, job)
+                yield branch.weight, self._solvers[number, job]
 
-    def _course(self, branch: Branch, origin: Bools, job: Job) -> Course:
+    def _solver(self, branch: Branch, origin: Bools, job: Job) -> Solver:
         scope = self._scope_of(self.model.genes, origin, branch.phases)
-        return Course(self.model, branch.phases, space_for(scope, branch.phases, job, self._budget))
+        space = space_for(scope, branch.phases, job, self._budget)
+        return process_of(self.model).solver(
+            self.model, branch.phases, space, self._budget.work, self._marginals_only
+        )
 
     def __repr__(self) -> str:
         return f"<chain of {self.model!r} from {as_labels(self._start, self.model.genes)[0]}>"
@@ -209,8 +215,8 @@ class Chain:
 def _checked_since(model: SCM, since: float) -> float:
     since = checked_number(since, "since")
     if since:
-        require_time(model.clock, "a time to count hits from")
-    if isinstance(model.clock, Stepped) and since % 1:
+        model.clock.require_time("a time to count hits from")
+    if model.clock.counts_steps and since % 1:
         raise InputError("a stepped model counts time in steps: since must be whole")
     return since
 
@@ -225,8 +231,10 @@ class _FirstVisits(Distribution):
         if len(present) > _MOST_SEPARATE_HITS:
             raise TooLargeError(
                 f"after a late inactivation each of these {len(present):,} hitting probabilities "
-                f"needs a run of its own, and the limit is {_MOST_SEPARATE_HITS:,}; give top=, "
-                "look genotypes up one by one, or count from the inactivation with since="
+                f"needs a run of its own, and the limit is {_MOST_SEPARATE_HITS:,}; give ",
+                Parameter("top"),
+                ", look genotypes up one by one, or count from the inactivation with ",
+                Parameter("since"),
             )
         return np.array([self.hit(row[None]) for row in present])
 

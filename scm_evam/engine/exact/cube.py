@@ -1,7 +1,7 @@
 """Matrix-free storage: every genotype of the free genes, with rates as two small tables."""
 
 from collections.abc import Mapping
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -18,6 +18,8 @@ LOW_BITS = 10
 # From this many genotypes on a sweep uses all cores, and goes in pieces that Ctrl-C can stop.
 THREADED = 1 << 22
 _TILE_BITS = 8
+# Up to this many genes NumPy is about as quick as a kernel, and numba need not be loaded.
+_PLAIN_BITS = 8
 
 
 class Cube:
@@ -27,6 +29,7 @@ class Cube:
         self.scope, self.bits = scope, len(scope.free)
         self.size = 1 << self.bits
         self.low_bits = min(self.bits, LOW_BITS)
+        self.is_plain = self.bits <= min(_PLAIN_BITS, LOW_BITS)
 
     def blocks(self, p: Array) -> Array:
         return p.reshape(-1, 1 << self.low_bits)
@@ -49,6 +52,8 @@ class Cube:
 
     def margins(self, p: Floats) -> tuple[float, Floats]:
         """The total of `p`, and its total over the carriers of each free gene."""
+        if self.is_plain:
+            return float(p.sum()), _carried(self.bits) @ p
         blocks = self.blocks(p)
         of_blocks, of_positions = np.empty(len(blocks)), np.zeros(blocks.shape[1])
         cube_kernels.add_margins(blocks, of_blocks, of_positions)
@@ -115,13 +120,11 @@ class Tables:
             added.append(table[:, _gathered(below, low.shape[1])] * low[k])
         self.low = np.ascontiguousarray(np.vstack(added))
 
-    @property
-    def fastest(self) -> float:
-        """A bound on the total rate out of any genotype."""
-        return float((self.high * self.low.max(axis=1)[self.row]).sum(axis=1).max())
-
     def solve(self, p: Array, shift: complex) -> None:
         """The sweep, in place. At a shift of 0, a genotype that nothing leaves keeps its inflow."""
+        if self.space.is_plain and p.dtype.kind == "f":
+            self._solve_plainly(p, shift.real)
+            return
         blocks = self.space.blocks(p)
         shift = complex(shift) if p.dtype.kind == "c" else float(shift.real)
 
@@ -131,9 +134,46 @@ class Tables:
         for wave in self.space.waves:
             list(in_threads(sweep, wave))
 
+    def _solve_plainly(self, p: Floats, shift: float) -> None:
+        """All genotypes with one number of genes at once."""
+        rates = self._rates
+        divisor = rates.sum(axis=0) + shift
+        if not shift:
+            divisor[divisor == 0] = 1
+        p /= divisor
+        for genotypes, sources, steps in _levels(self.space.bits):
+            p[genotypes] += np.vecdot(rates.take(steps), p[sources]) / divisor[genotypes]
+
+    @property
+    def _rates(self) -> Floats:
+        """For a cube of one block: a row for each term and a column for each genotype."""
+        return self.high.T * self.low[self.row[0]]
+
     def weigh_by_leaving(self, p: Floats, nothing: float) -> None:
+        if self.space.is_plain:
+            leaving = self._rates.sum(axis=0)
+            p *= np.where(leaving > 0, leaving, nothing)
+            return
         blocks = self.space.blocks(p)
         cube_kernels.weigh_blocks(self.high, self.row, self.low, float(nothing), blocks)
+
+
+@cache
+def _carried(bits: int) -> Floats:
+    """1 where the genotype (column) has the gene (row)."""
+    return (np.arange(1 << bits) >> np.arange(bits)[:, None] & 1).astype(float)
+
+
+@cache
+def _levels(bits: int) -> list[tuple[Ints, Ints, Ints]]:
+    """By number of genes: the genotypes, those that lead to each, and where those rates are."""
+    carried, levels = _carried(bits).T, []
+    for count in range(1, bits + 1):
+        genotypes = np.flatnonzero(carried.sum(axis=1) == count)
+        genes = np.nonzero(carried[genotypes])[1].reshape(-1, count)
+        sources = genotypes[:, None] - (1 << genes)
+        levels.append((genotypes, sources, (genes << bits) + sources))
+    return levels
 
 
 def _products(base: Floats, effects: Floats) -> Floats:

@@ -7,7 +7,6 @@ from inspect import unwrap
 import numpy as np
 
 from scm_evam.engine.exact.sweeps import Array, add_inflow, sweep
-from scm_evam.engine.jit import Interpreter
 from scm_evam.engine.moves import Survives, moved
 from scm_evam.engine.rates import Rates
 from scm_evam.engine.scope import Scope
@@ -18,13 +17,15 @@ from scm_evam.model.refusals import ROUNDING
 from scm_evam.model.schedule import Phase
 
 _STEPS_AT_ONCE = 1 << 18
+# Up to this many genotypes and steps, plain Python costs less than the work around a sweep.
+_PLAIN_STEPS = 400
 
 
 class TooMany(Exception):
     """More genotypes can occur than were allowed for."""
 
 
-class Listed:
+class GenotypeList:
     """Genotypes over a scope's free genes, distinct and in order of key."""
 
     def __init__(self, scope: Scope, present: Bools) -> None:
@@ -84,7 +85,7 @@ class Listed:
 class Steps:
     """The generator of one phase, from a rate for each genotype (row) and variable (column)."""
 
-    def __init__(self, space: Listed, values: Floats) -> None:
+    def __init__(self, space: GenotypeList, values: Floats) -> None:
         self.space = space
         self.leaving = values @ np.ones(values.shape[1])
         width = len(space.scope.free)
@@ -95,10 +96,8 @@ class Steps:
         self.source, self.gene, self.target = source, gene, target
         self.rate = values[source, gene]
         self.first = np.append(0, np.bincount(source, minlength=space.size).cumsum())
-
-    @property
-    def fastest(self) -> float:
-        return float(self.leaving.max())
+        # Under a stepped clock, weight that stays in place and may be too small to show in 1 - sum.
+        self.blocked: Floats | float = 0.0
 
     def solve(self, p: Array, shift: complex) -> None:
         """The sweep, in place. At a shift of 0, a genotype that nothing leaves keeps its inflow."""
@@ -117,7 +116,8 @@ class Steps:
             total = self.leaving[overfull][0]
             raise InputError(f"the weights of a step from {label!r} sum to {total:g}, past 1")
         # Rounding in a row that sums to 1 must not look like a chance of staying.
-        return p * np.where(self.leaving < 1 - 1e-14, 1 - self.leaving, 0)
+        rest = 1 - self.leaving - self.blocked
+        return p * np.maximum(np.where(abs(rest) > 1e-14, rest, 0) + self.blocked, 0)
 
     def step(self, p: Floats) -> Floats:
         after = self.staying(p)
@@ -126,8 +126,11 @@ class Steps:
 
 
 def _run(kernel: Callable[..., None], first: Array, *arrays: Array) -> None:
-    """A kernel that writes to its last array, in plain Python if that will be done sooner."""
-    if Interpreter.takes(len(first) + first[-1]):
+    """A kernel that writes to its last array. A small one spares its caller from loading numba.
+
+    Complex sweeps come by the dozen, so they are always compiled.
+    """
+    if len(first) + first[-1] <= _PLAIN_STEPS and arrays[-1].dtype.kind == "f":
         lists = [array.tolist() for array in (first, *arrays)]
         unwrap(kernel)(*lists)
         arrays[-1][:] = lists[-1]

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from scm_evam.engine.exact.cube import LOW_BITS, Cube, Tables
-from scm_evam.engine.exact.sparse import Listed, Steps, TooMany, reachable
-from scm_evam.engine.jit import Interpreter
+from scm_evam.engine.exact.sparse import GenotypeList, Steps, TooMany, reachable
 from scm_evam.engine.machine import free_memory, size_text
 from scm_evam.engine.scope import Scope
 from scm_evam.model.errors import TooLargeError
@@ -16,7 +15,7 @@ from scm_evam.model.genotypes import Bools, all_genotypes, distinct
 from scm_evam.model.mechanisms import Hazards, Mechanism, terms_of
 from scm_evam.model.schedule import Phase
 
-Space = Listed | Cube
+Space = GenotypeList | Cube
 Generator = Steps | Tables
 
 # Up to this many genes it is quicker to take every genotype than to find those that can occur.
@@ -54,8 +53,8 @@ def space_for(scope: Scope, phases: Sequence[Phase], job: Job, budget: Budget) -
     mechanisms = [phase.mechanisms[g] for phase in phases for g in (*scope.free, *scope.leaks)]
     unrestricted = not job.needs_steps and all(map(_is_unrestricted, mechanisms))
     if genes <= FEW_GENES:
-        use_cube = unrestricted and genes >= _FEWEST_CUBE_GENES and not Interpreter.allowance
-        return Cube(scope) if use_cube else Listed(scope, all_genotypes(genes))
+        use_cube = unrestricted and genes >= _FEWEST_CUBE_GENES
+        return Cube(scope) if use_cube else GenotypeList(scope, all_genotypes(genes))
     size, memory = 2.0 ** min(genes, 1000), min(budget.memory, free_memory())
     if job.needs_steps:
         needed = size * (LISTED_BYTES * len(mechanisms) + 8 * job.vectors)
@@ -69,12 +68,14 @@ def space_for(scope: Scope, phases: Sequence[Phase], job: Job, budget: Budget) -
         allowance = Budget(work / 4 if all_fit else budget.work, memory)
         try:
             found = listing(scope, phases, job, allowance)
-            return Listed(scope, found[0] if len(found) == 1 else distinct(np.vstack(found))[0])
+            return GenotypeList(
+                scope, found[0] if len(found) == 1 else distinct(np.vstack(found))[0]
+            )
         except TooLargeError:
             if not (all_fit or unrestricted):
                 raise
     if all_fit:
-        return Listed(scope, all_genotypes(genes)) if job.needs_steps else Cube(scope)
+        return GenotypeList(scope, all_genotypes(genes)) if job.needs_steps else Cube(scope)
     raise TooLargeError(
         f"an exact answer for {genes} interacting genes has 2^{genes} genotypes and needs "
         f"{size_text(needed)}, where {size_text(memory)} is free; use fewer genes, or simulate"

@@ -11,7 +11,7 @@ from scm_evam.model.mechanisms import Mechanism, Table
 from scm_evam.model.walks import Share
 
 
-class Together:
+class SharedWork:
     """Some rows over a scope's free genes, and the work on them that the genes share."""
 
     def __init__(self, scope: Scope, present: Bools) -> None:
