@@ -1,7 +1,9 @@
 """When tumours are sampled: the meanings of `time`."""
 
 import math
+import warnings
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -55,9 +57,11 @@ class AtTimes:
 
 @dataclass(frozen=True)
 class Continuous:
-    """A continuous scipy.stats distribution."""
+    """A continuous scipy.stats distribution, and the least share of each tail that it can find."""
 
     distribution: Any
+    earliest: float
+    latest: float
 
     def draw(self, rng: np.random.Generator, n: int) -> Floats:
         return np.asarray(self.distribution.rvs(n, random_state=rng), dtype=float)
@@ -72,24 +76,32 @@ class Continuous:
         after = [t + max(last - t, t) * 2.0 ** -np.arange(0, 60, 0.25) for t in moments]
         breaks = np.concatenate([moments, *after])
         with np.errstate(all="ignore"):
-            halves = _half(law.cdf, law.ppf, breaks), _half(law.sf, law.isf, breaks)
+            halves = (
+                _half(law.ppf, law.cdf(breaks), self.earliest),
+                _half(law.isf, law.sf(breaks), self.latest),
+            )
         return AtTimes(*(np.concatenate(parts) for parts in zip(*halves, strict=True)))
 
 
-def _half(
-    tail: Callable[[Any], Any], quantile: Callable[[Any], Any], breaks: Floats
-) -> tuple[Floats, Floats]:
-    """Points and weights from the median outwards, as far as the law can invert its tail."""
+def _least_share(tail: Callable[[Any], Any], quantile: Callable[[Any], Any]) -> float:
+    """How far into a tail the law can be inverted. Past that, scipy warns, raises or errs."""
     least = _TAIL
-    for share in _FAR_TAILS:
-        try:
-            if not math.isclose(tail(quantile(share)), share, rel_tol=1e-6):
+    with (
+        warnings.catch_warnings(record=True) as warned,
+        suppress(ArithmeticError, RuntimeError, ValueError),
+    ):
+        warnings.simplefilter("always")
+        for share in _FAR_TAILS:
+            if not math.isclose(tail(quantile(share)), share, rel_tol=1e-6) or warned:
                 break
-        except (ArithmeticError, RuntimeError, ValueError):
-            break
-        least = share
+            least = share
+    return least
+
+
+def _half(quantile: Callable[[Any], Any], breaks: Floats, least: float) -> tuple[Floats, Floats]:
+    """Points and weights from the median out to the share `least`, with an edge at each break."""
     logs = np.append(np.arange(1, 32, 0.5), np.geomspace(32, 700, 300))
-    shares = np.concatenate([np.linspace(0, 0.5, 129), np.exp(-logs), tail(breaks), [least]])
+    shares = np.concatenate([np.linspace(0, 0.5, 129), np.exp(-logs), breaks, [least]])
     edges = np.log(np.unique(shares[(least <= shares) & (shares <= 0.5)]))
     nodes, weights = np.polynomial.legendre.leggauss(8)
     widths = np.diff(edges)[:, None]
@@ -126,7 +138,9 @@ def _from_distribution(law: Any) -> Sampling:
     if not hasattr(law, "pmf"):
         exponential = getattr(law, "dist", law).name == "expon" and lowest == 0
         rate = 1 / float(law.mean()) if exponential else math.nan
-        return AtRate(rate) if 0 < rate < math.inf else Continuous(law)
+        if 0 < rate < math.inf:
+            return AtRate(rate)
+        return Continuous(law, _least_share(law.cdf, law.ppf), _least_share(law.sf, law.isf))
     last = min(highest, float(law.ppf(1 - _TAIL)))
     if not last - lowest <= _MOST_VALUES:
         raise TooLargeError("a discrete distribution of time may span a million values at most")
