@@ -186,7 +186,7 @@ def _checked_rows(rows: ArrayLike | list[ArrayLike], genes: int, order: int) -> 
     try:
         values = np.array(rows, dtype=float)
         values = values.reshape(len(values), math.prod(values.shape[1:]))
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         raise InputError(f"{wanted}, all numbers") from None
     if values.shape[1] != count or not len(values):
         raise InputError(f"{wanted}, not {values.shape[1] * bool(len(values)):,}")

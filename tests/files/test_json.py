@@ -178,10 +178,11 @@ def test_a_person_may_leave_out_the_version_and_write_freely(saved):
         ("-1.0}", '0, "log_effects": {"A": []}}', "mechanism: log_effects: 'A': Expected"),
         ("-1.0}", '0, "effects": {}}', "mechanism: unknown key 'effects'; did you mean"),
         ('"gene": "B", "at"', '"at"', "item 2: Object missing required field `gene`"),
+        ('["A", "B"]', '["A", "A"]', "parents: 'C': gene 'A' is listed more than once"),
         ('{"B": 1}', '{"B": 2}', "item 1: when sets 'B' to 2"),
         ('{"seed": 0}', "[" * 500_000, "nested too deeply"),
     ],
-    ids=range(23),
+    ids=range(24),
 )
 def test_a_fault_is_named(refusal, old, new, cause):
     text = (VERSION1 / "treated.json").read_text()
@@ -249,3 +250,8 @@ def test_an_ensemble_takes_a_line_for_each_member_and_states_its_treatment_once(
 def test_a_fault_in_an_ensemble_is_named(refusal, old, new, cause):
     text = (VERSION2 / "ensemble.json").read_text()
     assert cause in refusal(text.replace(old, new, 1), "model.json")
+
+
+@pytest.mark.parametrize("empty", ["[]", "{}"])
+def test_an_mhn_of_no_genes_is_refused(refusal, empty):
+    assert "log_theta" in refusal(f'{{"family": "mhn", "log_theta": {empty}}}', "model.json")

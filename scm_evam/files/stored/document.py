@@ -7,15 +7,10 @@ from typing import Annotated, Any
 from msgspec import Meta, Struct
 
 from scm_evam.files.stored.families import FORMS
+from scm_evam.files.stored.forms import Form
 from scm_evam.files.stored.json_values import Amount, Object, converted
 from scm_evam.files.stored.layout import plain
-from scm_evam.files.stored.parts import (
-    Names,
-    Stored,
-    StoredClock,
-    StoredIntervention,
-    StoredMechanism,
-)
+from scm_evam.files.stored.parts import CLOCKS, INTERVENTIONS, MECHANISMS, built, described
 from scm_evam.files.tables.source import at
 from scm_evam.model.clocks import Stepped
 from scm_evam.model.ensemble import Ensemble
@@ -32,7 +27,6 @@ class _Version(Struct):
 
 
 class _Common(Struct):
-    family: str | None = None
     interventions: list[Object] = []
     info: Object = {}
 
@@ -42,22 +36,11 @@ class _Span(Struct):
     until: Amount | None = None
 
 
-class _Mechanisms(Stored, frozen=True):
-    mechanisms: Object
-    clock: Object | None = None
-
-
-class _Members(Stored, frozen=True):
-    members: list[Object]
-    weights: list[Amount] | None = None
-    best: Object | None = None
-
-
 def as_document(model: SCM) -> Object:
-    document = {"version": VERSION} | _described(model.untreated)
+    document = {"version": VERSION} | _untreated_document(model.untreated)
     if model.interventions:
         document["interventions"] = [
-            StoredIntervention.described(entry.intervention)
+            described(entry.intervention)
             | ({"at": entry.at} if entry.at else {})
             | ({} if entry.until is None else {"until": entry.until})
             for entry in model.interventions
@@ -65,12 +48,12 @@ def as_document(model: SCM) -> Object:
     return document
 
 
-def _described(model: SCM) -> Object:
+def _untreated_document(model: SCM) -> Object:
     if isinstance(model, Ensemble):
         document = {
-            "best": _described(model.best),
+            "best": _untreated_document(model.best),
             "weights": model.weights.tolist(),
-            "members": [_described(member) for member in model.members],
+            "members": [_untreated_document(member) for member in model.members],
         }
     else:
         document = {"family": model.family} | _arguments(model)
@@ -81,16 +64,16 @@ def _arguments(model: SCM) -> Object:
     """The constructor's arguments if they give this very model, and otherwise its mechanisms."""
     kinds = {type(model.natural[gene]) for gene in model.genes}
     for form in FORMS.get(model.family, ()):
-        if kinds == {form.mechanism}:
+        if kinds == {form.stores} and form.build:
             # se.SCM lets any mechanisms and clock carry a family's name.
             with suppress(AttributeError, ValueError):
-                if (stored := form.of(model)).built() == model:
-                    return stored.arguments()
+                if form.build(**(arguments := form.arguments_of(model))) == model:
+                    return arguments
     mechanisms = {}
     for variable, mechanism in model.natural.items():
         with at(f"the mechanism of {variable!r}"):
-            mechanisms[variable] = StoredMechanism.described(mechanism)
-    return {"clock": StoredClock.described(model.clock), "mechanisms": mechanisms}
+            mechanisms[variable] = described(mechanism)
+    return {"clock": described(model.clock), "mechanisms": mechanisms}
 
 
 def as_model(document: Any) -> SCM:
@@ -109,40 +92,48 @@ def as_model(document: Any) -> SCM:
         return _treated(model, converted(document, _Common).interventions)
 
 
-def _untreated(document: Object, other_keys: Names = ()) -> SCM:
-    common, other_keys = converted(document, _Common), ("info", *other_keys)
+def _untreated(document: Object, other_keys: tuple[str, ...] = ()) -> SCM:
     if "members" in document:
-        return _ensemble(_Members.read(document, other_keys), common.info)
-    other_keys = ("family", *other_keys)
+        return _ENSEMBLE.read(document, other_keys)
     if "mechanisms" in document:
-        return _custom(_Mechanisms.read(document, other_keys), common)
-    if common.family is None:
+        return _CUSTOM.read(document, other_keys)
+    if "family" not in document:
         is_near = get_close_matches("family", [key.lower() for key in document])
         raise InputError("the key 'family' is missing", "; is it misspelt?" if is_near else "")
-    forms = FORMS[checked_choice(common.family.replace("-", ""), "the family", tuple(FORMS))]
-    form = max(forms, key=lambda form: len(document.keys() & form.__struct_fields__))
-    model = form.read(document, other_keys).built()
-    return SCM(model.natural, model.clock, model.family, common.info) if common.info else model
+    family = checked_choice(str(document["family"]).replace("-", ""), "the family", tuple(FORMS))
+    form = max(FORMS[family], key=lambda form: len(document.keys() & form.types))
+    model = form.read(document, ("family", "info", *other_keys))
+    info = converted(document, _Common).info
+    return SCM(model.natural, model.clock, model.family, info) if info else model
 
 
-def _ensemble(stored: _Members, info: Object) -> Ensemble:
-    members = []
-    for number, member in enumerate(stored.members, 1):
+def _ensemble(members: list[Object], best: Object | None = None, **others: Any) -> Ensemble:
+    models = []
+    for number, member in enumerate(members, 1):
         with at(f"members: item {number}"):
-            members.append(_untreated(member))
+            models.append(_untreated(member))
     with at("best"):
-        best = None if stored.best is None else _untreated(stored.best)
-    return Ensemble(members, stored.weights, best, info)
+        shown = None if best is None else _untreated(best)
+    return Ensemble(models, best=shown, **others)
 
 
-def _custom(stored: _Mechanisms, common: _Common) -> SCM:
-    mechanisms = {}
-    for variable, mechanism in stored.mechanisms.items():
+def _custom(mechanisms: Object, **others: Any) -> SCM:
+    rules = {}
+    for variable, mechanism in mechanisms.items():
         with at(f"mechanisms: {variable!r}"):
-            mechanisms[variable] = StoredMechanism.load(mechanism)
+            rules[variable] = built(mechanism, MECHANISMS)
     with at("clock"):
-        clock = StoredClock.load({"type": "timed"} if stored.clock is None else stored.clock)
-    return SCM(mechanisms, clock, "custom" if common.family is None else common.family, common.info)
+        clock = built(others.pop("clock", {"type": "timed"}), CLOCKS)
+    return SCM(rules, clock, **others)
+
+
+_CUSTOM = Form(SCM, {"mechanisms": Object}, {"clock": Any, "family": str, "info": Object}, _custom)
+_ENSEMBLE = Form(
+    Ensemble,
+    {"members": list[Object]},
+    {"weights": list[Amount], "best": Object, "info": Object},
+    _ensemble,
+)
 
 
 def _with_posterior_as_members(model: SCM) -> SCM:
@@ -161,7 +152,7 @@ def _treated(model: SCM, entries: list[Object]) -> SCM:
     for number, stated in enumerate(entries, 1):
         with at(f"item {number}"):
             span = converted(stated, _Span)
-            entry = Scheduled(StoredIntervention.load(stated, ("at", "until")), span.at, span.until)
+            entry = Scheduled(built(stated, INTERVENTIONS, ("at", "until")), span.at, span.until)
         last = calls[-1][-1] if calls else None
         same_span = last and (last.at, last.until) == (entry.at, entry.until)
         if last and same_span and str(last.intervention) <= str(entry.intervention):

@@ -1,18 +1,14 @@
 """A family in JSON: the arguments of its constructor."""
 
-from typing import Any, ClassVar, Self
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import numpy as np
 
-from scm_evam.files.stored.json_values import ByName, Number, converted
-from scm_evam.files.stored.parts import (
-    Logarithm,
-    Names,
-    Stored,
-    effects_of,
-    entries_of,
-    written_log,
-)
+from scm_evam.files.stored.forms import Form
+from scm_evam.files.stored.json_values import ByName, Names, Number, Object, converted
+from scm_evam.files.stored.parts import Logarithm, effects_of, entries_of, written_log
 from scm_evam.files.tables.source import at
 from scm_evam.model import families
 from scm_evam.model.errors import InputError
@@ -22,154 +18,110 @@ from scm_evam.model.mechanisms import Hazards, Restriction, Selection, Table
 from scm_evam.model.scm import SCM
 from scm_evam.model.walks import Share, hypertraps_from_parameters
 
-Genotype = str | Names
+Genotype = str | list[str]
+_EFFECTS = ByName[Logarithm]
+_RELATIONS = {"relations": ByName[str] | None}
+_STEPS = {"step_weights": list[Number] | None}
 
 
-class Form(Stored, frozen=True):
-    """A way to write a model whose genes all have a `mechanism` of one class."""
-
-    mechanism: ClassVar[type]
-
-
-class _Dag(Form, frozen=True):
-    mechanism = Restriction
-    parents: ByName[Genotype]
-
-    @classmethod
-    def of(cls, thing: Any) -> Self:
-        rules = thing.natural.items()
-        parents = {gene: rule.needs for gene, rule in rules}
-        values = {gene: rule.value for gene, rule in rules}
+def _dag(build: Callable[..., SCM], parameter: str, optional: Object) -> Form:
+    def arguments(model: Any) -> Object:
+        rules = model.natural.items()
         relations = {gene: rule.relation for gene, rule in rules if len(rule.needs) > 1}
-        arguments: list[Any] = [parents, values, relations]
-        return cls(*arguments[: len(cls.__struct_fields__)])
+        return {
+            "parents": {gene: rule.needs for gene, rule in rules},
+            parameter: {gene: rule.value for gene, rule in rules},
+        } | ({"relations": relations} if optional else {})
+
+    required = {"parents": ByName[Names], parameter: ByName[float]}
+    return Form(Restriction, required, optional, build, arguments)
 
 
-class Ot(_Dag, frozen=True):
-    stores = families.ot
-    probabilities: ByName[float]
+def _mhn(log_theta: Any, observation: Any = None, genes: tuple[str, ...] = ()) -> SCM:
+    """From the effects on each gene by name, or from rows of numbers in the order of `genes`."""
+    import pandas as pd
+
+    with at("log_theta"):
+        if isinstance(log_theta, list):
+            rows = converted(log_theta, list[list[Logarithm]])
+        else:
+            effects = converted(log_theta, ByName[_EFFECTS])
+            genes = genes or tuple(effects)
+            require_known(effects, known := dict.fromkeys(genes))
+            for gene in genes:
+                if gene not in effects.get(gene, ()):
+                    raise InputError(f"{gene!r} lacks its base rate, under its own name")
+                require_known(effects[gene], known)
+            rows = [[effects[gene].get(acting, 0.0) for acting in genes] for gene in genes]
+        if not genes or {len(rows), *map(len, rows)} != {len(genes)}:
+            raise InputError("a matrix needs 'genes', and a row and a column for each")
+    return families.mhn(pd.DataFrame(np.array(rows, float), [*genes], [*genes]), observation)
 
 
-class OncoBn(Ot, frozen=True):
-    stores = families.oncobn
-    relations: ByName[str] | None = None
+def _mhn_arguments(model: Any) -> Object:
+    rules = model.natural.items()
+    rows = {gene: {gene: written_log(rule.log_rate)} | effects_of(rule) for gene, rule in rules}
+    if type(sampler := model.clock.observation) is Hazards:
+        return {"log_theta": rows, "observation": effects_of(sampler)}
+    return {"log_theta": rows}
 
 
-class Cbn(_Dag, frozen=True):
-    stores = families.cbn
-    rates: ByName[float]
+def _walk(build: Callable[..., SCM]) -> Form:
+    required = {"transitions": list[tuple[Genotype, Genotype, float]]}
+    optional = _STEPS | {"genes": Names | None}
+    return Form(Table, required, optional, partial(build, step_weights=None), _walk_arguments)
 
 
-class Hesbcn(Cbn, frozen=True):
-    stores = families.hesbcn
-    relations: ByName[str] | None = None
+def _walk_arguments(model: Any) -> Object:
+    genes, tables = model.genes, list(model.natural.values())
+    sources = np.zeros((sum(len(table.values) for table in tables), len(genes)), dtype=bool)
+    gained = np.repeat(np.arange(len(genes)), [len(table.values) for table in tables])
+    for column, table in enumerate(tables):
+        sources[np.ix_(gained == column, [*map(genes.index, table.parents)])] = table.genotypes
+    order = reading_order(sources)
+    targets = sources | (gained[:, None] == np.arange(len(genes)))
+    weights = np.concatenate([table.values for table in tables])[order].tolist()
+    labels = (as_labels(rows[order], genes) for rows in (sources, targets))
+    transitions = list(zip(*labels, weights, strict=True))
+    return {"genes": genes, "step_weights": model.clock.step_weights, "transitions": transitions}
 
 
-class Mhn(Form, frozen=True):
-    """`log_theta` has the effects on each gene by name, or rows in the order of `genes`."""
-
-    mechanism = Hazards
-    log_theta: Any
-    observation: ByName[Logarithm] | None = None
-    genes: Names = ()
-
-    @classmethod
-    def of(cls, thing: Any) -> Self:
-        rules = thing.natural.items()
-        rows = {gene: {gene: written_log(rule.log_rate)} | effects_of(rule) for gene, rule in rules}
-        sampler = getattr(thing.clock, "observation", None)
-        return cls(rows, effects_of(sampler) if type(sampler) is Hazards else None)
-
-    def built(self) -> SCM:
-        import pandas as pd
-
-        with at("log_theta"):
-            genes, rows = self._matrix()
-        return families.mhn(pd.DataFrame(np.array(rows, float), genes, genes), self.observation)
-
-    def _matrix(self) -> tuple[Names, list[list[Logarithm]]]:
-        if isinstance(self.log_theta, list):
-            rows = converted(self.log_theta, list[list[Logarithm]])
-            if {len(rows), *map(len, rows)} != {len(self.genes)}:
-                raise InputError("a matrix needs 'genes', and a row and a column for each")
-            return self.genes, rows
-        effects = converted(self.log_theta, ByName[ByName[Logarithm]])
-        genes = self.genes or tuple(effects)
-        require_known(effects, zeros := dict.fromkeys(genes, 0.0))
-        for gene in genes:
-            if gene not in effects.get(gene, ()):
-                raise InputError(f"{gene!r} lacks its base rate, under its own name")
-            require_known(effects[gene], zeros)
-        return genes, [[effects[gene].get(acting, 0.0) for acting in genes] for gene in genes]
+def _parameter_arguments(model: Any) -> Object:
+    share = model.natural[model.genes[0]]
+    parameters = {"order": share.order, "parameters": share.parameters}
+    return {"genes": model.genes, "step_weights": model.clock.step_weights} | parameters
 
 
-class Omhn(Mhn, frozen=True):
-    def __post_init__(self) -> None:
-        if self.observation is None:
-            raise InputError("an oMHN needs the key 'observation'")
+def _landscape_arguments(model: Any) -> Object:
+    fitness, scale = model.natural.get(FITNESS), model.natural[model.genes[0]].scale
+    entries = entries_of(fitness) if type(fitness) is Table else {}
+    return {"genes": model.genes, "scale": scale, "fitness": entries}
 
 
-class HyperHmm(Form, frozen=True, kw_only=True):
-    stores, mechanism = families.hyperhmm, Table
-    always_written = ("step_weights",)
-    genes: Names | None = None
-    step_weights: tuple[Number, ...] | None = None
-    transitions: list[tuple[Genotype, Genotype, float]]
-
-    @classmethod
-    def of(cls, thing: Any) -> Self:
-        genes, tables = thing.genes, list(thing.natural.values())
-        sources = np.zeros((sum(len(table.values) for table in tables), len(genes)), dtype=bool)
-        gained = np.repeat(np.arange(len(genes)), [len(table.values) for table in tables])
-        for column, table in enumerate(tables):
-            sources[np.ix_(gained == column, [*map(genes.index, table.parents)])] = table.genotypes
-        order = reading_order(sources)
-        targets = sources | (gained[:, None] == np.arange(len(genes)))
-        weights = np.concatenate([table.values for table in tables])[order].tolist()
-        starts, ends = (as_labels(rows[order], genes) for rows in (sources, targets))
-        transitions: list[Any] = list(zip(starts, ends, weights, strict=True))
-        return cls(genes=genes, step_weights=thing.clock.step_weights, transitions=transitions)
-
-
-class HyperTraps(HyperHmm, frozen=True):
-    stores = families.hypertraps
-
-
-class HyperTrapsParameters(Form, frozen=True):
-    stores, mechanism = hypertraps_from_parameters, Share
-    always_written = ("step_weights",)
-    genes: Names
-    order: Any
-    parameters: tuple[Number, ...]
-    step_weights: tuple[Number, ...] | None = None
-
-    @classmethod
-    def of(cls, thing: Any) -> Self:
-        share = thing.natural[thing.genes[0]]
-        return cls(thing.genes, share.order, share.parameters, thing.clock.step_weights)
-
-
-class Landscape(Form, frozen=True):
-    stores, mechanism = landscape, Selection
-    fitness: ByName[float]
-    scale: float = 1.0
-    genes: Names | None = None
-
-    @classmethod
-    def of(cls, thing: Any) -> Self:
-        fitness = thing.natural.get(FITNESS)
-        entries = entries_of(fitness) if type(fitness) is Table else ByName()
-        return cls(entries, thing.natural[thing.genes[0]].scale, thing.genes)
-
-
-FORMS: dict[str, tuple[type[Form], ...]] = {
-    "ot": (Ot,),
-    "oncobn": (OncoBn,),
-    "cbn": (Cbn,),
-    "hesbcn": (Hesbcn,),
-    "mhn": (Mhn,),
-    "omhn": (Omhn,),
-    "hyperhmm": (HyperHmm,),
-    "hypertraps": (HyperTraps, HyperTrapsParameters),
-    "landscape": (Landscape,),
+_THETA, _GENES = {"log_theta": Any}, {"genes": Names}
+_PARAMETERS = Form(
+    Share,
+    {"genes": Names, "order": Any, "parameters": list[Number]},
+    _STEPS,
+    partial(hypertraps_from_parameters, step_weights=None),
+    _parameter_arguments,
+)
+_FITNESS_TABLE = Form(
+    Selection,
+    {"fitness": ByName[float]},
+    {"scale": float, "genes": Names | None},
+    landscape,
+    _landscape_arguments,
+)
+# The ways to write each family. A form serves a model whose genes all have the class it stores.
+FORMS = {
+    "ot": [_dag(families.ot, "probabilities", {})],
+    "oncobn": [_dag(families.oncobn, "probabilities", _RELATIONS)],
+    "cbn": [_dag(families.cbn, "rates", {})],
+    "hesbcn": [_dag(families.hesbcn, "rates", _RELATIONS)],
+    "mhn": [Form(Hazards, _THETA, _GENES | {"observation": _EFFECTS | None}, _mhn, _mhn_arguments)],
+    "omhn": [Form(Hazards, _THETA | {"observation": _EFFECTS}, _GENES, _mhn, _mhn_arguments)],
+    "hyperhmm": [_walk(families.hyperhmm)],
+    "hypertraps": [_walk(families.hypertraps), _PARAMETERS],
+    "landscape": [_FITNESS_TABLE],
 }

@@ -13,6 +13,7 @@ import msgspec
 
 from scm_evam.files.tables.source import at
 from scm_evam.model.errors import InputError
+from scm_evam.model.genotypes import checked_names, names_in
 
 T = TypeVar("T")
 Object = dict[str, Any]
@@ -22,6 +23,10 @@ Amount = Annotated[float, msgspec.Meta(ge=0, le=sys.float_info.max)]
 
 class ByName(dict[str, T]):
     """An object whose keys are genes or genotypes. Of a dict, msgspec names no key at fault."""
+
+
+class Names(tuple[str, ...]):
+    """Distinct genes, as a list or as a label."""
 
 
 def parsed(text: str) -> Any:
@@ -62,6 +67,9 @@ def converted(value: Any, kind: Any, nested: Callable[[Any], Any] | None = None)
     """`value` as the type `kind`. `nested` reads the fields of a type that msgspec lacks."""
 
     def hook(kind: Any, value: Any) -> Any:
+        if kind is Names:
+            names = names_in(value) if isinstance(value, str) else converted(value, list[str])
+            return Names(names and checked_names(names))
         return nested(value) if nested and not get_args(kind) else _by_name(kind, value)
 
     try:
@@ -80,14 +88,3 @@ def require_keys(given: Iterable[str], known: Sequence[str]) -> None:
         near = difflib.get_close_matches(unknown.lower(), known, 1)
         hint = f"did you mean {near[0]!r}?" if near else f"the keys here are {', '.join(known)}"
         raise InputError(f"unknown key {unknown!r}; {hint}")
-
-
-anything = Any
-
-
-def mapping_of(item: Any) -> Any:
-    return GenericAlias(dict, (str, item))
-
-
-def list_of(item: Any) -> Callable[[Any], Any]:
-    return lambda value: converted(value, GenericAlias(list, (item,)))

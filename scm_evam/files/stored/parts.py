@@ -1,279 +1,138 @@
-"""Mechanisms, clocks and interventions in JSON: a "type", and that class's arguments.
-
-To store a new one, define a subclass of its kind here, with a field for each argument. A new field
-of an old one takes the default None, and is written only where it is set.
-"""
+"""Mechanisms, clocks and interventions in JSON: a "type", and that class's arguments."""
 
 import math
-import re
-from collections.abc import Callable
-from functools import cache
-from typing import Any, ClassVar, Literal, Self
+from collections.abc import Callable, Mapping
+from typing import Any, Literal
 
 import numpy as np
-from msgspec import Struct, structs
 
-from scm_evam.files.stored.json_values import (
-    Amount,
-    ByName,
-    Number,
-    Object,
-    converted,
-    require_keys,
-)
-from scm_evam.model import clocks, walks
+from scm_evam.files.stored.forms import Form
+from scm_evam.files.stored.json_values import Amount, ByName, Names, Number, Object, converted
 from scm_evam.model import interventions as operators
 from scm_evam.model import mechanisms as rules
+from scm_evam.model.clocks import Stepped, Timed, Untimed
 from scm_evam.model.errors import InputError, checked_choice
-from scm_evam.model.genotypes import as_condition, as_labels, as_rows, checked_names, require_known
+from scm_evam.model.genotypes import as_condition, as_labels, as_rows, require_known
 from scm_evam.model.mechanisms import Mechanism
+from scm_evam.model.walks import Share, hypertraps_from_parameters
 
-Names = tuple[str, ...]
-When = dict[str, Any]
+When = Mapping[str, Any]
 # JSON has no infinity, so the logarithm of 0 is text.
 Logarithm = float | Literal["-inf"]
 
 
-class Stored(Struct, frozen=True):
-    """The arguments of `stores`, which are also the attributes of what it makes."""
-
-    stores: ClassVar[Callable[..., Any]]
-    always_written: ClassVar[Names] = ()
-
-    @classmethod
-    def of(cls, thing: Any) -> Self:
-        return cls(*(getattr(thing, name) for name in cls.__struct_fields__))
-
-    @classmethod
-    def read(cls, value: Any, other_keys: Names) -> Self:
-        require_keys(value, (*cls.__struct_fields__, *other_keys))
-        return converted(value, cls, StoredMechanism.load)
-
-    def built(self) -> Any:
-        return type(self).stores(**structs.asdict(self))
-
-    def arguments(self) -> Object:
-        """The fields as plain data, less the optional ones that are empty."""
-        found = {}
-        for field in _fields_of(type(self)):
-            value = getattr(self, field.name)
-            if field.required or field.name in self.always_written or value not in (None, ()):
-                write = _WRITERS.get(field.type)
-                found[field.name] = write(value) if write else value
-        return found
+def built(value: Any, forms: Mapping[str, Form], other_keys: tuple[str, ...] = ()) -> Any:
+    name = checked_choice(converted(value, dict).get("type"), "the type", tuple(forms))
+    return forms[name].read(value, ("type", *other_keys), lambda inner: built(inner, MECHANISMS))
 
 
-class _Typed(Stored, frozen=True):
-    """A kind of part. Each subclass is a "type", called as the class is, in snake case."""
-
-    @classmethod
-    def load(cls, value: Any, other_keys: Names = ()) -> Any:
-        types = {_type_name(stored): stored for stored in cls.__subclasses__()}
-        name = checked_choice(converted(value, dict).get("type"), "the type", tuple(types))
-        return types[name].read(value, ("type", *other_keys)).built()
-
-    @classmethod
-    def described(cls, thing: Any) -> Object:
-        for stored in cls.__subclasses__():
-            if stored.stores is type(thing):
-                return {"type": _type_name(stored)} | stored.of(thing).arguments()
+def described(thing: Any) -> Object:
+    """A mechanism, clock or intervention as plain data."""
+    if type(thing) not in _BY_CLASS:
         raise InputError(
             f"{type(thing).__name__} is a mechanism of your own, and code cannot be saved; use a "
             "built-in one, such as a Table of its values"
         )
-
-
-class StoredMechanism(_Typed, frozen=True): ...
-
-
-class StoredIntervention(_Typed, frozen=True): ...
-
-
-class StoredClock(_Typed, frozen=True): ...
-
-
-_fields_of = cache(structs.fields)
-_WRITERS: dict[Any, Callable[[Any], Any]] = {
-    Mechanism: StoredMechanism.described,
-    Mechanism | None: StoredMechanism.described,
-    tuple[Mechanism, ...]: lambda several: [StoredMechanism.described(one) for one in several],
-    When | None: dict,
-}
-
-
-@cache
-def _type_name(stored: type) -> str:
-    return re.sub("(?<=.)([A-Z])", r"_\1", stored.__name__).lower()
+    name, form = _BY_CLASS[type(thing)]
+    document = {"type": name}
+    for key, value in form.arguments_of(thing).items():
+        write = _WRITERS.get(form.types[key])
+        document[key] = write(value) if write else value
+    return document
 
 
 def written_log(value: float) -> Logarithm:
     return "-inf" if value == -math.inf else value
 
 
-def effects_of(hazards: rules.Hazards) -> ByName[Logarithm]:
-    return ByName(zip(hazards.parents, map(written_log, hazards.log_effects), strict=True))
+def effects_of(hazards: rules.Hazards) -> dict[str, Logarithm]:
+    return dict(zip(hazards.parents, map(written_log, hazards.log_effects), strict=True))
 
 
-def entries_of(table: rules.Table) -> ByName[float]:
-    labels = as_labels(table.genotypes, table.parents)
-    return ByName(zip(labels, table.values.tolist(), strict=True))
+def entries_of(table: rules.Table) -> dict[str, float]:
+    return dict(zip(as_labels(table.genotypes, table.parents), table.values.tolist(), strict=True))
 
 
-class Constant(StoredMechanism, frozen=True):
-    stores = rules.Constant
-    state: Any
+def _hazards(log_rate: Logarithm, log_effects: Object | None = None) -> Mechanism:
+    effects = log_effects or {}
+    return rules.Hazards(float(log_rate), tuple(effects), tuple(map(float, effects.values())))
 
 
-class Restriction(StoredMechanism, frozen=True):
-    stores = rules.Restriction
-    value: Amount
-    needs: Names = ()
-    relation: str = "AND"
-    vetoes: tuple[tuple[str, Names], ...] = ()
+def _table(parents: Names, values: dict[str, float], default: float = 0) -> Mechanism:
+    return rules.Table(parents, as_rows(values, parents), np.array([*values.values()]), default)
 
 
-class Hazards(StoredMechanism, frozen=True):
-    stores = rules.Hazards
-    log_rate: Logarithm
-    log_effects: ByName[Logarithm] | None = None
-
-    @classmethod
-    def of(cls, thing: rules.Hazards) -> Self:
-        return cls(written_log(thing.log_rate), effects_of(thing))
-
-    def built(self) -> rules.Hazards:
-        effects = self.log_effects or ByName()
-        logarithms = tuple(map(float, effects.values()))
-        return rules.Hazards(float(self.log_rate), tuple(effects), logarithms)
+def _share(gene: str, genes: Names, order: int, parameters: list[float]) -> Mechanism:
+    require_known([gene], genes)
+    return hypertraps_from_parameters(genes, parameters, order, None).natural[gene]
 
 
-class Table(StoredMechanism, frozen=True):
-    stores = rules.Table
-    parents: Names
-    values: ByName[Amount]
-    default: Amount = 0
-
-    @classmethod
-    def of(cls, thing: rules.Table) -> Self:
-        return cls(thing.parents, entries_of(thing), thing.default)
-
-    def built(self) -> rules.Table:
-        parents = self.parents and checked_names(self.parents)
-        values = np.array([*self.values.values()])
-        return rules.Table(parents, as_rows(self.values, parents), values, self.default)
-
-
-class Selection(StoredMechanism, frozen=True):
-    stores = rules.Selection
-    gene: str
-    fitness: Mechanism
-    scale: Amount = 1.0
-
-
-class Survival(StoredMechanism, frozen=True):
-    stores = rules.Survival
-    gene: str
-    fitness: Mechanism
-
-
-class Share(StoredMechanism, frozen=True):
-    stores = walks.Share
-    gene: str
-    genes: Names
-    order: Any
-    parameters: tuple[Number, ...]
-
-    def built(self) -> Mechanism:
-        require_known([self.gene], self.genes)
-        model = walks.hypertraps_from_parameters(self.genes, self.parameters, self.order, None)
-        return model.natural[self.gene]
-
-
-class Factor(StoredMechanism, frozen=True):
-    stores = rules.Factor
-    factor: Amount
-    when: When | None = None
-
-    def built(self) -> rules.Factor:
-        return rules.Factor(self.factor, as_condition(self.when, "when"))
-
-
-class Scaled(StoredMechanism, frozen=True):
-    stores = rules.Scaled
-    mechanism: Mechanism
-    factors: tuple[Mechanism, ...]
-
-
-class Kill(StoredIntervention, frozen=True):
-    stores = operators.Kill
-    gene: str
-    when: When | None = None
-
-
-class Inactivate(StoredIntervention, frozen=True):
-    stores = operators.Inactivate
-    gene: str
-
-
-class Activate(StoredIntervention, frozen=True):
-    stores = operators.Activate
-    gene: str
-
-
-class Scale(StoredIntervention, frozen=True):
-    stores = operators.Scale
-    gene: str
-    factor: Amount
-    when: When | None = None
-
-
-class ScaleFitness(StoredIntervention, frozen=True):
-    stores = operators.ScaleFitness
-    gene: str
-    factor: Amount
-
-
-class Replace(StoredIntervention, frozen=True):
-    stores = operators.Replace
-    variable: str
-    mechanism: Mechanism
-
-
-class Policy(StoredIntervention, frozen=True):
-    stores = operators.Policy
-    genes: Names
-    blocked: ByName[str]
-
-    @classmethod
-    def of(cls, thing: operators.Policy) -> Self:
-        return cls(thing.genes, ByName(thing.to_dict()))
-
-    def built(self) -> operators.Policy:
-        return operators.Policy.blocking(dict(self.blocked.items()), checked_names(self.genes))
-
-
-class Chance(StoredIntervention, frozen=True):
-    stores = operators.Chance
-    p: Amount
-    intervention: Object
-
-    @classmethod
-    def of(cls, thing: operators.Chance) -> Self:
-        return cls(thing.p, StoredIntervention.described(thing.intervention))
-
-    def built(self) -> operators.Chance:
-        return operators.Chance(StoredIntervention.load(self.intervention), self.p)
-
-
-class Timed(StoredClock, frozen=True):
-    stores = clocks.Timed
-    observation: Mechanism | None = None
-
-
-class Stepped(StoredClock, frozen=True):
-    stores = clocks.Stepped
-    step_weights: tuple[Amount, ...] | None = None
-
-
-class Untimed(StoredClock, frozen=True):
-    stores = clocks.Untimed
+MECHANISMS = {
+    "constant": Form(rules.Constant, {"state": Any}),
+    "restriction": Form(
+        rules.Restriction,
+        {"value": Amount},
+        {"needs": Names, "relation": str, "vetoes": tuple[tuple[str, tuple[str, ...]], ...]},
+    ),
+    "hazards": Form(
+        rules.Hazards,
+        {"log_rate": Logarithm},
+        {"log_effects": ByName[Logarithm]},
+        _hazards,
+        lambda rule: {"log_rate": written_log(rule.log_rate), "log_effects": effects_of(rule)},
+    ),
+    "table": Form(
+        rules.Table,
+        {"parents": Names, "values": ByName[Amount]},
+        {"default": Amount},
+        _table,
+        lambda rule: {"parents": rule.parents, "values": entries_of(rule), "default": rule.default},
+    ),
+    "selection": Form(rules.Selection, {"gene": str, "fitness": Mechanism}, {"scale": Amount}),
+    "survival": Form(rules.Survival, {"gene": str, "fitness": Mechanism}),
+    "share": Form(
+        Share, {"gene": str, "genes": Names, "order": Any, "parameters": list[Number]}, {}, _share
+    ),
+    "factor": Form(
+        rules.Factor,
+        {"factor": Amount},
+        {"when": When},
+        lambda factor, when=None: rules.Factor(factor, as_condition(when, "when")),
+    ),
+    "scaled": Form(rules.Scaled, {"mechanism": Mechanism, "factors": tuple[Mechanism, ...]}),
+}
+INTERVENTIONS: dict[str, Form] = {
+    "kill": Form(operators.Kill, {"gene": str}, {"when": When}),
+    "inactivate": Form(operators.Inactivate, {"gene": str}),
+    "activate": Form(operators.Activate, {"gene": str}),
+    "scale": Form(operators.Scale, {"gene": str, "factor": Amount}, {"when": When}),
+    "scale_fitness": Form(operators.ScaleFitness, {"gene": str, "factor": Amount}),
+    "replace": Form(operators.Replace, {"variable": str, "mechanism": Mechanism}),
+    "policy": Form(
+        operators.Policy,
+        {"genes": Names, "blocked": ByName[str]},
+        build=operators.Policy.blocking,
+        arguments=lambda policy: {"genes": policy.genes, "blocked": policy.to_dict()},
+    ),
+    "chance": Form(
+        operators.Chance,
+        {"p": Amount, "intervention": Object},
+        build=lambda p, intervention: operators.Chance(built(intervention, INTERVENTIONS), p),
+        arguments=lambda chance: {"p": chance.p, "intervention": described(chance.intervention)},
+    ),
+}
+CLOCKS = {
+    "timed": Form(Timed, {}, {"observation": Mechanism | None}),
+    "stepped": Form(Stepped, {}, {"step_weights": list[Amount] | None}),
+    "untimed": Form(Untimed, {}),
+}
+_BY_CLASS = {
+    form.stores: (name, form) for name, form in (MECHANISMS | INTERVENTIONS | CLOCKS).items()
+}
+# The types of argument that are not plain data already.
+_WRITERS: dict[Any, Callable[[Any], Any]] = {
+    Mechanism: described,
+    Mechanism | None: described,
+    tuple[Mechanism, ...]: lambda several: [described(one) for one in several],
+    When: dict,
+}
