@@ -255,3 +255,7 @@ def test_a_fault_in_an_ensemble_is_named(refusal, old, new, cause):
 @pytest.mark.parametrize("empty", ["[]", "{}"])
 def test_an_mhn_of_no_genes_is_refused(refusal, empty):
     assert "log_theta" in refusal(f'{{"family": "mhn", "log_theta": {empty}}}', "model.json")
+
+
+def test_a_source_whose_name_is_not_utf8_can_be_saved(again):
+    assert again(FROZEN["cbn"].with_info(source="\udce9.csv")).info["original_source"] == "?.csv"

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import rdata
+import xarray
 
 import scm_evam as se
 
@@ -120,3 +121,17 @@ def test_the_web_app_keeps_the_result_one_level_down(in_r):
     edges = pd.DataFrame({"From": ["Root", "A"], "To": ["A", "B"], "rerun_lambda": [2.0, 3.0]})
     model = in_r({"cpm_output": {"CBN_model": edges.astype({"From": object, "To": object})}})
     assert model == se.cbn({"A": [], "B": ["A"]}, {"A": 2, "B": 3})
+
+
+@pytest.mark.parametrize(
+    ("stated", "expected"),
+    [({}, (0.25, 0.25, 0.5)), ({"HyperTraPS_used_prob.set": np.array([0, 1.0, 0])}, (0, 1, 0))],
+)
+def test_step_weights_are_otherwise_those_of_the_predictions(in_r, stated, expected):
+    labels = ["WT", "A", "A, B"]
+    axes = {"dim_0": labels, "dim_1": labels}
+    fit = {
+        "HyperTraPS_trans_mat": xarray.DataArray(np.eye(3, k=1), axes),
+        "HyperTraPS_predicted_genotype_freqs": dict(zip(labels, [0.25, 0.25, 0.5], strict=True)),
+    }
+    assert in_r(fit | stated).clock == se.Stepped(expected)

@@ -6,7 +6,7 @@ import re
 import numpy as np
 
 from scm_evam.files.models.draws import kept_draws
-from scm_evam.files.models.naming import COHORT_OPTION, GENES, Supplement
+from scm_evam.files.models.naming import COHORT, GENES, Supplement
 from scm_evam.files.models.transitions import Walk
 from scm_evam.files.options import Options
 from scm_evam.files.tables.cells import is_number
@@ -114,7 +114,7 @@ def _shape(source: Source, label: str, size: int, supplement: Supplement) -> tup
             raise InputError(
                 f"{size:,} parameters fit several model types; keep {trace.name} beside the file, "
                 "or give ",
-                *(() if count else (GENES, ", ", COHORT_OPTION, " or ")),
+                *(() if count else (GENES, ", ", COHORT, " or ")),
                 Parameter("order"),
                 " (2 for the usual pairwise model)",
             )

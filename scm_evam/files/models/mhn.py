@@ -64,9 +64,8 @@ def _rows(table: Table, genes: tuple[str, ...], observation: str) -> list[int]:
                 require_known([label], genes, "the row labels")
             if row_of.setdefault(label if is_gene else None, row) != row:
                 raise InputError(f"the row {label!r} is listed more than once")
-    for gene in genes:
-        if gene not in row_of:
-            raise InputError(f"gene {gene!r} has a column but no row; is the file truncated?")
+    if lacking := [gene for gene in genes if gene not in row_of]:
+        raise InputError(f"gene {lacking[0]!r} has a column but no row; is the file truncated?")
     return [row_of[label] for label in (*genes, None) if label in row_of]
 
 

@@ -7,13 +7,12 @@ from functools import cached_property
 import pandas as pd
 
 from scm_evam.data.cohort import Cohort
-from scm_evam.files.formats import COHORT, load
 from scm_evam.files.options import Options
 from scm_evam.files.tables.source import Source, at, counted
 from scm_evam.model.errors import InputError, Message, Parameter
 from scm_evam.model.genotypes import Bools, checked_names, require_known
 
-GENES, COHORT_OPTION = Parameter("genes"), Parameter("cohort")
+GENES, COHORT = Parameter("genes"), Parameter("cohort")
 
 
 @dataclass(frozen=True)
@@ -25,17 +24,17 @@ class Supplement:
 
     @cached_property
     def _cohort(self) -> pd.DataFrame | None:
+        """`load` has read a cohort that was given as a path."""
         given = self.options.cohort
         if given is None or isinstance(given, pd.DataFrame):
             return None if given is None else given.rename(columns=str)
-        with at(COHORT_OPTION):
-            return load(given, Options(missing=self.options.missing), COHORT)
+        raise InputError(COHORT, f" is a table or a path, not {type(given).__name__}")
 
     @property
     def given_genes(self) -> tuple[str, ...]:
         if self.options.gene_names or self._cohort is None:
             return self.options.gene_names
-        with at(COHORT_OPTION):
+        with at(COHORT):
             return checked_names(self._cohort.columns)
 
     def genes(self, count: int, fallback: Sequence[str] = ()) -> tuple[str, ...]:
@@ -44,11 +43,11 @@ class Supplement:
         if names and len(names) != count:
             raise InputError(
                 f"the file has {counted(count, 'gene')}, but ",
-                GENES if self.options.gene_names else COHORT_OPTION,
+                GENES if self.options.gene_names else COHORT,
                 f" has {len(names)}; give those that the model was fitted to, in the same order",
             )
         if not names and not fallback:
-            self.remark("genes are numbered: name them with ", GENES, " or ", COHORT_OPTION)
+            self.remark("genes are numbered: name them with ", GENES, " or ", COHORT)
         return names or self.usable(fallback or [f"G{k + 1}" for k in range(count)])
 
     def own_genes(self, names: Sequence[str]) -> tuple[str, ...]:
@@ -79,7 +78,7 @@ class Supplement:
             return own
         if (cohort := self._cohort_of(genes)) is None:
             weights = Parameter("step_weights")
-            self.remark("no step weights: frequencies need ", COHORT_OPTION, " or ", weights)
+            self.remark("no step weights: frequencies need ", COHORT, " or ", weights)
             return None
         self.remark("step weights from the cohort")
         return cohort.step_weights.tolist()
@@ -92,6 +91,6 @@ class Supplement:
     def _cohort_of(self, genes: Sequence[str]) -> Cohort | None:
         if self._cohort is None:
             return None
-        with at(COHORT_OPTION):
+        with at(COHORT):
             require_known(genes, list(self._cohort.columns))
             return Cohort.from_frame(self._cohort[list(genes)])

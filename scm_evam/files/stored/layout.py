@@ -16,7 +16,7 @@ def plain(value: Any) -> Any:
     if value is None or isinstance(value, int):
         return value
     if isinstance(value, str):
-        return str(value)
+        return value.encode(errors="replace").decode()  # A file's name need not be UTF-8.
     if isinstance(value, Mapping):
         return {str(key): plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
