@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 import pytest
 import rdata
-import xarray
 
 import scm_evam as se
 
@@ -81,12 +80,26 @@ def test_a_truncated_file_or_a_workspace_is_named(refusal):
     assert "saveRDS" in refusal(b"RDX3\n" + gzip.decompress(content), "x.RData")
 
 
+class Labelled:
+    """An array with R's attributes, such as its names."""
+
+    def __init__(self, values, **attributes):
+        self.values, self.attributes = values, attributes
+
+    def in_r(self, converter):
+        node = converter.convert_to_r_object(self.values.ravel(order="F"))
+        node.attributes = converter.convert_to_r_attributes(self.attributes)
+        node.info.attributes = True
+        return node
+
+
 @pytest.fixture
 def in_r(tmp_path):
     """Save nested dictionaries as an R list, and read it."""
 
     def read(content, **options):
-        rdata.write_rds(tmp_path / "fit.rds", content)
+        constructors = {**rdata.conversion.to_r.DEFAULT_CLASS_MAP, Labelled: Labelled.in_r}
+        rdata.write_rds(tmp_path / "fit.rds", content, constructor_dict=constructors)
         return se.read(tmp_path / "fit.rds", **options)
 
     return read
@@ -128,10 +141,28 @@ def test_the_web_app_keeps_the_result_one_level_down(in_r):
     [({}, (0.25, 0.25, 0.5)), ({"HyperTraPS_used_prob.set": np.array([0, 1.0, 0])}, (0, 1, 0))],
 )
 def test_step_weights_are_otherwise_those_of_the_predictions(in_r, stated, expected):
-    labels = ["WT", "A", "A, B"]
-    axes = {"dim_0": labels, "dim_1": labels}
+    labels = np.array(["WT", "A", "A, B"])
     fit = {
-        "HyperTraPS_trans_mat": xarray.DataArray(np.eye(3, k=1), axes),
-        "HyperTraPS_predicted_genotype_freqs": dict(zip(labels, [0.25, 0.25, 0.5], strict=True)),
+        "HyperTraPS_trans_mat": Labelled(
+            np.eye(3, k=1), dim=np.array([3, 3]), dimnames=[labels] * 2
+        ),
+        "HyperTraPS_predicted_genotype_freqs": Labelled(np.array([0.25, 0.25, 0.5]), names=labels),
     }
     assert in_r(fit | stated).clock == se.Stepped(expected)
+
+
+def test_the_draws_and_the_resamples_inside_an_evam_result(in_r):
+    labels, genes = np.array(["WT", "A", "B", "A, B"]), np.array(["B", "A"])
+    steps = np.array([[0, 0.25, 0.75, 0], [0, 0, 0, 1], [0, 0, 0, 1], [0, 0, 0, 0]])
+    matrix = Labelled(steps, dim=np.array([4, 4]), dimnames=[labels] * 2)
+    resamples = {"Bootstrap": [0] * 4 + [1] * 4, "From": [0, 0, 1, 2] * 2, "To": [2, 1, 3, 3] * 2}
+    resamples["Probability"] = [0.75, 0.25, 1, 1, 0.6, 0.4, 1, 1]
+    output = {"model": 1, "featurenames": genes, "posterior.samples": np.log([[1, 4], [9, 1]])}
+    fit = {
+        **dict.fromkeys(["HyperTraPS_trans_mat", "HyperHMM_trans_mat"], matrix),
+        "HyperTraPS_primary_output": output,
+        "HyperHMM_rest_stuff": {"transitions": pd.DataFrame(resamples, dtype=float)},
+        "HyperHMM_gene_names": genes,
+    }
+    assert first_steps(in_r(fit, family="hypertraps")) == pytest.approx([0.75, 0.2, 0.9])
+    assert first_steps(in_r(fit, family="hyperhmm")) == pytest.approx([0.75, 0.6])

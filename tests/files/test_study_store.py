@@ -49,3 +49,8 @@ def test_truths_keep_the_digests_that_stores_of_version_1_have():
     truths = {name: se.read(VERSION1 / f"{name}.json").best for name in expected}
     settings = Settings(**vars(SETTINGS) | {"truths": truths})
     assert store.described(settings)["truths"] == expected
+
+
+def test_a_truth_with_draws_is_its_best_model():
+    posterior = se.read(VERSION1 / "posterior.json")
+    assert Settings.of(truths={"mine": posterior}).truths == {"mine": posterior.best}

@@ -162,3 +162,8 @@ def test_hcbn_faults(saved, refusal):
     assert "3 genes need 4 rates" in refusal("3\n0\n", "x.poset")
     saved("2\n1 2\n0\n", "x/00000.poset")
     assert "a structure search started from" in refusal("2\n0\n", "x.poset")
+
+
+def test_a_cohorts_file_orders_the_genes_of_a_table_of_edges(saved):
+    edges = saved("From,To,lambda\nRoot,A,2\nA,B,3\n")
+    assert se.read(edges, cohort=saved("B,A\n0,1\n1,1\n", "cohort.csv")).genes == ("B", "A")

@@ -7,6 +7,7 @@ from functools import cached_property
 import pandas as pd
 
 from scm_evam.data.cohort import Cohort
+from scm_evam.files import formats
 from scm_evam.files.options import Options
 from scm_evam.files.tables.source import Source, at, counted
 from scm_evam.model.errors import InputError, Message, Parameter
@@ -24,11 +25,11 @@ class Supplement:
 
     @cached_property
     def _cohort(self) -> pd.DataFrame | None:
-        """`load` has read a cohort that was given as a path."""
         given = self.options.cohort
         if given is None or isinstance(given, pd.DataFrame):
             return None if given is None else given.rename(columns=str)
-        raise InputError(COHORT, f" is a table or a path, not {type(given).__name__}")
+        with at(COHORT):
+            return formats.load(given, Options(missing=self.options.missing), formats.COHORT)
 
     @property
     def given_genes(self) -> tuple[str, ...]:
