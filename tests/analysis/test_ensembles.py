@@ -256,3 +256,24 @@ def test_a_policy_is_that_of_the_best_member():
     model = mixed(["mhn", "cbn", "omhn"], 0)
     ours, best = se.best_policy(model), se.best_policy(model.best)
     assert (ours.value, ours.fixed_value) == (best.value, best.fixed_value)
+
+
+def test_a_target_that_the_start_has_is_more_than_a_block():
+    model = mixed(["mhn", "cbn", "omhn"], 0)
+    assert se.rank(model, start="A").loc["A", ["value", "extinct"]].tolist() == [0, 1]
+
+
+def test_a_target_with_a_contenders_effect_contends():
+    # B has A's mean effect, 0.57, though it is best in only one member of the 20.
+    members = [*[independent(A=0.6, B=0.55)] * 19, independent(A=0.0, B=0.95 - 1e-10)]
+    assert set(se.rank(se.Ensemble(members)).attrs["contenders"]) == {"A", "B"}
+
+
+def test_a_slight_or_unsure_sign_is_no_disagreement():
+    theta = pd.DataFrame([[3, 0, 0], [-6, 1, 0], [-6, 0, 1]], list("ABC"), list("ABC"))
+    harms, helps = se.mhn(theta), se.mhn(theta.clip(lower=0))
+    slight = se.Ensemble([harms, independent(A=0.001, B=0.3, C=0.3)])
+    assert not se.rank(slight).attrs["disagreements"]
+    unsure = se.rank(se.Ensemble([*[harms] * 7, helps, independent(A=0.5, B=0.3, C=0.3)]))
+    assert unsure.attrs["family_effects"]["MHN"]["A"] > 0.1
+    assert not unsure.attrs["disagreements"]
