@@ -10,7 +10,7 @@ import numpy as np
 
 from scm_evam.analysis.treatments import Treatments
 from scm_evam.engine.exact.chain import ScopeOf
-from scm_evam.engine.exact.sparse import Listed
+from scm_evam.engine.exact.sparse import GenotypeList
 from scm_evam.engine.jit import kernel
 from scm_evam.engine.rates import Rates
 from scm_evam.engine.sampling import AtRate, Sampling
@@ -27,7 +27,7 @@ class BlockedChains:
     and the observation. `is_open` has a row for each of those and a column for each treatment.
     """
 
-    space: Listed
+    space: GenotypeList
     rates: Floats
     is_open: Bools
 
@@ -45,7 +45,7 @@ class BlockedChains:
         if count > _MOST_GENES or len(treatments) << count > _MOST_VALUES:
             return None
         observation = Constant(1) if sampling.rate else phase.observation or Constant(1)
-        space = Listed(scope, all_genotypes(count))
+        space = GenotypeList(scope, all_genotypes(count))
         rates = Rates.of(scope, phase, observation).at(space.present, complete=True)
         rates[:, -1] *= sampling.rate or 1
         if not rates[:, -1].all():  # Some tumours may never be sampled.

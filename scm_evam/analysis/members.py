@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from scm_evam.engine.distribution import Distribution
-from scm_evam.engine.exact.sparse import Listed
+from scm_evam.engine.exact.sparse import GenotypeList
 from scm_evam.engine.exact.storage import Budget, Space
 from scm_evam.engine.machine import progress
 from scm_evam.engine.scope import Scope
@@ -70,7 +70,7 @@ def mixture(model: SCM, of_member: Callable[[SCM], Distribution]) -> Distributio
 def _add(sums: dict[object, tuple[Space, Floats]], space: Space, values: Floats) -> None:
     """Spaces that hold every genotype of the same genes line up. Lists are merged into one."""
     scope = space.scope
-    if not isinstance(space, Listed) or space.complete:
+    if not isinstance(space, GenotypeList) or space.complete:
         key = type(space), scope.free, scope.held_genes
         if key in sums:
             values += sums[key][1]
@@ -83,6 +83,6 @@ def _add(sums: dict[object, tuple[Space, Floats]], space: Space, values: Floats)
         values = np.append(totals, values)
     rows, which = distinct(present)
     sums["listed"] = (
-        Listed(Scope.whole(scope.genes), rows),
+        GenotypeList(Scope.whole(scope.genes), rows),
         np.bincount(which, values).astype(float),
     )
