@@ -92,6 +92,21 @@ def test_a_late_kill_has_its_closed_form_and_is_never_read_as_wild_type():
     )
 
 
+@pytest.mark.parametrize("starts", [0, 0.5])
+@pytest.mark.parametrize("length", [1e-9, 15, 60])
+def test_rare_events_in_a_timed_phase_can_be_conditioned_on(starts, length):
+    """The genes are independent at a fixed time, however unlikely the state of one of them is."""
+    model = se.cbn({"A": [], "B": []}, {"A": 0.05, "B": 3})
+    time = starts + length
+    network = to_pgmpy(model.intervene(se.Scale("A", 1), at=starts, until=time))
+    a, b, status = (
+        f"{node}up to time {time:.15g})" for node in ("state(A, ", "state(B, ", "status(")
+    )
+    unsampled = ask(network, [status, a, b])[0]
+    states = [[np.exp(-rate * time), -np.expm1(-rate * time)] for rate in (0.05, 3)]
+    assert unsampled == pytest.approx(np.exp(-time) * np.outer(*states), rel=1e-6, abs=0)
+
+
 @pytest.mark.parametrize(
     ("family", "kills"), [("mhn", 1), ("mhn", 8), ("hyperhmm", 2), ("hyperhmm", 8)]
 )
