@@ -7,6 +7,8 @@ import time
 from pathlib import Path
 
 import inputs
+import numpy as np
+import pandas as pd
 from harness import report, shared
 
 import scm_evam as se
@@ -21,12 +23,20 @@ def measure(what: str, model: Path, page: Path, seconds: float | None, size: flo
     report(f"report on {what}: size", page.stat().st_size / 1e6, "MB", most=size)
 
 
+def ensemble(genes: int, members: int) -> se.Ensemble:
+    rng, names = np.random.default_rng(0), [f"G{number}" for number in range(genes)]
+    centre = rng.normal(0, 0.5, (genes, genes)) - np.eye(genes)
+    matrices = rng.normal(centre, 0.2, (members, genes, genes))
+    return se.Ensemble(se.mhn(pd.DataFrame(matrix, names, names)) for matrix in matrices)
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         file, page = Path(scratch, "model.json"), Path(scratch, "report.html")
         large = {
             "a CBN of 120 genes": inputs.cbn(120, 6),
             "a dense MHN of 100 genes": inputs.dense_mhn(100),
+            "an ensemble of 100 MHNs of 12 genes": ensemble(12, 100),
         }
         for what, model in large.items():
             se.write(model, file)

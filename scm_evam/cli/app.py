@@ -1,8 +1,8 @@
 """The program: its commands, and how it ends."""
 
-import gc
 import logging
 import re
+import shlex
 from collections.abc import Sequence
 from functools import cache
 from typing import Annotated
@@ -16,11 +16,12 @@ from scm_evam.cli.export import export
 from scm_evam.cli.fit import fit
 from scm_evam.cli.groups import with_groups
 from scm_evam.cli.predict import predict
+from scm_evam.cli.process import as_process
 from scm_evam.cli.rank import rank
 from scm_evam.cli.report import report
 from scm_evam.cli.show import show
-from scm_evam.cli.terminal import note
-from scm_evam.model.errors import InputError
+from scm_evam.cli.terminal import note, say
+from scm_evam.model.errors import InputError, Message, Parameter
 
 _RENAMED = {"scale": "rate_scale"}
 
@@ -39,50 +40,56 @@ def overview(
     Try "scm-evam rank", which runs on a built-in example, and then give it a model or a cohort.
     """
     if version:
-        typer.echo(f"scm-evam {se.__version__}")
+        say(f"scm-evam {se.__version__}")
     elif context.invoked_subcommand is None:
         typer.echo(context.get_help())
 
 
 class _Notes(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        note(_with_flags(record.getMessage()))
+        text = str(_with_flags(record.msg))
+        note(text % tuple(map(_with_flags, record.args)) if record.args else text)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Run, and give the exit status: 2, after one line, for bad input."""
+    """Run, and give the exit status: 2, after one line, for bad input or a failed write."""
     library = logging.getLogger("scm_evam")
     library.handlers = [_Notes()]
     library.setLevel(logging.INFO)
     try:
         return app(arguments, prog_name="scm-evam", standalone_mode=False) or 0
     except InputError as error:
-        note(f"error: {_with_flags(str(error))}")
+        note(f"error: {_with_flags(error.message)}")
     except typer.TyperException as error:
-        dashed = re.match(r"No such option: -\d", message := error.format_message())
-        note(f"error: {message}" + "; write a gene such as -8p as --gene=-8p" * bool(dashed))
+        message = error.format_message()
+        if re.match(r"No such option: -\d", message):
+            message += "; write a gene such as -8p as --gene=-8p"
+        note(f"error: {message}")
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        note(f"error: {place}{error.strerror or error}")
     except MemoryError:
         note("error: this needs more memory than the machine has free; use fewer genes")
     return 2
 
 
 def run() -> int:
-    """`main` as a whole process, in which looking for garbage among the imports is wasted time."""
-    gc.set_threshold(200_000)
-    status = main()
-    gc.freeze()
-    return status
+    """The entry point of `scm-evam`."""
+    return as_process(main)
 
 
-def _with_flags(message: str) -> str:
-    """The library asks for `step_weights=`, which is `--step-weights` here."""
+def _with_flags(text: object) -> object:
+    return Message(text).spelt(_as_flag) if isinstance(text, Message | Parameter) else text
 
-    def flag(match: re.Match[str]) -> str:
-        candidate = "--" + _RENAMED.get(match[1], match[1]).replace("_", "-")
-        value = f" {match[2].strip(chr(34) + chr(39))}" if match[2] else ""
-        return candidate + value if candidate in _flags() else match[0]
 
-    return re.sub(r"""(?<![\w'"/-])([a-z_]+)=("\w+"|'\w+'|\w+)?""", flag, message)
+def _as_flag(parameter: Parameter) -> str:
+    """`step_weights=` is `--step-weights` here. What has no flag is an option of a fit."""
+    flag = "--" + _RENAMED.get(parameter.name, parameter.name).replace("_", "-")
+    value = parameter.value
+    typed = ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+    if flag in _flags():
+        return flag if value is None else f"{flag} {shlex.quote(typed)}"
+    return f"--option {parameter.name}={'' if value is None else shlex.quote(typed)}"
 
 
 @cache

@@ -4,20 +4,20 @@ from typing import Annotated
 
 import typer
 
-import scm_evam as se
-from scm_evam.cli.inputs import Source
-from scm_evam.cli.output import Output, Rows
-from scm_evam.cli.question import Method, Question
-from scm_evam.cli.terminal import note, say, show_table
+from scm_evam.cli.inputs import InputFile
+from scm_evam.cli.output import Output, Rows, note_cut
+from scm_evam.cli.parsing import sampling_time
+from scm_evam.cli.question import Method, TumourOptions
+from scm_evam.cli.terminal import say, show_table
 from scm_evam.cli.treatment import At, Treatment, Until
 from scm_evam.model.errors import InputError
-from scm_evam.report.words import number
+from scm_evam.report import words
 
 
 def compare(
-    source: Source,
+    source: InputFile,
     treatment: Treatment,
-    question: Question,
+    tumours: TumourOptions,
     output: Output,
     target: Annotated[
         str | None,
@@ -38,30 +38,38 @@ def compare(
     rows: Rows = None,
 ) -> None:
     """Set intervening on a gene beside conditioning on its absence."""
+    from scm_evam.analysis.comparison import comparison_of
+    from scm_evam.workflow.loading import Provenance
+
     genes = ", ".join(filter(None, [target, *(gene or ())]))
     if source.file and not genes:
         file = source.file if source.file.exists() else "FILE"
         raise InputError(
             f"name the gene after the file, as in: scm-evam compare {file} --gene GENE"
         )
-    model = treatment.applied(source.model(question.seed), at, until)
-    genes = genes or model.info["compare"]  # An example names the gene that shows the most.
-    table = se.compare(model, genes, top=output.rows(rows), method=method, **question.options())
-    if not table.attrs["complete"] and output.rows(rows) is None:
-        note(f"There are too many genotypes for one table: these are the likeliest {len(table):,}.")
+    time, computation = sampling_time(tumours.time), tumours.computation(method)
+    content = source.read(*output.files)
+    genes = genes or Provenance.of(content).telling_gene or ""
+    model, most = treatment.applied(content, at, until, tumours.seed), output.rows(rows)
+    comparison = comparison_of(model, genes, time, tumours.start, most, computation)
+    if not comparison.complete and most is None:
+        note_cut(len(comparison.table))
 
     def show() -> None:
-        say(question.about(model))
-        states = ", ".join(f"{name} = 0" for name in table.attrs["genes"])
-        how = "exact" if table.attrs["exact"] else "simulated"
+        say(tumours.heading(model))
+        states = ", ".join(f"{name} = 0" for name in comparison.genes)
+        how = "exact" if comparison.exact else "simulated"
         say(f"Frequencies untreated, under do({states}), and given {states} ({how})\n")
-        show_table(table)
-        means = {
-            name: number(sum(shares.values())) for name, shares in table.attrs["marginals"].items()
-        }
-        say("\nMean number of mutations: " + ", ".join(f"{k} {v}" for k, v in means.items()))
-        if not table.attrs["complete"]:
+        show_table(comparison.table)
+        means = (
+            f"{name} {words.number(mean)}" for name, mean in comparison.marginals.sum().items()
+        )
+        say(f"\nMean number of mutations: {', '.join(means)}")
+        if not comparison.complete:
             say("These are the likeliest; --rows N shows more, and -o FILE writes them all.")
 
-    output.deliver(table, show)
-    output.draw(lambda: se.plot_comparison(table))
+    output.deliver(comparison.table, show, *words.from_members(model), *words.doubts(model))
+    if output.plot:
+        from scm_evam.report.plots.comparison import draw_comparison
+
+        output.draw(lambda: draw_comparison(comparison, caveats=words.from_members(model)))

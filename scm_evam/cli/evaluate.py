@@ -8,8 +8,8 @@ import typer
 
 import scm_evam as se
 from scm_evam.cli.fit import Workers
-from scm_evam.cli.output import Output
-from scm_evam.cli.parsing import listed, numbers
+from scm_evam.cli.output import Output, require_inputs_kept
+from scm_evam.cli.parsing import names, numbers
 from scm_evam.cli.terminal import note, say, show_table
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ class Study:
     samples: Annotated[list[str] | None, _option("Cohort sizes; by default 500.", "N,...")] = None
     methods: Annotated[
         list[str] | None,
-        _option("What to fit; by default all eight.", "NAME", "--methods", "--method", "-m"),
+        _option("The methods to fit and score.", "NAME", "--methods", "--method", "-m"),
     ] = None
     sampling: Annotated[
         str | None, _option("exponential (the default), fixed or uniform.", "HOW")
@@ -51,7 +51,7 @@ class Study:
     def settings(self) -> dict[str, Any]:
         given = {name: value for name, value in vars(self).items() if value is not None}
         for name in given.keys() & {"truths", "methods"}:
-            given[name] = listed(given[name])
+            given[name] = names(given[name])
         for name in given.keys() & {"samples", "sizes"}:
             given[name] = numbers(",".join(given[name]), f"--{name}")
         return given
@@ -80,6 +80,7 @@ def evaluate(
         note("No settings given: this is the built-in example, a small study of all the methods.")
     # Hours of work are never left to the terminal alone.
     path = output.output or Path(f"evaluation-{digest(described(settings))[:6]}.csv")
+    require_inputs_kept(path, output.plot)
     table = run_study(settings, f"{path}.tasks", **vars(workers))
     replace(output, output=path).deliver(table, lambda: None)
     if not output.json:

@@ -1,23 +1,26 @@
 """scm-evam export"""
 
+import json
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from scm_evam.cli.inputs import Source
+from scm_evam.cli.inputs import InputFile
 from scm_evam.cli.output import output_option
-from scm_evam.cli.terminal import note
+from scm_evam.cli.terminal import note, print_document
 from scm_evam.cli.treatment import At, Treatment, Until
 from scm_evam.model.errors import InputError, checked_choice
+from scm_evam.report import words
 
 _FORMATS = ("graphml", "dot", "dagitty", "xmlbif", "json")
 _OTHER_SUFFIXES = {"gv": "dot"}
 
 
 def export(
-    source: Source,
+    source: InputFile,
     treatment: Treatment,
     at: At = 0,
     until: Until = None,
@@ -30,12 +33,13 @@ def export(
         ),
     ] = None,
     view: Annotated[
-        str,
+        str | None,
         typer.Option(
-            help="The graph: genes, individual, or structural, the one for d-separation.",
+            help="The graph: genes, individual, or structural, the one for d-separation. "
+            "By default structural for dagitty, and genes for the others.",
             metavar="NAME",
         ),
-    ] = "genes",
+    ] = None,
     output: Annotated[Path | None, output_option("Write a file instead of printing")] = None,
 ) -> None:
     """Write the causal graph, the Bayesian network or the model for other tools."""
@@ -52,10 +56,20 @@ def export(
             "or draw it with show --plot"
         )
     chosen = checked_choice(to or _OTHER_SUFFIXES.get(suffix, suffix), "--to", _FORMATS)
-    model = treatment.applied(source.model(), at, until)
-    text = as_json(model) if chosen == "json" else as_text(model, chosen, view)
+    model = treatment.applied(source.read(output), at, until)
+    text = _in_ascii(as_json(model)) if chosen == "json" else as_text(model, chosen, view)
     if output:
         write_atomically(output, text)
         note(f"Wrote {output}.")
     else:
-        print(text, end="")
+        print_document(text)
+    if chosen != "json":
+        for caveat in words.from_best(model, "The exported variables and edges"):
+            note(caveat)
+    elif len(model.members) > 1:
+        note(f"The export holds all {len(model.members):,} members of the ensemble.")
+
+
+def _in_ascii(text: str) -> str:
+    """The same JSON, which then reads alike in whatever encoding its reader assumes."""
+    return re.sub(r"[^\x00-\x7f]+", lambda found: json.dumps(found[0])[1:-1], text)

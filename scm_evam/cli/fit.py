@@ -2,17 +2,22 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import scm_evam as se
-from scm_evam.cli.inputs import Source, fitted
+from scm_evam.cli.inputs import InputFile
 from scm_evam.cli.output import Json, Output, Plot, output_option
 from scm_evam.cli.question import Seed
-from scm_evam.cli.terminal import note, say
+from scm_evam.cli.terminal import note, say, show_table
 from scm_evam.model.errors import InputError
-from scm_evam.report.words import facts
+from scm_evam.report import words
+
+if TYPE_CHECKING:
+    from scm_evam.workflow.modelling import Fitting
+
+FAMILIES = "landscape, ot, oncobn, cbn, hesbcn, mhn, omhn, hyperhmm or hypertraps"
 
 
 def _option(help: str, metavar: str, panel: str = "Fitting a cohort") -> Any:
@@ -24,21 +29,39 @@ Family = Annotated[
     typer.Option(
         "--method",
         "-m",
-        help="What to fit: ot, oncobn, cbn, hesbcn, mhn, omhn, hyperhmm or hypertraps.",
+        help=f"What to fit: auto (the default, an ensemble of families), {FAMILIES}.",
         metavar="NAME",
     ),
 ]
-Resamples = Annotated[int | None, _option("Refit N resamples of a cohort, for intervals.", "N")]
 
 
 @dataclass(frozen=True)
-class FitOptions:
+class Workers:
+    workers: Annotated[
+        int | None, _option("Processes; by default one for each core.", "N", "Workers")
+    ] = None
+    scheduler: Annotated[
+        str | None, _option("Use this Dask cluster instead.", "ADDRESS", "Workers")
+    ] = None
+
+
+@dataclass(frozen=True)
+class FitOptions(Workers):
     penalty: Annotated[
-        float | None, _option("MHN's L1 penalty; by default cross-validated.", "X")
+        float | None, _option("Fit an MHN with this L1 penalty, not a cross-validated one.", "X")
     ] = None
     option: Annotated[
-        list[str] | None, _option("Any other option of the method.", "NAME=VALUE")
+        list[str] | None,
+        _option("Any other option of the method, which is mhn unless named.", "NAME=VALUE"),
     ] = None
+    bootstrap: Annotated[
+        int | None, _option("The number of refits of a cohort that give the intervals.", "N")
+    ] = None
+
+    def fitting(self, method: str | None, seed: int) -> "Fitting":
+        from scm_evam.workflow.modelling import Fitting
+
+        return Fitting(method, self.options(), self.bootstrap, seed, self.workers, self.scheduler)
 
     def options(self) -> dict[str, Any]:
         options: dict[str, Any] = {} if self.penalty is None else {"penalty": self.penalty}
@@ -61,19 +84,9 @@ def _typed(text: str) -> object:
     return text
 
 
-@dataclass(frozen=True)
-class Workers:
-    workers: Annotated[
-        int | None, _option("Processes; by default one for each core.", "N", "Workers")
-    ] = None
-    scheduler: Annotated[
-        str | None, _option("Use this Dask cluster instead.", "ADDRESS", "Workers")
-    ] = None
-
-
 def fit(
-    source: Source,
-    fitting: FitOptions,
+    source: InputFile,
+    fit_options: FitOptions,
     method: Family = None,
     seed: Seed = 0,
     json: Json = False,
@@ -83,17 +96,27 @@ def fit(
     """Fit a model to a cohort."""
     import pandas as pd
 
-    model = fitted(source.table("a fit"), method, seed, **fitting.options())
-    record = model.info["fit"]
+    from scm_evam.workflow.modelling import modelled
+
+    fitting = fit_options.fitting(method, seed)
+    model = modelled(source.read_cohort(output, plot), fitting)
+    record = model.fit
+    assert record is not None
     if output:
         se.write(model, output)
         note(f"Wrote {output}.")
 
     def show() -> None:
-        say("\n".join(facts(record["options"] | record)))
+        say("\n".join(words.facts(record)))
+        if candidates := record.details.get("candidates"):
+            say("\nThe candidates, with their weights and held-out log-likelihoods\n")
+            show_table(pd.DataFrame(candidates).set_index("name").rename_axis("candidate"))
         if not output:
-            say(f"\n{model.equations()}\n\nThe model is not saved; -o model.json saves it.")
+            say(f"\n{model.equations()}\n")
+            for caveat in words.from_best(model, "These equations"):
+                say(caveat)
+            say("The model is not saved; -o model.json saves it.")
 
     result = Output(json=json, plot=plot)
-    result.deliver(pd.DataFrame([record]).set_index("method"), show)
+    result.deliver(pd.DataFrame([record.as_info()]).set_index("method"), show, *words.doubts(model))
     result.draw(lambda: se.plot_graph(model))

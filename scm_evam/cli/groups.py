@@ -4,13 +4,15 @@ import functools
 import inspect
 from collections.abc import Callable
 from dataclasses import is_dataclass
+from pathlib import Path
 from typing import Any
-
-from scm_evam.cli.output import require_inputs_kept
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """The command as typer needs it: each dataclass parameter replaced by its fields."""
+    """The command as typer needs it: each dataclass parameter replaced by its fields.
+
+    While it runs, no file that it has read can be written.
+    """
     parameters, groups = [], {}
     for name, parameter in inspect.signature(command).parameters.items():
         members = [parameter]
@@ -21,12 +23,17 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def flat(**given: Any) -> None:
-        require_inputs_kept(given)
+        from scm_evam.files.tables.source import files_read
+
+        # A file that is named as an input is kept too, even if the command has no use for it.
+        named = [given.get(name) for name in ("file", "cohort", "samples")]
         built = {
             name: group(**{field: given.pop(field) for field in fields})
             for name, (group, fields) in groups.items()
         }
-        command(**given, **built)
+        with files_read() as inputs:
+            inputs.update(path for path in named if isinstance(path, Path))
+            command(**given, **built)
 
     vars(flat)["__signature__"] = inspect.Signature(parameters)
     flat.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}

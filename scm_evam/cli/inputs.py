@@ -1,6 +1,5 @@
 """The file that a command works on."""
 
-import logging
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -8,13 +7,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import scm_evam as se
+from scm_evam.cli.output import require_inputs_kept
 from scm_evam.cli.parsing import numbers
 from scm_evam.cli.terminal import note
 from scm_evam.model.errors import InputError
-from scm_evam.model.modularity import TITLES
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from scm_evam.workflow.modelling import Fitting
 
 
 def _option(help: str, metavar: str, **more: Any) -> Any:
@@ -22,7 +23,7 @@ def _option(help: str, metavar: str, **more: Any) -> Any:
 
 
 @dataclass(frozen=True)
-class Source:
+class InputFile:
     file: Annotated[
         Path | None,
         typer.Argument(
@@ -64,50 +65,34 @@ class Source:
     ] = None
     rate_scale: Annotated[float | None, _option("The factor on a landscape's rates.", "X")] = None
 
-    def read(self) -> "se.SCM | pd.DataFrame":
-        """The model or the cohort, after a line that says what was read."""
-        from scm_evam.files.models.reading import read_model_or_cohort
+    def read(self, *outputs: Path | None) -> "se.SCM | pd.DataFrame":
+        """The model or the cohort, after a line on what was read. No output may be among that."""
+        from scm_evam.workflow.loading import Provenance, loaded
 
+        require_inputs_kept(*outputs)
         if self.file is None:
-            model = se.example(self.example) if self.example else se.example()
-            note(f"No file given: this is {model.info['source']}.")
-            return model
-        if self.example:
+            content = se.example(self.example) if self.example else se.example()
+            note(f"No file given: this is {Provenance.of(content).source}.")
+        elif self.example:
             raise InputError("give a file or --example, not both")
-        options: dict[str, Any] = vars(self) | {
-            "scale": self.rate_scale,
-            "step_weights": self.step_weights and numbers(self.step_weights, "--step-weights"),
-        }
-        del options["file"], options["example"], options["rate_scale"]
-        found = read_model_or_cohort(self.file, **options)
-        about = found.info if isinstance(found, se.SCM) else found.attrs
-        logging.getLogger(__name__).info("Read %s", about["source"])
-        return found
+        else:
+            options: dict[str, Any] = vars(self) | {
+                "scale": self.rate_scale,
+                "step_weights": self.step_weights and numbers(self.step_weights, "--step-weights"),
+            }
+            del options["file"], options["example"], options["rate_scale"]
+            content = loaded(self.file, options)
+        require_inputs_kept(*outputs)
+        return content
 
-    def model(self, seed: int = 0) -> "se.SCM":
-        """A cohort is fitted by the default method."""
-        found = self.read()
-        return found if isinstance(found, se.SCM) else fitted(found, None, seed)
-
-    def table(self, purpose: str) -> "pd.DataFrame":
-        found = self.read()
-        if not isinstance(found, se.SCM):
-            return found
+    def read_cohort(self, *outputs: Path | None) -> "pd.DataFrame":
+        content = self.read(*outputs)
+        if not isinstance(content, se.SCM):
+            return content
         if self.file is not None:
-            raise InputError(f"{self.file}: this is a model, and {purpose} needs a cohort")
+            raise InputError(f"{self.file}: this is a model, and a fit needs a cohort")
         note("The cohort is 1,000 tumours simulated from it.")
-        return se.sample(found, 1000)
+        return se.sample(content, 1000)
 
-
-def fitted(cohort: "pd.DataFrame", method: str | None, seed: int, **options: Any) -> "se.SCM":
-    from scm_evam.fitting.methods import DEFAULT_METHOD
-
-    model = se.fit(cohort, method or DEFAULT_METHOD, seed=seed, **options)
-    note_fit(model.info["fit"])
-    return model.with_info(source=cohort.attrs["source"]) if "source" in cohort.attrs else model
-
-
-def note_fit(record: dict[str, Any]) -> None:
-    unfinished = "" if record["converged"] else "; it did NOT converge"
-    title = TITLES[record["method"]]
-    note(f"Fitted {title}: log-likelihood {record['log_likelihood']:,.1f}{unfinished}.")
+    def read_for(self, fitting: "Fitting", *outputs: Path | None) -> "se.SCM | pd.DataFrame":
+        return self.read_cohort(*outputs) if fitting.needs_cohort else self.read(*outputs)

@@ -1,51 +1,60 @@
 """Where a result goes: the terminal, JSON, a file, a picture."""
 
-import itertools
-import json
-from collections.abc import Callable, Mapping
+import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from scm_evam.cli import parsing
-from scm_evam.cli.terminal import note
+from scm_evam.cli.terminal import note, print_document, say
 from scm_evam.model.errors import InputError
-from scm_evam.report.words import listed
+from scm_evam.report.words import joined
 
 if TYPE_CHECKING:
     import pandas as pd
 
 PANEL = "Output"
+# Of a table with too many genotypes for a file.
+ROWS_KEPT = 100_000
 
 
 def output_option(help: str, *flags: str, suffixes: tuple[str, ...] = ()) -> Any:
     """A file to write. It is checked before the work, which may be long."""
 
     def checked(path: Path | None) -> Path | None:
-        if path and (path.is_dir() or not path.parent.is_dir()):
-            cause = "it is a folder" if path.is_dir() else f"there is no folder {path.parent}"
-            raise InputError(f"{path}: cannot write here: {cause}")
+        if path and (obstacle := _obstacle_to(path)):
+            raise InputError(f"{path}: cannot write here: {obstacle}")
         if path and suffixes and path.suffix.lower() not in suffixes:
-            raise InputError(f"{path}: end the name with {listed(suffixes, 'or')}")
+            raise InputError(f"{path}: end the name with {joined(suffixes, 'or')}")
         return path
 
-    help += f": {listed(suffixes, 'or')}." if suffixes else "."
+    help += f": {joined(suffixes, 'or')}." if suffixes else "."
     flags = flags or ("--output", "-o")
     return typer.Option(*flags, help=help, callback=checked, rich_help_panel=PANEL, metavar="FILE")
 
 
-def require_inputs_kept(options: Mapping[str, Any]) -> None:
-    """No file that a command reads is one that it writes."""
-    named = [options.get(name) for name in ("file", "cohort", "samples")]
-    inputs = [path for path in named if isinstance(path, Path)]
-    inputs += map(Path, parsing.listed(options.get("truths")))
-    for output, path in itertools.product(map(options.get, ("output", "plot")), inputs):
-        if output and output.exists() and path.exists() and output.samefile(path):
-            raise InputError(
-                f"{output}: this is an input, which would be lost; choose another name"
-            )
+def _obstacle_to(path: Path) -> str | None:
+    if path.is_dir():
+        return "it is a folder"
+    if not path.parent.is_dir():
+        return f"there is no folder {path.parent}"
+    if not os.access(Path(os.path.realpath(path)).parent, os.W_OK):
+        return "its folder is read-only"
+    return None
+
+
+def require_inputs_kept(*outputs: Path | None) -> None:
+    """Call it between reading and the long work. Writing would be refused too, but only then."""
+    from scm_evam.files.tables.source import require_not_read
+
+    for path in filter(None, outputs):
+        require_not_read(path)
+
+
+def note_cut(rows: int) -> None:
+    note(f"There are too many genotypes for one table: it has the {rows:,} that matter most.")
 
 
 Json = Annotated[
@@ -59,7 +68,8 @@ Rows = Annotated[
     int | None,
     typer.Option(
         min=1,
-        help="Keep the likeliest genotypes only. By default 20 on the terminal, and all in a file.",
+        help="Keep the likeliest genotypes only. By default 20 on the terminal, and in a file "
+        "all, or 100,000 of over 4 million.",
         rich_help_panel=PANEL,
     ),
 ]
@@ -74,23 +84,30 @@ class Output:
     plot: Plot = None
 
     @property
+    def files(self) -> tuple[Path | None, ...]:
+        return self.output, self.plot
+
+    @property
     def for_people(self) -> bool:
         return not (self.json or self.output)
 
     def rows(self, asked: int | None) -> int | None:
         return asked or (20 if self.for_people else None)
 
-    def deliver(self, table: "pd.DataFrame", show: Callable[[], None]) -> None:
-        """`show` prints the result for people."""
-        if self.output:
-            from scm_evam.files.tables.results import write_table
-
-            write_table(table, self.output)
-            note(f"Wrote {self.output}.")
-        if self.json:
-            print_records(table)
-        elif not self.output:
+    def deliver(self, table: "pd.DataFrame", show: Callable[[], None], *caveats: str) -> None:
+        """`show` prints the result for people. The `caveats` follow it, wherever it goes."""
+        if self.for_people:
             show()
+        else:
+            from scm_evam.files.tables.results import as_json_records, write_table
+
+            if self.output:
+                write_table(table, self.output)
+                note(f"Wrote {self.output}.")
+            if self.json:
+                print_document(as_json_records(table))
+        for caveat in caveats:
+            (say if self.for_people else note)(caveat)
 
     def draw(self, plot: Callable[[], Any]) -> None:
         """`plot` makes the axes, and is called only if a picture is wanted."""
@@ -99,9 +116,3 @@ class Output:
 
             save_plot(plot, self.plot)
             note(f"Wrote {self.plot}.")
-
-
-def print_records(table: "pd.DataFrame") -> None:
-    flat = table.reset_index(drop=not any(table.index.names))
-    records = flat.astype(object).where(flat.notna(), None).to_dict("records")
-    print("[" + ",\n ".join(map(json.dumps, records)) + "]")

@@ -13,7 +13,7 @@ def one_number(text: str, flag: str) -> float:
         raise InputError(f"{flag} needs a number, not {text.strip()!r}") from None
 
 
-def listed(texts: list[str] | None) -> list[str]:
+def names(texts: list[str] | None) -> list[str]:
     """The names in an option that may repeat, and may hold commas."""
     return [name.strip() for text in texts or () for name in text.split(",")]
 

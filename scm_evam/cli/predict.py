@@ -5,22 +5,22 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import scm_evam as se
-from scm_evam.cli.inputs import Source
-from scm_evam.cli.output import Output, Rows
-from scm_evam.cli.question import Method, Question
+from scm_evam.cli.inputs import InputFile
+from scm_evam.cli.output import ROWS_KEPT, Output, Rows, note_cut
+from scm_evam.cli.question import Method, TumourOptions
 from scm_evam.cli.terminal import say, show_table
 from scm_evam.cli.treatment import At, Treatment, Until
 from scm_evam.model.errors import InputError
-from scm_evam.report.words import exactness, number
+from scm_evam.report import words
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
 def predict(
-    source: Source,
+    source: InputFile,
     treatment: Treatment,
-    question: Question,
+    tumours: TumourOptions,
     output: Output,
     at: At = 0,
     until: Until = None,
@@ -45,49 +45,59 @@ def predict(
 
     --plot draws the likeliest paths; for a late treatment, the outcome over time.
     """
+    from scm_evam.analysis.comparison import MOST_ROWS
+    from scm_evam.analysis.probabilities import hitting as hitting_probabilities
+
+    hitting, options = hitting or bool(since), tumours.options()
     if observed is not None and output.plot:
         raise InputError("--observed has no picture; --start draws the paths from that genotype")
-    model = source.model(question.seed)
-    treated, options = treatment.applied(model, at, until), question.options()
-    if hitting or since:
-        if by_gene or observed is not None or question.time or method == "simulate":
-            raise InputError("--hitting takes no --by-gene, --observed, --time or simulation")
-        outcome = se.compile(treated, question.start).hitting(since)
+    if hitting and (by_gene or observed is not None or tumours.time or method == "simulate"):
+        raise InputError("--hitting takes no --by-gene, --observed, --time or simulation")
+    if observed is not None and (tumours.time or method == "exact"):
+        raise InputError("--observed is simulated, with the tumour's own time of sampling")
+    content = source.read(*output.files)
+    treated = treatment.applied(content, at, until, tumours.seed)
+    model = content if isinstance(content, se.SCM) else treated.untreated
+    if hitting:
+        outcome = hitting_probabilities(treated, start=tumours.start, since=since)
     elif observed is not None:
-        if question.time or method == "exact":
-            raise InputError("--observed is simulated, with the tumour's own time of sampling")
         outcome = se.counterfactual(model, observed, treated=treated, **options)
     else:
         outcome = se.predict(treated, method=method, **options)
-    most = output.rows(rows)
+    most = None if by_gene else output.rows(rows)
+    if not by_gene and most is None and outcome.occupied > MOST_ROWS:
+        most = ROWS_KEPT
+        note_cut(most)
     table = outcome.marginals().to_frame() if by_gene else outcome.to_frame(most)
-    if outcome.exact or by_gene:
+    if outcome.exact:
         table = table[[outcome.name]]
 
     def show() -> None:
-        say(question.about(treated))
+        say(tumours.heading(treated))
         had = "" if observed is None else f", had the tumour observed as {observed} been so treated"
         subject = "gene" if by_gene else "genotype"
-        how = exactness(outcome.draws, outcome.heuristic)
+        how = words.exactness(outcome.exact, outcome.draws, outcome.heuristic)
         say(f"{outcome.name.capitalize()} of each {subject}{had} ({how})\n")
         show_table(table)
-        if not by_gene and len(table) - outcome.can_go_extinct == most:
+        if len(table) - outcome.can_go_extinct == most:
             say("\nThese are the highest; --rows N shows more, and -o FILE writes them all.")
-        if not (hitting or since):
-            extinct = f"; extinct: {number(outcome.extinct)}" * outcome.can_go_extinct
-            say(f"\nMean number of mutations: {number(outcome.carriers().sum())}{extinct}")
+        if not hitting:
+            extinct = (
+                f"; extinct: {words.number(outcome.extinct)}" if outcome.can_go_extinct else ""
+            )
+            say(f"\nMean number of mutations: {words.number(outcome.carriers().sum())}{extinct}")
             if late := [entry.at for entry in treated.interventions if entry.at]:
                 say(f"A tumour that is sampled before time {min(late):g} misses what begins then.")
 
-    output.deliver(table, show)
-    output.draw(lambda: _picture(model, treated, question))
+    output.deliver(table, show, *words.from_members(treated), *words.doubts(treated))
+    output.draw(lambda: _picture(model, treated, tumours))
 
 
-def _picture(model: "se.SCM", treated: "se.SCM", question: Question) -> "Axes":
+def _picture(model: "se.SCM", treated: "se.SCM", tumours: TumourOptions) -> "Axes":
     """Paths, or the course over time where the treatment has a schedule."""
     if not any(branch.is_scheduled for branch in treated.branches):
-        return se.plot_paths(model, treated if treated != model else None, start=question.start)
-    options: dict[str, Any] = {"start": question.start, "seed": question.seed}
+        return se.plot_paths(model, treated if treated != model else None, start=tumours.start)
+    options: dict[str, Any] = {"start": tumours.start, "seed": tumours.seed}
     if len(treated.interventions) == 1 and not model.interventions:
         (entry,) = treated.interventions
         hit = entry.intervention

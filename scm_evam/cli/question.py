@@ -1,7 +1,7 @@
 """Options that say which tumours a question is about, and how it is computed."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -9,6 +9,10 @@ import scm_evam as se
 from scm_evam.cli.parsing import sampling_time
 from scm_evam.model.errors import InputError
 from scm_evam.model.modularity import TITLES
+from scm_evam.report.words import plural
+
+if TYPE_CHECKING:
+    from scm_evam.analysis.computation import Computation
 
 PANEL = "Sampling and simulation"
 
@@ -18,7 +22,7 @@ def _option(help: str, metavar: str, *flags: str, **more: Any) -> Any:
 
 
 def _no_family(method: str) -> str:
-    if method.replace("-", "").lower() in TITLES:
+    if method.replace("-", "").lower() in TITLES.keys() - {"auto"}:
         raise InputError(f"fit it first, and give this the model: fit -m {method} -o model.json")
     return method
 
@@ -39,7 +43,7 @@ Time = Annotated[
 
 
 @dataclass(frozen=True)
-class Question:
+class TumourOptions:
     start: Start = None
     time: Time = None
     n: Annotated[int | None, _option("How many tumours to simulate, if any.", "N", "--n", "-n")] = (
@@ -52,11 +56,13 @@ class Question:
         given = vars(self) | {"time": sampling_time(self.time)}
         return {name: value for name, value in given.items() if value is not None}
 
-    def about(self, model: "se.SCM") -> str:
-        """A line on what a result is about."""
-        return self.heading(model.title, len(model.genes), *model.interventions)
+    def computation(self, mode: str = "auto") -> "Computation":
+        from scm_evam.analysis.computation import Computation
 
-    def heading(self, title: str, genes: int, *interventions: object) -> str:
+        return Computation(mode, self.n, self.seed)
+
+    def heading(self, model: "se.SCM") -> str:
+        """A line on what a result is about."""
         start, time = self.start and f"from {self.start}", self.time and f"sampled at {self.time}"
-        parts = [f"{title}, {genes} gene{'s' * (genes > 1)}", *interventions, start, time]
-        return "; ".join(str(part) for part in parts if part)
+        title = f"{model.title}, {plural(len(model.genes), 'gene')}"
+        return "; ".join(str(part) for part in (title, *model.interventions, start, time) if part)

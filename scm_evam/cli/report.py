@@ -5,21 +5,19 @@ from typing import Annotated
 
 import typer
 
-import scm_evam as se
-from scm_evam.cli.fit import Family, FitOptions, Resamples, Workers
-from scm_evam.cli.inputs import Source, fitted
+from scm_evam.cli.fit import Family, FitOptions
+from scm_evam.cli.inputs import InputFile
 from scm_evam.cli.output import output_option
-from scm_evam.cli.question import Question, Seed, Start, Time
+from scm_evam.cli.parsing import sampling_time
+from scm_evam.cli.question import Seed, Start, Time
 from scm_evam.cli.terminal import note
 from scm_evam.cli.treatment import At, Treatment, Until
-from scm_evam.model.errors import InputError
 
 
 def report(
-    source: Source,
+    source: InputFile,
     treatment: Treatment,
-    fitting: FitOptions,
-    workers: Workers,
+    fit_options: FitOptions,
     output: Annotated[Path, output_option("The page", suffixes=(".html", ".htm"))] = Path(
         "report.html"
     ),
@@ -35,23 +33,25 @@ def report(
     at: At = 0,
     until: Until = None,
     method: Family = None,
-    bootstrap: Resamples = None,
     seed: Seed = 0,
 ) -> None:
     """Write one HTML page on a model or a cohort, for readers who run no code."""
-    if bootstrap is not None and any(vars(treatment).values()):
-        raise InputError("--bootstrap goes with no treatment")
-    if method or fitting.options() or bootstrap is not None:
-        cohort = source.table("a fit")
-        model = fitted(cohort, method, seed, **fitting.options())
-    else:
-        model = source.model(seed)
-    model, ranking = treatment.applied(model, at, until), None
-    options = Question(start, time, seed=seed).options()
-    if bootstrap is not None:
-        resampling = {"n": bootstrap, "fit_options": fitting.options(), **vars(workers)}
-        ranking = se.bootstrap(cohort, model.family, **resampling, **options)
-    elif "posterior" in model.info:
-        ranking = se.rank_posterior(model, **options)
-    se.write_report(model, output, focal=focal, ranking=ranking, **options)
+    from scm_evam.analysis.computation import Computation
+    from scm_evam.analysis.question import Question
+    from scm_evam.model.genotypes import as_rows
+    from scm_evam.report.page import write_page
+    from scm_evam.workflow.analysing import analyse
+    from scm_evam.workflow.loading import genes_of
+
+    fitting = fit_options.fitting(method, seed)
+    content = source.read_for(fitting, output)
+    as_rows([focal or ()], genes_of(content))  # A misspelt gene is refused before the fit.
+    analysis = analyse(
+        content,
+        Question(time=sampling_time(time), start=start),
+        fitting=fitting,
+        treatment=treatment.schedule(content, at, until),
+        computation=Computation(seed=seed),
+    )
+    write_page(analysis, output, focal)
     note(f"Wrote {output}.")

@@ -6,16 +6,17 @@ from typing import Annotated
 import typer
 
 import scm_evam as se
-from scm_evam.cli.inputs import Source
+from scm_evam.cli.inputs import InputFile
 from scm_evam.cli.output import Output
-from scm_evam.cli.question import Question
+from scm_evam.cli.question import TumourOptions
 from scm_evam.cli.terminal import say
 from scm_evam.cli.treatment import At, Treatment, Until
 from scm_evam.model.errors import checked_choice
+from scm_evam.report import words
 
 
 def show(
-    source: Source,
+    source: InputFile,
     treatment: Treatment,
     output: Output,
     at: At = 0,
@@ -32,7 +33,7 @@ def show(
     import pandas as pd
 
     view = checked_choice(view, "--view", ("genes", "individual", "structural", "effects"))
-    model = treatment.applied(source.model(), at, until)
+    model = treatment.applied(source.read(*output.files), at, until)
     graph = model.graph()
     nodes = [
         {"gene": g, "parents": ", ".join(graph.pred[g]), **graph.nodes[g]} for g in model.genes
@@ -40,7 +41,7 @@ def show(
     table = pd.DataFrame(nodes).set_index("gene").drop(columns=["kind", "label"])
 
     def describe() -> None:
-        say(Question().about(model))
+        say(TumourOptions().heading(model))
         say(f"\nStructural equations\n{textwrap.indent(model.equations(), '  ')}")
         say("\nWho acts on whom")
         for gene, node in graph.nodes(data=True):
@@ -50,7 +51,7 @@ def show(
             causes = [f"{', '.join(parents)} ({kind})" for kind, parents in kinds.items()]
             cut = f"; cut from {node['cut_parents']}" if node.get("cut_parents") else ""
             say(f"  {gene} <- {'; '.join(causes) or 'nothing'}{cut}")
-        say(f"\nModularity\n{textwrap.indent(textwrap.fill(model.modularity, 96), '  ')}")
+        say(f"\nModularity\n{textwrap.indent(textwrap.fill(model.best.modularity, 96), '  ')}")
 
     output.draw(lambda: se.plot_effects(model) if view == "effects" else se.plot_graph(model, view))
-    output.deliver(table, describe)
+    output.deliver(table, describe, *words.from_best(model, "The equations and the graph"))

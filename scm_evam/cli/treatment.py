@@ -3,13 +3,18 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import scm_evam as se
 from scm_evam.cli.parsing import condition, one_number
 from scm_evam.model.errors import InputError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from scm_evam.model.interventions import Scheduled
 
 PANEL = "Treatment (may repeat; GENE may end in 'when B=1', 'at 1', 'until 2', 'chance 0.5')"
 _CLAUSES = r"\s+(?:with\s+)?(by|when|at|until|chance)\s+"
@@ -21,7 +26,6 @@ def _option(help: str, metavar: str = "GENE") -> Any:
 
 At = Annotated[float, _option("When the treatment begins.", "TIME")]
 Until = Annotated[float | None, _option("When the treatment ends.", "TIME")]
-Timing = tuple["se.Intervention", float, float | None]
 
 
 @dataclass(frozen=True)
@@ -36,27 +40,39 @@ class Treatment:
         list[str] | None, _option("Multiply the fitness of its carriers.", "GENE=FACTOR")
     ] = None
 
-    def applied(self, model: "se.SCM", at: float = 0, until: float | None = None) -> "se.SCM":
-        """`at` and `until` serve the interventions that state none of their own."""
-        for intervention, begins, ends in self.timed(model, at, until):
-            model = model.intervene(intervention, at=begins, until=ends)
-        return model
+    @property
+    def texts(self) -> list[str]:
+        return [text for texts in vars(self).values() for text in texts or ()]
 
-    def timed(self, model: "se.SCM", at: float, until: float | None) -> list[Timing]:
-        timings = [
-            timing
+    def applied(
+        self, content: "se.SCM | pd.DataFrame", at: float, until: float | None, seed: int = 0
+    ) -> "se.SCM":
+        """The treated model. A cohort is first fitted by the default method."""
+        from scm_evam.workflow.modelling import Fitting, modelled
+
+        return modelled(content, Fitting(seed=seed), self.schedule(content, at, until))
+
+    def schedule(
+        self, content: "se.SCM | pd.DataFrame", at: float = 0, until: float | None = None
+    ) -> "list[Scheduled]":
+        """`at` and `until` apply to every intervention that gives no time of its own."""
+        from scm_evam.workflow.loading import genes_of
+
+        if not self.texts and (at or until is not None):
+            raise InputError("--at and --until need a treatment, such as --kill GENE")
+        return [
+            entry
             for kind, texts in vars(self).items()
             for text in texts or ()
-            for timing in _parsed(kind, text, model.genes, at, until)
+            for entry in _parsed(kind, text, genes_of(content), at, until)
         ]
-        if not timings and (at or until is not None):
-            raise InputError("--at and --until need a treatment, such as --kill GENE")
-        return timings
 
 
 def _parsed(
     kind: str, text: str, genes: tuple[str, ...], at: float, until: float | None
-) -> Iterator[Timing]:
+) -> "Iterator[Scheduled]":
+    from scm_evam.model.interventions import Scheduled
+
     flag = "--" + kind.replace("_", "-")
     head, *rest = [text] if text in genes else re.split(_CLAUSES, text.strip())
     clauses = dict(zip(rest[::2], rest[1::2], strict=True))
@@ -71,12 +87,12 @@ def _parsed(
         arguments["factor"] = one_number(clauses.pop("by"), flag)
     if "when" in clauses and kind in ("kill", "scale"):
         arguments["when"] = condition(clauses.pop("when"), flag)
-    for word in clauses.keys() & {"by", "when"}:
-        raise InputError(f"{flag} takes no {word!r}")
+    if misplaced := clauses.keys() & {"by", "when"}:
+        raise InputError(f"{flag} takes no {min(misplaced)!r}")
     values = {word: one_number(value, f"{flag}: {word!r}") for word, value in clauses.items()}
     operator = getattr(se, kind.title().replace("_", ""))
     for gene in head.split(","):
         intervention = operator(gene.strip(), **arguments)
         if "chance" in values:
             intervention = se.Chance(intervention, values["chance"])
-        yield intervention, values.get("at", at), values.get("until", until)
+        yield Scheduled(intervention, values.get("at", at), values.get("until", until))

@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, CancelledError
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 from functools import cache, partial
 from typing import Any, TypeVar
 
@@ -152,7 +152,7 @@ def _on_cluster(
             "tcp://host:port"
         ) from None
     finished: queue.SimpleQueue[distributed.Future] = queue.SimpleQueue()
-    with client:
+    with _quiet_client(), client:
         try:
             # Sealed in a partial, or Dask would read the tuples and lists of an item as tasks.
             futures = [client.submit(partial(job, item), pure=False) for item in items]
@@ -164,6 +164,21 @@ def _on_cluster(
             raise InputError(_LOST) from None
         except (CancelledError, distributed.comm.CommClosedError):
             raise _lost_scheduler(scheduler) from None
+
+
+@contextmanager
+def _quiet_client() -> Iterator[None]:
+    """Dask logs a traceback for a lost scheduler, which is told here in one line."""
+
+    def is_mild(record: logging.LogRecord) -> bool:
+        return record.levelno < logging.ERROR
+
+    log = logging.getLogger("distributed.client")
+    log.addFilter(is_mild)
+    try:
+        yield
+    finally:
+        log.removeFilter(is_mild)
 
 
 def _next_finished(finished: queue.SimpleQueue[Any], client: Any, scheduler: str) -> Any:

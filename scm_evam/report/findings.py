@@ -1,27 +1,27 @@
 """What the report says of a model: its rankings, and each target under do and conditioning."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import pandas as pd
 
 from scm_evam.analysis.paths import likeliest_paths
 from scm_evam.analysis.probabilities import predict
-from scm_evam.analysis.ranking import rank
+from scm_evam.analysis.ranking import rank_targets
+from scm_evam.analysis.results import COMPARED, Comparison, Ranking
 from scm_evam.analysis.ties import ranks
 from scm_evam.engine.distribution import Distribution
 from scm_evam.engine.machine import progress
-from scm_evam.engine.sampling import Time
-from scm_evam.model.errors import InputError
 from scm_evam.model.genotypes import NO_TARGET, Genotype, names_in
 from scm_evam.model.interventions import Kill
 from scm_evam.model.scm import SCM
+from scm_evam.workflow.analysing import Analysis
 
 MOST_TARGETS = 24
-# Past this, the targets' views are simulated: each would take a second or more to be exact.
-_MOST_EXACT_GENES, _DRAWS = 22, 10_000
+# Past this many genotypes, in all the members together, the targets' views are simulated: each
+# would take a second or more to be exact.
+_MOST_EXACT_GENOTYPES, _DRAWS = 2**22, 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,69 +45,77 @@ class Target:
 
 @dataclass(frozen=True, eq=False)
 class Findings:
-    model: SCM
-    start: Genotype | None
+    """`analysis` has the ranking by mutations."""
+
+    analysis: Analysis
     focal: Genotype | None
-    time: Time
-    seed: int
-    given_ranking: pd.DataFrame | None
+
+    @property
+    def model(self) -> SCM:
+        return self.analysis.model
 
     @cached_property
-    def rankings(self) -> list[pd.DataFrame]:
+    def rankings(self) -> list[Ranking]:
         """By mutations, wild type and a genotype: by default, the end of the likeliest path."""
-        first, given = self._ranked("mutations"), self.given_ranking
-        if given is not None:
-            values = getattr(given, "attrs", ()) and given["value"].reindex(first.index)
-            slack = 1e-9 + 8 * first.get("value_error", 0)
-            if not (len(values) and ((values - first["value"]).abs() <= slack).all()):
-                raise InputError("ranking= must be this model's, by mutations, from the same start")
-            first = given
+        asked = self.analysis.question
         focal = self._usual_focal() if self.focal is None else self.focal
-        return [first, self._ranked("wild_type"), self._ranked("genotype", focal)]
+        questions = (
+            replace(asked, objective="wild_type"),
+            replace(asked, objective="genotype", focal=focal, time=None),  # A hit needs no sample.
+        )
+        more = (rank_targets(self.model, one, self.analysis.computation) for one in questions)
+        return [self.analysis.ranking, *more]
 
     @cached_property
     def targets(self) -> list[Target]:
         """The best, and of the rest those that do worst."""
-        ranking = self.rankings[0].drop(NO_TARGET)
+        ranking = self.analysis.ranking.table.drop(NO_TARGET)
         worst = ranking.index[ranking["worse"]][-MOST_TARGETS // 6 :]
         chosen = {*ranking.index.drop(worst)[: MOST_TARGETS - len(worst)], *worst}
-        return [self._target(gene) for gene in progress(ranking.index, "targets") if gene in chosen]
-
-    @property
-    def options(self) -> dict[str, Any]:
-        """For `predict` and `compare`."""
-        method = "auto" if len(self.model.genes) <= _MOST_EXACT_GENES else "simulate"
-        return {"method": method, "n": _DRAWS, **self._question}
-
-    @property
-    def _question(self) -> dict[str, Any]:
-        return {"start": self.start, "time": self.time, "seed": self.seed}
+        genes = [gene for gene in ranking.index if gene in chosen]
+        return [self._target(gene) for gene in progress(genes, "targets")]
 
     @cached_property
     def untreated(self) -> Distribution:
-        return predict(self.model, **self.options)
+        return self._predicted(self.model)
 
     @cached_property
     def conditioning(self) -> pd.DataFrame:
         """The mean number of mutations after each kill and given each absence, with both ranks."""
         seen = {t.gene: t.shares["conditioned"].sum(skipna=False) for t in self.targets}
-        means = self.rankings[0].loc[list(seen), ["value", "rank"]]
+        means = self.analysis.ranking.table.loc[list(seen), ["value", "rank"]]
         means = means.set_axis(["killed", "rank if killed"], axis=1)
         means = means.assign(conditioned=list(seen.values())).dropna()
         return means.assign(**{"rank if conditioned": ranks(means["conditioned"])})
 
-    def _ranked(self, objective: str, focal: Genotype | None = None) -> pd.DataFrame:
-        return rank(self.model, objective, focal=focal, **self._question)
+    @cached_property
+    def most_misread(self) -> Comparison | None:
+        """Each gene's frequency under the target for which conditioning is furthest off."""
+        target = max(self.targets, key=lambda target: target.gap)
+        if target.gene not in self.conditioning.index:
+            return None
+        shares = target.shares.set_axis(list(COMPARED), axis=1)
+        treated = bool(self.model.interventions)
+        return Comparison(shares.iloc[:0], shares, (target.gene,), treated, self.untreated.exact)
 
     def _usual_focal(self) -> Genotype:
-        model = self.model.untreated if self.model.branches[-1].is_scheduled else self.model
-        had = names_in(self.start or ())
+        best, start = self.model.best, self.analysis.question.start
+        model = best.untreated if best.branches[-1].is_scheduled else best
+        had = names_in(start or ())
         steps = min(3, max(1, (len(model.genes) - len(had)) // 2))
-        paths = likeliest_paths(model, model.branches[-1], self.start, steps, 1)
+        paths = likeliest_paths(model, model.branches[-1], start, steps, 1)
         return (*had, *(gene for path in paths for gene in path.genes))
 
+    def _predicted(self, model: SCM) -> Distribution:
+        asked, seed = self.analysis.question, self.analysis.computation.seed
+        small = len(model.members) * 2 ** len(model.genes) <= _MOST_EXACT_GENOTYPES
+        method = "auto" if small else "simulate"
+        return predict(
+            model, time=asked.time, start=asked.start, method=method, n=_DRAWS, seed=seed
+        )
+
     def _target(self, gene: str) -> Target:
-        killed, absent = predict(self.model.intervene(Kill(gene)), **self.options), {gene: 0}
+        killed, absent = self._predicted(self.model.intervene(Kill(gene))), {gene: 0}
         possible = self.untreated.probability(absent) > 0
         shares = {
             "untreated": self._marginals,

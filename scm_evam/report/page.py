@@ -2,6 +2,7 @@
 
 import hashlib
 import importlib.metadata
+import math
 import platform
 import re
 from collections.abc import Iterator
@@ -13,25 +14,29 @@ import pandas as pd
 from markupsafe import Markup
 
 import scm_evam
-from scm_evam.analysis.comparison import compare
+from scm_evam.analysis.computation import Computation
+from scm_evam.analysis.question import Question
+from scm_evam.analysis.results import Ranking
 from scm_evam.engine.exact.chain import require_model
 from scm_evam.engine.sampling import Time
 from scm_evam.files.tables.atomic import write_atomically
-from scm_evam.files.tables.source import FilePath, counted
-from scm_evam.model.clocks import Untimed
-from scm_evam.model.errors import InputError
+from scm_evam.files.tables.source import FilePath
+from scm_evam.model.errors import InputError, Parameter
 from scm_evam.model.genotypes import Genotype
 from scm_evam.model.interventions import Kill
 from scm_evam.model.scm import SCM
 from scm_evam.report import words
 from scm_evam.report.findings import Findings
-from scm_evam.report.plots.comparison import plot_comparison
+from scm_evam.report.plots.comparison import draw_comparison
 from scm_evam.report.plots.course import plot_course
 from scm_evam.report.plots.effects import has_effects, plot_effects
 from scm_evam.report.plots.graph import plot_graph
 from scm_evam.report.plots.paths import plot_paths
-from scm_evam.report.plots.ranking import plot_ranking
+from scm_evam.report.plots.ranking import draw_ranking
 from scm_evam.report.plots.saving import Plot, rendered
+from scm_evam.report.verdict import verdict
+from scm_evam.workflow.analysing import Analysis, analyse
+from scm_evam.workflow.loading import Provenance
 
 _MOST_DRAWN_GENES = 40
 _LIBRARIES = ("numpy", "scipy", "pandas", "numba", "matplotlib")
@@ -49,13 +54,75 @@ def write_report(
 ) -> None:
     """Write one self-contained page on which gene to target, for readers who run no code.
 
-    `focal` is the genotype to avoid, by default the end of the likeliest path. `ranking` puts one
-    with intervals, from `bootstrap` or `rank_posterior`, in place of the ranking by mutations.
+    The page has the verdict, three rankings, a view of each target, the graph and the equations.
+
+    Parameters
+    ----------
+    model : SCM
+        A model or an ensemble, which may be treated already.
+    path : path
+        The file to write, ending in ".html".
+    focal : genotype, optional
+        The genotype to avoid in the third ranking; by default the end of the likeliest path.
+    start : genotype, optional
+        One patient's tumour; by default the wild type.
+    time : number, list or distribution, optional
+        When tumours are sampled; by default as the model says.
+    ranking : DataFrame, optional
+        This model's ranking by mutations, if there is one already, such as that of `bootstrap`.
+    seed : int, default 0
+        For whatever is simulated.
+
+    Returns
+    -------
+    None
+
+    Raises
+    ------
+    InputError
+        If the file cannot be written, or `ranking` is not this model's.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> import scm_evam as se
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     page = pathlib.Path(folder, "report.html")
+    ...     se.write_report(se.example("figure1"), page)
+    ...     "Best target: A" in page.read_text("utf-8")
+    True
     """
     require_model(model)
     if Path(path).suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{path} was not written: a report is a web page, so end it with .html")
-    findings = Findings(model, start, focal, time, seed, ranking)
+    question, computation = Question(time=time, start=start), Computation(seed=seed)
+    if ranking is None:
+        analysis = analyse(model, question, computation=computation)
+    else:
+        analysis = Analysis(model, question, computation, Ranking.from_frame(ranking))
+        if not _is_own_ranking(analysis):
+            raise InputError(
+                Parameter("ranking"), " must be this model's, by mutations, from the same start"
+            )
+    write_page(analysis, path, focal)
+
+
+def _is_own_ranking(analysis: Analysis) -> bool:
+    given, model = analysis.ranking, analysis.model
+    own = analyse(model, analysis.question, computation=analysis.computation).ranking
+    questions = [(r.objective, r.direction, r.kind, r.at, r.start, r.treated) for r in (given, own)]
+    if questions[0] != questions[1] or set(given.table.index) != set(own.table.index):
+        return False
+    if given.uncertainty == "bootstrap" and given.fit and own.fit:
+        # Its values are means over refits, so it is known by the fit that they began from.
+        return math.isclose(given.fit.log_likelihood, own.fit.log_likelihood)
+    slack = 1e-9 + 8 * (own.table.get("value_error", 0) + given.table.get("value_error", 0))
+    return bool((given.table["value"] - own.table["value"]).abs().le(slack).all())
+
+
+def write_page(analysis: Analysis, path: FilePath, focal: Genotype | None) -> None:
+    """The report on an analysis by mutations."""
+    findings = Findings(analysis, focal)
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("scm_evam.report", "."),
         autoescape=True,
@@ -64,21 +131,23 @@ def write_report(
         lstrip_blocks=True,
     )
     page = templates.get_template("page.html").render(
-        model=model,
+        model=analysis.model,
+        verdict=verdict,
         findings=findings,
         words=words,
         most_drawn=_MOST_DRAWN_GENES,
         pictures={name: _inline(plot) for name, plot in _plots(findings)},
         inputs=dict(_inputs(findings)),
     )
-    write_atomically(path, page)
+    # A file's name need not be valid text.
+    write_atomically(path, page.encode(errors="replace"))
 
 
 def _plots(findings: Findings) -> Iterator[tuple[str, Plot]]:
-    model, start, seed = findings.model, findings.start, findings.seed
+    model, start = findings.model, findings.analysis.question.start
     for ranking in findings.rankings:
-        if ranking["rank"].nunique() > 1:
-            yield ranking.attrs["objective"], partial(plot_ranking, ranking)
+        if ranking.table["rank"].nunique() > 1:
+            yield str(ranking.objective), partial(draw_ranking, ranking)
     genes = [target.gene for target in findings.targets]
     drawn = None if len(model.genes) <= _MOST_DRAWN_GENES else genes
     yield "graph", partial(plot_graph, model, genes=drawn)
@@ -88,12 +157,11 @@ def _plots(findings: Findings) -> Iterator[tuple[str, Plot]]:
         return
     if not model.branches[-1].is_scheduled:
         yield "paths", partial(plot_paths, model, model.intervene(Kill(genes[0])), start=start)
-    if not isinstance(model.clock, Untimed) and not model.interventions:
+    if not model.interventions and all(member.clock.has_time for member in model.members):
+        seed = findings.analysis.computation.seed
         yield "course", partial(plot_course, model, genes[0], start=start, seed=seed)
-    misread = max(findings.targets, key=lambda target: target.gap)
-    if misread.gene in findings.conditioning.index:
-        table = compare(model, misread.gene, top=1, **findings.options)
-        yield "comparison", partial(plot_comparison, table, "gene", top=8)
+    if findings.most_misread:
+        yield "comparison", partial(draw_comparison, findings.most_misread, "gene", top=8)
 
 
 def _inline(plot: Plot) -> Markup:
@@ -105,22 +173,21 @@ def _inline(plot: Plot) -> Markup:
 
 
 def _inputs(findings: Findings) -> Iterator[tuple[str, object]]:
-    model = findings.model
-    yield "Model", f"{model.title} of {counted(len(model.genes), 'gene')}"
-    for key in ("source", "credit"):
-        if key in model.info:
-            yield key.capitalize(), model.info[key]
-    record = model.info.get("fit")
-    if isinstance(record, dict):
-        options = record.get("options")
-        facts = record | (options if isinstance(options, dict) else {})
-        yield "Fit", "; ".join(words.facts(facts))
+    model, analysis = findings.model, findings.analysis
+    yield "Model", f"{model.title} of {words.plural(len(model.genes), 'gene')}"
+    provenance = Provenance.of(model)
+    if provenance.source:
+        yield "Source", provenance.source
+    if provenance.credit:
+        yield "Credit", provenance.credit
+    if model.fit:
+        yield "Fit", "; ".join(words.facts(model.fit))
     yield "Treatment already applied", "; ".join(map(str, model.interventions)) or "none"
-    yield "Start", findings.rankings[0].attrs["start"] or "the wild type"
-    law = findings.time
+    yield "Start", analysis.ranking.start or "the wild type"
+    law = analysis.question.time
     named = f"{law.dist.name}{law.args}" if hasattr(law, "dist") else law
     yield "Time of sampling", "the model's own" if law is None else named
-    yield "Seed", findings.seed
+    yield "Seed", analysis.computation.seed
     versions = (f"{name} {importlib.metadata.version(name)}" for name in _LIBRARIES)
     ours = f"scm-evam {scm_evam.__version__}", f"Python {platform.python_version()}"
     yield "Versions", ", ".join([*ours, *versions])

@@ -42,6 +42,7 @@ def test_json_is_a_list_of_records_and_nothing_else(run):
             "rank": 1,
             "standard_error": 0,
             "worse": False,
+            "contender": True,
         }
     )
 
@@ -123,7 +124,9 @@ def test_show_has_equations_graph_interventions_and_verdict(run, line):
 def test_export_by_suffix_and_by_name(run, line):
     run("export", line, "-o", "graph.graphml")
     assert list(nx.read_graphml("graph.graphml").edges) == [("A", "B")]
-    assert run("export", line, "--format", "dagitty").out.startswith("dag {")
+    dagitty = run("export", line, "--format", "dagitty").out
+    assert dagitty.startswith("dag {")
+    assert dagitty == run("export", line, "--to", "dagitty", "--view", "structural").out
     run("export", line, "--kill", "A at 1", "-o", "treated.json")
     assert se.read("treated.json") == se.read(line).intervene(se.Kill("A"), at=1)
 
@@ -131,15 +134,17 @@ def test_export_by_suffix_and_by_name(run, line):
 def test_from_a_cohort_to_targets(run):
     # From a few hundred tumours, an MHN cannot tell "A brings C" from "C brings A".
     se.sample(se.example("figure1"), 5000).to_csv("cohort.csv", index=False)
-    assert next(iter(run("rank", "cohort.csv", "--json").records("target"))) == "A"
-    assert run("fit", "cohort.csv", "-m", "mhn", "--penalty", 0.01, "-o", "fit.json").status == 0
+    assert next(iter(run("rank", "cohort.csv", "-m", "mhn", "--json").records("target"))) == "A"
+    assert "from 500 simulated" in run("rank", "cohort.csv", "-m", "simulate,ot", "-n", 500).out
+    assert "Fitted MHN" in run("rank", "cohort.csv", "-m", "auto", "--penalty", 0.01).err
+    assert run("fit", "cohort.csv", "--penalty", 0.01, "-o", "fit.json").status == 0
     assert se.read("fit.json").info["fit"]["options"]["penalty"] == 0.01
     assert "Kendall's tau" in run("rank", "cohort.csv", "-m", "ot", "-m", "cbn").out
     both = run("rank", "cohort.csv", "-m", "ot,cbn", "--json").records("method")
     assert both["ot"]["tau_ot"] == 1
     best = run("rank", "cohort.csv", "-m", "ot", "--bootstrap", 10, "--workers", 1, "--json")
     assert best.records("target")["A"]["p_best"] > 0.8
-    assert "10 resamples" in run("rank", "cohort.csv", "--bootstrap", 10, "--workers", 1).out
+    assert "from all 10 " in run("rank", "cohort.csv", "--bootstrap", 10, "--workers", 1).out
 
 
 @pytest.mark.parametrize(
@@ -289,4 +294,5 @@ def test_a_report_from_a_cohort_names_its_source_and_its_intervals(run):
     page = Path("report.html").read_text("utf-8")
     assert "tumours.csv" in page
     assert f"there have {pd.read_csv('tumours.csv').sum(axis=1).mean():.3g} mutations" in page
-    assert "A comes first in 100% of 10 resamples" in page
+    assert "A: 100% chance of being best" in page
+    assert "all 10 resamples" in page

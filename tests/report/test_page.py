@@ -1,10 +1,16 @@
 import re
 import shutil
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 
+import matplotlib
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 
 import scm_evam as se
+from scm_evam.report.plots.saving import rendered
 from tests.support.models import FAMILIES, random_mhn, random_model
 
 ODD = [
@@ -99,13 +105,15 @@ def test_figure_1_in_words(tmp_path):
 @pytest.mark.parametrize("family", [f for f in FAMILIES if f not in ("mhn", "ot", "hypertraps")])
 def test_every_family_has_a_report(family, tmp_path):
     model = random_model(family, 4, 0)
-    assert f"Best target: {se.rank(model).index[0]}" in text_of(model, tmp_path)
+    assert re.search(
+        rf"(Best target:|Which.*genes) {se.rank(model).index[0]}\b", text_of(model, tmp_path)
+    )
 
 
 @pytest.mark.parametrize(
     ("model", "options", "expected"),
     [
-        (se.cbn({"A": []}, {"A": 1}), {}, "Best target: A"),
+        (se.cbn({"A": []}, {"A": 1}), {}, "Killing A lowers"),
         (se.cbn({"A": []}, {"A": 0}), {}, "No target does better"),
         (se.cbn({"A": []}, {"A": 1}).do({"A": 1}), {}, "No target does better"),
         (se.ot({"A": [], "B": []}, {"A": 1, "B": 0.5}), {"focal": "B"}, "Avoiding the genotype B"),
@@ -121,9 +129,37 @@ def test_unusual_models(model, options, expected, tmp_path):
 
 def test_another_models_ranking_is_refused(tmp_path):
     model = se.example("figure1")
-    for other in (se.rank(model.intervene(se.Scale("A", 0.5))), se.rank(model, "wild_type"), "A"):
+    alike = se.ot({gene: [] for gene in model.genes}, dict.fromkeys(model.genes, 0.5))
+    treated = model.intervene(se.Scale("A", 0.5))
+    for other in (se.rank(alike), se.rank(treated), se.rank(model, "wild_type")):
         with pytest.raises(se.InputError, match="must be this model's"):
             se.write_report(model, tmp_path / "page.html", ranking=other)
+
+
+def test_a_bootstrap_stands_in_for_the_ranking_of_its_fit(tmp_path):
+    cohort = se.sample(se.example("figure1"), 200)
+    ranking = se.bootstrap(cohort, "ot", n=5, workers=1)
+    assert "all 5 resamples" in text_of(se.fit(cohort, "ot"), tmp_path, ranking=ranking)
+    with pytest.raises(se.InputError, match="must be this model's"):
+        text_of(se.fit(cohort[:100], "ot"), tmp_path, ranking=ranking)
+
+
+def test_threads_leave_matplotlibs_settings_as_they_were(monkeypatch):
+    first_is_saving, before = threading.Event(), dict.copy(matplotlib.rcParams)
+
+    def slowly(figure, *arguments, **options):
+        # Unhindered, the second thread would begin during the first, and end after it.
+        seconds = 0.6 if first_is_saving.is_set() else 0.3
+        first_is_saving.set()
+        time.sleep(seconds)
+
+    monkeypatch.setattr(Figure, "savefig", slowly)
+    with ThreadPoolExecutor(2) as pool:
+        first = pool.submit(rendered, Figure().subplots, "svg")
+        assert first_is_saving.wait(30)
+        second = pool.submit(rendered, Figure().subplots, "svg")
+    assert (first.result(), second.result()) == (b"", b"")
+    assert dict.copy(matplotlib.rcParams) == before
 
 
 def test_the_same_input_gives_the_same_file(reports, tmp_path):

@@ -17,6 +17,7 @@ from scm_evam.report.plots.layers import layered
 from scm_evam.report.plots.saving import rendered
 from tests.support.models import FAMILIES, random_dag, random_mhn, random_model
 from tests.support.schedules import seeds, treated_models
+from tests.support.verdicts import apart, disagreeing
 
 ODD = ["<b>&amp;", "$x^2$", "a\"'[1]", "_under", r"back\$"]
 LONG = [f"a rather long alteration {number} (gain)" for number in range(20)]
@@ -128,6 +129,49 @@ def test_the_ranking_has_its_line_and_intervals_and_keeps_the_worst_in_view():
     assert (len(shown), shown[-1]) == (25, pairs.index[-1].replace(", ", " + "))
 
 
+@pytest.mark.parametrize("model", [se.example("figure1"), disagreeing()])
+def test_a_ranking_is_drawn_whatever_was_joined_to_it(model):
+    table = se.rank(model)
+    drugs = pd.DataFrame({"drug": ["x", "y"]}, pd.Index(["A", "B"], name="target"))
+    for changed in (
+        table.join(drugs),
+        table.reset_index().merge(drugs.reset_index(), how="left"),
+        pd.concat([table, drugs], axis=1),
+        table.assign(note="x").sort_index(ascending=False),
+    ):
+        ax = se.plot_ranking(changed, ax=axes())
+        labels = [label.get_text() for label in ax.get_yticklabels()]
+        assert labels == list(table.index.drop("(none)"))
+        assert ax.lines[0].get_xdata()[0] == pytest.approx(table["value"]["(none)"])
+
+
+def test_an_ensembles_course_is_the_mean_of_its_members():
+    ensemble = se.Ensemble([apart(A=1, B=2), apart(A=0.2, B=0.1)], [3, 1])
+    ax = se.plot_course(ensemble, "A", at=1, last=2)
+    times = np.array(ax.lines[0].get_xdata())
+    expected = 0
+    for weight, rate_a, rate_b in ((0.75, 1, 2), (0.25, 0.2, 0.1)):
+        a, b = 1 - np.exp(-rate_a * times), 1 - np.exp(-rate_b * times)
+        after = [a + b, b * np.exp(-rate_a), b]
+        expected = expected + weight * np.where(times < 1, a + b, after)
+    assert np.array([line.get_ydata() for line in ax.lines[:3]]) == pytest.approx(
+        expected, abs=0.04
+    )
+
+
+def test_a_simulated_course_in_steps_is_the_exact_one():
+    model = random_model("hypertraps", 4, 0)
+    exact, simulated = (
+        np.array([line.get_ydata() for line in se.plot_course(one, "A", at=2).lines[:3]])
+        for one in (model, se.Ensemble([model] * 2))
+    )
+    assert simulated == pytest.approx(exact, abs=0.1)
+
+
+def test_an_ensembles_effects_are_those_of_a_member_that_has_some():
+    assert "not its best model" in se.plot_effects(disagreeing()).get_title("left")
+
+
 def test_the_course_has_its_closed_form():
     ax = se.plot_course(se.cbn({"A": [], "B": []}, {"A": 1, "B": 2}), "A", at=1, last=2)
     a, b = 1 - np.exp(-2), 1 - np.exp(-4)
@@ -174,7 +218,7 @@ def test_the_study_has_a_panel_for_each_objective():
         (lambda: se.plot_paths(se.example().do({"NF1(M)": 0}, at=1)), "depend on the time"),
         (lambda: se.plot_ranking(se.compare(se.example("figure1"), "C")), "what rank gives"),
         (lambda: se.plot_comparison(se.rank(se.example("figure1"))), "what compare gives"),
-        (lambda: se.plot_ranking(se.rank(se.example())[["value"]]), "all its columns"),
+        (lambda: se.plot_ranking(se.rank(se.example())[["rank"]]), "column value"),
         (lambda: se.plot_graph(se.example(), ax=Figure()), "one matplotlib Axes"),
         (lambda: se.plot_graph(se.example(), genes="TP53"), "did you mean"),
         (lambda: se.plot_graph(random_model("ot", 400, 0)), "too many to draw"),

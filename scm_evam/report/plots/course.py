@@ -1,28 +1,30 @@
 """Outcomes over time, under Kill and Inactivate or any treatment."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from scm_evam.analysis.probabilities import predict
-from scm_evam.engine.distribution import Distribution
 from scm_evam.engine.exact.chain import require_model
-from scm_evam.model.clocks import Stepped
+from scm_evam.engine.simulation.noise import Seed, draw_noise, generator_of
+from scm_evam.engine.simulation.simulator import simulate
 from scm_evam.model.errors import checked_choice, checked_number
-from scm_evam.model.genotypes import Genotype, names_in
+from scm_evam.model.genotypes import Floats, Genotype, names_in
 from scm_evam.model.interventions import Intervention, Kill
 from scm_evam.model.refusals import require_time
 from scm_evam.model.scm import SCM
+from scm_evam.report import words
 from scm_evam.report.plots import style
 
 _OUTCOMES = {
-    "mutations": ("mean number of mutations", lambda seen: seen.carriers().sum()),
-    "wild_type": ("frequency of the wild type", lambda seen: seen[()]),
-    "extinct": ("share extinct", lambda seen: seen.extinct),
+    "mutations": "mean number of mutations",
+    "wild_type": "frequency of the wild type",
+    "extinct": "share extinct",
 }
 _LOOKS = ((style.GREY, "-"), (style.BLUE, "-"), (style.ORANGE, "--"))
-# Past this many genes, a picture is not worth the exact answer at each of its times.
+# Past this many genes, or for an ensemble, a picture is not worth the exact answer at each time.
 _MOST_EXACT_GENES, _DRAWS, _POINTS = 12, 2_000, 19
 
 
@@ -34,18 +36,53 @@ def plot_course(
     at: float = 1,
     start: Genotype | None = None,
     last: float | None = None,
-    seed: int = 0,
+    seed: Seed = 0,
     ax: Axes | None = None,
 ) -> Axes:
-    """The "mutations", "wild_type" or "extinct" share among tumours sampled at times up to `last`.
+    """Draw an outcome over time, with and without a treatment.
 
-    The model stands beside a kill and an inactivation of the genes in `treatment` at the time `at`,
-    or beside an intervention at that time, or a treated model.
-    Past 12 genes, 2,000 tumours are simulated.
+    For an ensemble, or past 12 genes, the curves are from 2,000 simulated tumours.
+
+    Parameters
+    ----------
+    model : SCM
+        A model that has time. An ensemble's curves come from all its members.
+    treatment : genotype, intervention or SCM
+        Genes, of which both a kill and an inactivation are drawn; or one intervention; or a model
+        that is treated already.
+    outcome : {"mutations", "wild_type", "extinct"}, default "mutations"
+        The mean number of mutations, or the share of tumours that are wild type or extinct.
+    at : float, default 1
+        When the genes are hit, or the intervention begins.
+    start : genotype, optional
+        The tumour at time 0; by default the wild type.
+    last : float, optional
+        The last time of sampling; by default late enough to show the whole schedule.
+    seed : int, default 0
+        For the simulation.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Raises
+    ------
+    InputError
+        If the model is untimed.
+
+    Examples
+    --------
+    >>> import scm_evam as se
+    >>> plot_course(se.cbn({"A": [], "B": ["A"]}, {"A": 1, "B": 2}), "A").get_xlabel()
+    'time of sampling'
     """
     require_model(model)
-    require_time(model.clock, "a course over time")
-    name, measure = _OUTCOMES[checked_choice(outcome, "the outcome", tuple(_OUTCOMES))]
+    for member in model.members:
+        require_time(member.clock, "a course over time")
+    outcome = checked_choice(outcome, "the outcome", tuple(_OUTCOMES))
     if isinstance(treatment, SCM):
         models = [model, treatment]
     elif isinstance(treatment, Intervention):
@@ -56,33 +93,56 @@ def plot_course(
         models = [model, killed, model.do(dict.fromkeys(genes, 0), at=at)]
     moments = sorted({t for one in models for e in one.interventions for t in (e.at, e.until) if t})
     times = _times(model, moments, last)
-    method = "auto" if len(model.genes) <= _MOST_EXACT_GENES else "simulate"
+    exact = len(model.members) == 1 and len(model.genes) <= _MOST_EXACT_GENES
     ax = style.axes_for(ax, 5.5, 3.2)
+    marker = "o" if model.clock.counts_steps else ""
     lines, labels = [], []
     for one, (colour, dashes) in zip(models, _LOOKS, strict=False):
-        course: list[Distribution] = [
-            predict(one, time=time, start=start, method=method, n=_DRAWS, seed=seed)
-            for time in times
-        ]
-        marker = "o" if isinstance(model.clock, Stepped) else ""
-        lines += ax.plot(
-            times, list(map(measure, course)), color=colour, ls=dashes, lw=2, marker=marker, ms=4
+        values = _exact(one, times, start) if exact else _simulated(one, times, start, seed)
+        course = dict(zip(_OUTCOMES, values, strict=True))
+        lines += ax.plot(times, course[outcome], color=colour, ls=dashes, lw=2, marker=marker, ms=4)
+        label, extinct = (
+            "; ".join(map(str, one.interventions)) or "untreated",
+            course["extinct"][-1],
         )
-        died = f" ({course[-1].extinct:.0%} extinct by the end)" * (course[-1].extinct > 0)
-        labels.append(("; ".join(map(str, one.interventions)) or "untreated") + died)
+        labels.append(f"{label} ({extinct:.0%} extinct by the end)" if extinct > 0 else label)
     for moment in moments:
         ax.axvline(moment, color=style.INK, ls=":", lw=0.8)
-    ax.set(xlabel="steps" if marker else "time of sampling", ylabel=name, xlim=(0, times[-1]))
+    ax.set(xlabel="steps" if marker else "time of sampling", ylabel=_OUTCOMES[outcome])
+    ax.set_xlim(0, times[-1])
     ax.set_ylim(bottom=0)
     ax.spines[["top", "right"]].set_visible(False)
-    style.heading(ax, "Outcome over time" + " (simulated)" * (not course[-1].exact))
+    title = "Outcome over time" if exact else "Outcome over time (simulated)"
+    style.heading(ax, "\n".join([title, *words.from_members(model)]))
     style.legend_below(ax, lines, labels, columns=1)
     return ax
 
 
+def _exact(model: SCM, times: list[float], start: Genotype | None) -> Floats:
+    """A row for each outcome, and a column for each time."""
+    seen = (predict(model, time=time, start=start) for time in times)
+    return np.array([(one.carriers().sum(), one[()], one.extinct) for one in seen]).T
+
+
+def _simulated(model: SCM, times: list[float], start: Genotype | None, seed: Seed) -> Floats:
+    """As `_exact`. Each member runs once, with a copy of each of its tumours for each time."""
+    rng, course = generator_of(seed), np.zeros((len(_OUTCOMES), len(times)))
+    # A stream for each member gives the treated and the untreated model the same tumours.
+    streams = rng.spawn(len(model.members))
+    for member, weight, stream in zip(model.members, model.weights, streams, strict=True):
+        count = max(math.ceil(weight * _DRAWS), 1)
+        noise = draw_noise(member, count, stream, times[-1])[np.tile(np.arange(count), len(times))]
+        sampling = np.repeat(times, count).astype(noise.sampling.dtype)
+        tumours = simulate(member, replace(noise, sampling=sampling), start)
+        mutations = tumours.present.sum(axis=1)
+        outcomes = np.array([mutations, (mutations == 0) & ~tumours.extinct, tumours.extinct])
+        course += weight * outcomes.reshape(-1, len(times), count).mean(axis=2)
+    return course
+
+
 def _times(model: SCM, moments: list[float], last: float | None) -> list[float]:
     """With a point just before each moment, so that a jump is drawn as one."""
-    stepped = isinstance(model.clock, Stepped)
+    stepped = any(member.clock.counts_steps for member in model.members)
     usual = max(len(model.genes) if stepped else 3, 2 * max(moments, default=0))
     last = usual if last is None else checked_number(last, "last") or usual
     if stepped:

@@ -22,17 +22,56 @@ def has_effects(model: SCM) -> bool:
 
 
 def plot_effects(model: SCM, *, genes: Genotype | None = None, ax: Axes | None = None) -> Axes:
-    """The factor by which each gene (column) multiplies each rate (row), and the base rates.
+    """Draw an MHN's effects as a heat map, with the base rates on the diagonal.
 
-    The row of a gene that a treatment holds is hatched. `genes` keeps only some.
+    A cell is the factor by which the gene of its column multiplies the rate of the gene of its
+    row. The row of a gene that a treatment holds is hatched.
+
+    Parameters
+    ----------
+    model : SCM
+        An MHN or an oMHN. Of an ensemble, the best model is drawn; if that has no such effects,
+        the member of greatest weight that has.
+    genes : genotype, optional
+        Draw only these genes.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Raises
+    ------
+    InputError
+        If the model has no multiplicative effects.
+
+    Examples
+    --------
+    >>> import scm_evam as se
+    >>> plot_effects(se.example()).get_xlabel()
+    'acting gene'
     """
     require_model(model)
-    if not has_effects(model):
+    by_weight = (model.members[place] for place in np.argsort(-model.weights, kind="stable"))
+    drawn = next(filter(has_effects, (model.best, *by_weight)), None)
+    if drawn is None:
         raise InputError(f"this {model.title} has no multiplicative effects; draw its graph")
+    ax = _heat_map(drawn, genes, ax)
+    title = f"{drawn.title}: factors on the rates\nbase rates on the diagonal"
+    if drawn is model.best:
+        style.heading_from_best(ax, title, model)
+    else:
+        style.heading(ax, f"{title}\nfrom one member of the ensemble, which is not its best model")
+    return ax
+
+
+def _heat_map(model: SCM, genes: Genotype | None, ax: Axes | None) -> Axes:
     names = model.genes if genes is None else names_in(genes)
     require_known(names, model.genes)
     rows: list[tuple[str, object]] = [(gene, model.natural[gene]) for gene in names]
-    rows.append((f"({OBSERVATION})", getattr(model.clock, "observation", None)))
+    rows.append((f"({OBSERVATION})", model.clock.observation))
     hazards = [(name, rule) for name, rule in rows if isinstance(rule, Hazards)]
     logs = np.array([rule.spread(names) for _, rule in hazards])
     limit = float(np.clip(np.abs(logs).max(), np.log(2), _STRONGEST))
@@ -62,7 +101,6 @@ def plot_effects(model: SCM, *, genes: Genotype | None = None, ax: Axes | None =
     )
     ticks = np.linspace(-limit, limit, 5)
     bar.set_ticks(ticks.tolist(), labels=[f"× {_short(np.exp(tick))}" for tick in ticks])
-    style.heading(ax, f"{model.title}: factors on the rates\nbase rates on the diagonal")
     return ax
 
 
@@ -77,4 +115,6 @@ def _write_row(ax: Axes, row: int, logs: np.ndarray, log_rate: float, limit: flo
 def _short(value: float) -> str:
     if value and not 0.001 <= value < 1e4:
         return f"{value:.0e}".replace("e-0", "e-").replace("e+0", "e")
-    return f"{value:.0f}" if value >= 10 else f"{value:.{1 + (value >= 0.01)}g}"
+    if value >= 10:
+        return f"{value:.0f}"
+    return f"{value:.2g}" if value >= 0.01 else f"{value:.1g}"

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from scm_evam.engine.exact.chain import require_model
-from scm_evam.model.errors import TooLargeError
+from scm_evam.model.errors import Parameter, TooLargeError
 from scm_evam.model.genotypes import Floats, Genotype, names_in, require_known
 from scm_evam.model.scm import SCM
 from scm_evam.report.plots import style
@@ -36,13 +36,40 @@ _KINDS = {"veto": "veto (XOR)", "condition": "condition of a treatment", "cut": 
 def plot_graph(
     model: SCM, view: str = "genes", *, genes: Genotype | None = None, ax: Axes | None = None
 ) -> Axes:
-    """One of the model's graphs, with cut edges dashed and the intervened variables marked.
+    """Draw a causal graph, with cut edges dashed and the intervened variables marked.
 
     An acyclic graph stands in layers. Genes that act on each other stand in a ring, with an MHN's
-    40 strongest effects. `genes` keeps only some.
+    40 strongest effects.
+
+    Parameters
+    ----------
+    model : SCM
+        Any model. Of an ensemble, the best model is drawn.
+    view : {"genes", "structural", "individual"}, default "genes"
+        Which of the model's graphs to draw.
+    genes : genotype, optional
+        Draw only these genes.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Raises
+    ------
+    InputError
+        If the model has no such graph, or it has over 300 nodes or 3,000 edges.
+
+    Examples
+    --------
+    >>> import scm_evam as se
+    >>> plot_graph(se.example("figure1").do({"C": 0})).get_title("left")
+    'OT; inactivate C'
     """
     require_model(model)
-    graph = _with_cut_edges(model, view)
+    graph = _with_cut_edges(model.best, view)
     if genes is not None:
         require_known(chosen := names_in(genes), model.genes)
         unwanted = set(model.genes).difference(chosen)
@@ -60,13 +87,14 @@ def plot_graph(
     if len(graph) > MOST_NODES or len(graph.edges) > MOST_EDGES:
         raise TooLargeError(
             f"{len(graph):,} nodes and {len(graph.edges):,} edges are too many to draw (the limits "
-            f"are {MOST_NODES} and {MOST_EDGES:,}); choose some with genes=, or export the graph"
+            f"are {MOST_NODES} and {MOST_EDGES:,}); choose some with ",
+            Parameter("genes"),
+            ", or export the graph",
         )
     canvas = _in_ring(graph, ax) if in_ring else _in_layers(graph, order, ax)
-    treatment = "".join(f"; {entry}" for entry in model.interventions[:3])
-    style.heading(
-        canvas.ax, f"{model.title}{treatment}{'; ...' * (len(model.interventions) > 3)}{hidden}"
-    )
+    title = "; ".join(map(str, [model.best.title, *model.interventions[:3]]))
+    more = "; ..." if len(model.interventions) > 3 else ""
+    style.heading_from_best(canvas.ax, title + more + hidden, model)
     shown = [name for name in _LOOKS if name in map(_meaning, graph.edges.values())]
     if shown:
         lines = [

@@ -28,9 +28,41 @@ def plot_paths(
     top: int = 6,
     ax: Axes | None = None,
 ) -> Axes:
-    """The `top` likeliest orders of the first `steps` mutations, as a tree for each model.
+    """Draw the likeliest orders of the first mutations, as a tree for each model.
 
-    Like hitting probabilities, they ignore sampling. A line is as thick as its way is likely.
+    Like hitting probabilities, they ignore sampling. A line is as thick as its path is likely.
+
+    Parameters
+    ----------
+    model : SCM
+        Any model without a schedule. Of an ensemble, the best model is drawn.
+    treated : SCM, optional
+        A second model, to draw under the first.
+    start : genotype, optional
+        Where the paths begin; by default at the wild type.
+    steps : int, default 3
+        How many mutations a path has.
+    top : int, default 6
+        How many paths each tree has.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Raises
+    ------
+    InputError
+        If a treatment begins late or ends, so that the paths depend on the time.
+
+    Examples
+    --------
+    >>> import scm_evam as se
+    >>> model = se.example("figure1")
+    >>> plot_paths(model, model.do({"A": 0})).get_title("left")
+    'The likeliest first mutations, in order'
     """
     steps, top = checked_count(steps, "steps"), checked_count(top, "top")
     trees = [tree for one in (model, treated) if one for tree in _trees(one, start, steps, top)]
@@ -45,17 +77,18 @@ def plot_paths(
         canvas.write((0, top_edge + _ROW / 2), title, style.FONT + 1, ha="left", weight="bold")
         colour = style.ORANGE if number else style.BLUE
         _draw_tree(canvas, root, paths, lefts, top_edge + 1.5 * _ROW, colour)
-    style.heading(canvas.ax, "The likeliest first mutations, in order")
+    style.heading_from_best(canvas.ax, "The likeliest first mutations, in order", model)
     return canvas.ax
 
 
 def _trees(model: SCM, start: Genotype | None, steps: int, top: int) -> Iterator[Tree]:
     """One for each of the likeliest falls of the coins."""
     require_model(model)
+    model = model.best
     for branch in sorted(model.branches, key=lambda branch: -branch.weight)[:_MOST_BRANCHES]:
         applied = itertools.compress(model.interventions, branch.applied)
         title = "; ".join(str(entry.operator) for entry in applied) or "untreated"
-        share = f"{branch.weight:.0%} of tumours: " * (len(model.branches) > 1)
+        share = f"{branch.weight:.0%} of tumours: " if len(model.branches) > 1 else ""
         paths = likeliest_paths(model, branch, start, steps, top)
         origin = first_genotype(model, branch.phases[0], start_row(model, start))
         yield (
@@ -98,5 +131,6 @@ def _draw_tree(
             )
     for path in paths:
         if path.genes:
-            share = f"{100 * path.chances[-1]:.{2 + (path.chances[-1] > 0.99)}g}%"
+            digits = 3 if path.chances[-1] > 0.99 else 2
+            share = f"{100 * path.chances[-1]:.{digits}g}%"
             canvas.write(right_ends[path.genes] + np.array([0.08, 0]), share, ha="left")

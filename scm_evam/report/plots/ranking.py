@@ -4,33 +4,62 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from scm_evam.analysis.results import Ranking
 from scm_evam.fitting.agreement import Agreement
-from scm_evam.model.errors import InputError, checked_count
+from scm_evam.model.errors import checked_count
 from scm_evam.model.genotypes import NO_TARGET
 from scm_evam.report import words
 from scm_evam.report.plots import style
+from scm_evam.report.verdict import verdict
 
 _ROW = 0.26
 
 
 def plot_ranking(
-    ranking: pd.DataFrame | Agreement, *, top: int = 25, ax: Axes | None = None
+    ranking: pd.DataFrame | Ranking | Agreement, *, top: int = 25, ax: Axes | None = None
 ) -> Axes:
-    """Each target's value, from the line of no intervention, with its 95% interval if it has one.
+    """Draw each target's value with its 95% interval, if it has one, and write the verdict below.
 
-    Of more than `top` targets, the best are shown, and up to five of those that do worst.
+    Parameters
+    ----------
+    ranking : DataFrame, Ranking or Agreement
+        What `rank`, `bootstrap` or `rank_methods` gives. The table may have been sorted, sliced or
+        joined to other columns.
+    top : int, default 25
+        The most targets to show. Of more, the best are shown, and up to five that do worst.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Raises
+    ------
+    InputError
+        If this is not a ranking.
+
+    Examples
+    --------
+    >>> import scm_evam as se
+    >>> plot_ranking(se.rank(se.example("figure1"))).get_title("left")
+    'Killing each target'
     """
     top = checked_count(top, "top")
     if isinstance(ranking, Agreement):
         return _side_by_side(ranking.ranks.head(top), ax)
-    if "objective" not in getattr(ranking, "attrs", ()) or not (
-        NO_TARGET in ranking.index and {"value", "worse", "standard_error"} <= set(ranking.keys())
-    ):
-        raise InputError(f"expected what rank gives, with all its columns and the row {NO_TARGET}")
-    untreated, targets = ranking.loc[NO_TARGET, "value"], ranking.drop(NO_TARGET)
+    record = ranking if isinstance(ranking, Ranking) else Ranking.from_frame(ranking)
+    return draw_ranking(record, top, ax, style.wrapped(verdict(record)))
+
+
+def draw_ranking(
+    ranking: Ranking, top: int = 25, ax: Axes | None = None, caption: list[str] | None = None
+) -> Axes:
+    untreated, targets = ranking.table["value"][NO_TARGET], ranking.table.drop(NO_TARGET)
     worst = min(int(targets["worse"].sum()), top // 5) if len(targets) > top else 0
     shown = pd.concat([targets.head(top - worst), targets.tail(worst)])
-    ax = style.axes_for(ax, 5, _ROW * len(shown) + 0.3)
+    ax = style.axes_for(ax, 5, _ROW * len(shown) + 0.3, len(caption or ()))
     rows, worse = np.arange(len(shown)), shown["worse"].to_numpy()
     keys: dict[str, object] = {
         words.no_target(ranking): ax.axvline(untreated, color=style.INK, ls="--", lw=1)
@@ -41,32 +70,39 @@ def plot_ranking(
         (points,) = ax.plot(values, rows[chosen], marker, color=colour, ms=7, zorder=3)
     if worse.any():
         keys["worse than none"] = points
-    if "low" in shown:
+    if words.has_intervals(ranking):
         ends = untreated + shown["low"], untreated + shown["high"]
-        keys[f"95% of the {words.replicates(ranking)}"] = ax.hlines(rows, *ends, color=style.INK)
-    elif not ranking.attrs["exact"]:
+        label = f"95% interval, from {words.replicates(ranking)}"
+        keys[label] = ax.hlines(rows, *ends, color=style.INK)
+    elif not ranking.exact:
         margin = 1.96 * shown["standard_error"]
         ends = shown["value"] - margin, shown["value"] + margin
         keys["95% interval of the simulation"] = ax.hlines(rows, *ends, color=style.INK)
-    died = [
-        f" ({share:.0%} extinct)" if share > 0 else "" for share in shown.get("extinct", 0 * rows)
-    ]
-    style.rows_of(ax, [words.combination(t) + d for t, d in zip(shown.index, died, strict=True)])
+    extinct = shown.get("extinct", 0 * rows)
+    style.rows_of(ax, list(map(_label, shown.index, extinct)))
+    for tick, contender in zip(ax.get_yticklabels(), shown["contender"], strict=True):
+        if contender and not ranking.doubt:
+            tick.set_fontweight("bold")
     ax.ticklabel_format(axis="x", useOffset=False)
     ax.locator_params(axis="x", nbins=6)
     ax.use_sticky_edges = False
     ax.margins(x=0.06)
-    ax.set_xlabel(style.text(words.scale_of(ranking), 90))
+    ax.set_xlabel(style.text(words.scale_of(ranking), 110))
     title = words.action(ranking, "each target")
-    if ranking.attrs["start"]:
-        title += f" in a tumour with {ranking.attrs['start']}"
+    if ranking.start:
+        title += f" in a tumour with {ranking.start}"
     if len(shown) < len(targets):
-        title += (
-            f": the best {top - worst}{f' and worst {worst}' * bool(worst)} of {len(targets):,}"
-        )
+        last = f" and last {worst}" if worst else ""
+        title += f": the first {top - worst}{last} of {len(targets):,}"
     style.heading(ax, title)
     style.legend_below(ax, list(keys.values()), list(keys))
+    style.caption(ax, caption or [], drop=68)
     return ax
+
+
+def _label(target: str, extinct: float) -> str:
+    name = words.combination(target)
+    return f"{name} ({extinct:.0%} extinct)" if extinct > 0 else name
 
 
 def _side_by_side(ranks: pd.DataFrame, ax: Axes | None) -> Axes:

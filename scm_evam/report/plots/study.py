@@ -16,7 +16,32 @@ _LOOKS = ((style.ORANGE, "o"), (style.BLUE, "s"), (style.GREEN, "^"), (style.VER
 
 
 def plot_study(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
-    """Each method's mean τ with its 95% interval: a panel for each objective, from `evaluate`."""
+    """Draw each method's mean τ with its 95% interval, in a panel for each objective.
+
+    Parameters
+    ----------
+    table : DataFrame
+        What `evaluate` gives.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Raises
+    ------
+    InputError
+        If this is not the table of a study.
+
+    Examples
+    --------
+    >>> import scm_evam as se
+    >>> table = se.evaluate(truths="cbn", genes=4, replicates=2, methods="ot", workers=1)
+    >>> len(plot_study(table).child_axes)
+    3
+    """
     summary = summarise(table)
     methods, sizes = list(table["method"].unique()), sorted(table["samples"].unique())
     ax = style.axes_for(ax, 8.4, len(methods) * (0.16 + 0.09 * len(sizes)) + 0.3)
@@ -25,7 +50,7 @@ def plot_study(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     keys = {}
     for place, objective in enumerate(OBJECTIVES):
         panel = ax.inset_axes((place * 0.345, 0, 0.31, 1))
-        style.rows_of(panel, [words.method_title(method) * (place == 0) for method in methods])
+        style.rows_of(panel, ["" if place else words.method_title(method) for method in methods])
         for row in (row for row, method in enumerate(methods) if method in RIVALS):
             panel.axhspan(row - 0.5, row + 0.5, color="#f0f0f0", lw=0, zorder=0)
         for number, (size, (colour, marker)) in enumerate(zip(sizes, itertools.cycle(_LOOKS))):

@@ -1,0 +1,103 @@
+"""From a file to a ranking, for the command line, the report and any other interface."""
+
+from collections.abc import Mapping
+from contextlib import nullcontext
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from scm_evam.analysis.computation import Computation
+from scm_evam.analysis.question import Question
+from scm_evam.analysis.ranking import rank_targets
+from scm_evam.analysis.results import Ranking
+from scm_evam.engine.machine import Watcher, watched
+from scm_evam.files.tables.source import FilePath
+from scm_evam.model.genotypes import as_rows
+from scm_evam.model.scm import SCM
+from scm_evam.workflow.loading import genes_of, loaded
+from scm_evam.workflow.modelling import Fitting, Treatment, modelled
+
+STAGES = ("Reading", "Modelling", "Ranking")
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """The fitted and treated `model`, what it was asked and how, and the `ranking` it gave."""
+
+    model: SCM
+    question: Question
+    computation: Computation
+    ranking: Ranking
+
+
+def analyse(
+    source: FilePath | SCM | pd.DataFrame,
+    question: Question = Question(),  # noqa: B008 (the records are immutable)
+    *,
+    reading: Mapping[str, Any] | None = None,
+    fitting: Fitting = Fitting(),  # noqa: B008
+    treatment: Treatment = (),
+    computation: Computation = Computation(),  # noqa: B008
+    progress: Watcher | None = None,
+) -> Analysis:
+    """Read a file, fit it if it is a cohort, apply a treatment, and rank the targets.
+
+    This is what ``scm-evam rank`` does. Each step is taken once.
+
+    Parameters
+    ----------
+    source : path, SCM or DataFrame
+        A model or a cohort, or a file that holds one.
+    question : Question, optional
+        What to rank the targets by; by default the mean number of mutations after a kill.
+    reading : mapping, optional
+        Options of `read` or `read_cohort`, such as ``{"top": 10}``.
+    fitting : Fitting, optional
+        How a cohort is fitted.
+    treatment : sequence of interventions, optional
+        What is applied before any target is hit. The entries of a model's `interventions`, which
+        carry their own times, are accepted too.
+    computation : Computation, optional
+        Whether the ranking is exact or simulated.
+    progress : callable, optional
+        Called as ``progress(what, done, total)`` at each of the three stages ("Reading",
+        "Modelling" and "Ranking"), and as the long loops within them advance. `total` may be None.
+        It may be called from several threads. To stop the work, it raises `Cancelled`.
+
+    Returns
+    -------
+    Analysis
+        Its `model` is the fitted and treated model, and ``ranking.to_frame()`` is the table that
+        `rank` gives.
+
+    Raises
+    ------
+    InputError
+        If the file or an option is bad.
+    Cancelled
+        If `progress` raises it. Any workers are stopped.
+
+    Examples
+    --------
+    >>> import scm_evam as se
+    >>> cohort = se.sample(se.example("figure1"), 500)
+    >>> analysis = analyse(cohort, fitting=Fitting("ot"), treatment=[se.Kill("B")])
+    >>> analysis.model, analysis.ranking.best_target
+    (<OT of 4 genes: A, B, C, D; kill B>, 'A')
+    """
+
+    def begin(stage: str) -> None:
+        if progress is not None:
+            progress(stage, STAGES.index(stage), len(STAGES))
+
+    with nullcontext() if progress is None else watched(progress):
+        begin("Reading")
+        content = loaded(source, reading or {})
+        # A misspelt gene is refused here, before the fit.
+        named = (question.focal, question.targets, question.start)
+        as_rows([genes for genes in named if genes is not None], genes_of(content))
+        begin("Modelling")
+        model = modelled(content, fitting, treatment)
+        begin("Ranking")
+        return Analysis(model, question, computation, rank_targets(model, question, computation))

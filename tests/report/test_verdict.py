@@ -1,0 +1,64 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import scm_evam as se
+from scm_evam.analysis.results import Ranking
+from scm_evam.report.verdict import verdict
+from tests.support.verdicts import DOUBT, apart, disagreeing, doubted
+
+
+def said(model, **options):
+    return " ".join(verdict(Ranking.from_frame(se.rank(model, **options))))
+
+
+def test_one_model_is_taken_as_true():
+    text = said(apart(A=3, B=1))
+    assert text.startswith("Best target: A. Killing it lowers the mean number of mutations")
+    assert "from 1.25 to 0.5." in text
+    assert "takes the model as true" in text
+
+
+@pytest.mark.parametrize(("rate", "words"), [(1, "A and B tie."), (0.99, "are nearly tied.")])
+def test_ties_and_near_ties_are_named_together(rate, words):
+    text = said(apart(A=1, B=rate, C=0.1))
+    assert text.startswith("A and B") and words in text
+    assert "best" not in text.lower()
+
+
+def test_a_target_without_rivals_is_not_called_best():
+    assert said(apart(A=3, B=1), targets="B").startswith("Killing B lowers")
+
+
+def test_an_ensemble_gives_each_contender_its_chance_and_interval():
+    members = [apart(A=3, B=1, C=0.1)] * 32 + [apart(A=1, B=3, C=0.1)] * 8
+    text = said(se.Ensemble(members))
+    assert "The contenders are A and B." in text
+    assert "A: 80% chance of being best, effect -0.7 (95% interval -0.75 to -0.5)." in text
+    assert "B: 20% chance of being best" in text
+    assert "all 40 members" in text and "CBN (100%)" in text
+    assert "Best target" not in text and "C:" not in text
+
+
+@given(st.integers(1, 99).filter(lambda share: share not in (10, 90)))
+def test_a_best_target_needs_nine_chances_in_ten(share):
+    text = said(se.Ensemble([apart(A=3, B=1), apart(A=1, B=3)], [share, 100 - share]))
+    assert ("Best target: A." in text, "Best target: B." in text) == (share > 90, share < 10)
+
+
+def test_families_that_disagree_are_named():
+    text = said(disagreeing())
+    assert "disagree on A: targeting it helps under CBN, and harms under MHN." in text
+    assert "CBN (50%)" in text and "MHN (50%)" in text
+
+
+@pytest.mark.parametrize("model", [apart(A=3, B=1), se.Ensemble([apart(A=3, B=1)] * 3)])
+def test_with_doubt_the_reason_is_given_and_no_target(model):
+    text = said(doubted(model))
+    assert DOUBT in text
+    assert "best" not in text.lower() and "Killing" not in text
+
+
+def test_a_table_without_its_contenders_names_no_winner():
+    table = se.rank(apart(A=3, B=1, C=0.1)).drop("A")
+    assert "Best target" not in " ".join(verdict(Ranking.from_frame(table)))
