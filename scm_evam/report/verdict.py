@@ -63,7 +63,7 @@ def _nothing_helps(ranking: Ranking, subject: str) -> str:
     sentence = f"No {subject} does better than none"
     if ranking.uncertainty and "p_best" in ranking.table:
         chance = words.percent(ranking.table["p_best"][NO_TARGET])
-        return f"{sentence}: the chance that none is best is {chance}."
+        return f"{sentence}. The chance that {words.no_target(ranking)} is best is {chance}."
     return f"{sentence}." if ranking.exact else f"{sentence}, as far as this simulation can tell."
 
 
@@ -158,15 +158,10 @@ def _change(ranking: Ranking, subject: str, targets: list[str]) -> str:
 
 
 def _harm(ranking: Ranking) -> Iterator[str]:
-    worse = ranking.table[ranking.table["worse"]]
-    unsure = worse.iloc[:0]
-    if words.has_intervals(ranking):
-        unsure = worse[(worse["low"] <= 0) & (worse["high"] >= 0)]
-    none = words.no_target(ranking)
-    if len(worse) > len(unsure):
-        yield f"Worse than {none}: {words.joined(worse.index.drop(unsure.index))}."
-    if len(unsure):
-        yield f"Perhaps worse than {none}: {words.joined(unsure.index)}."
+    marks = words.harm(ranking)
+    for mark, targets in sorted(marks.index.groupby(marks).items(), reverse=True):
+        if mark:
+            yield f"{mark.capitalize()} than {words.no_target(ranking)}: {words.joined(targets)}."
 
 
 def _disagreements(ranking: Ranking) -> Iterator[str]:

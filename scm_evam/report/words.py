@@ -25,10 +25,19 @@ def for_people(ranking: "Ranking") -> "pd.DataFrame":
     if has_intervals(ranking):
         hidden |= {"own", "rest"}
     shown = table[["rank", *(column for column in table if column not in hidden)]]
-    marks = table["worse"].map({True: "worse", False: ""})
+    marks = harm(ranking)
     if len(ranking.contenders) > 1 and not ranking.doubt:
         marks = marks.mask(table["contender"], "contender")
     return shown.assign(**{"": marks}) if any(marks) else shown
+
+
+def harm(ranking: "Ranking") -> "pd.Series":
+    """For each target "worse", "perhaps worse" if its interval reaches 0, or no words."""
+    table = ranking.table
+    marks = table["worse"].map({True: "worse", False: ""})
+    if not has_intervals(ranking):
+        return marks
+    return marks.mask(table["worse"] & (table["low"] <= 0) & (table["high"] >= 0), "perhaps worse")
 
 
 def has_intervals(ranking: "Ranking") -> bool:

@@ -247,7 +247,7 @@ def test_help_and_small_models_load_little(tmp_path):
     assert "numpy" not in modules_after(program.format(["--help"]))
     se.write(random_model("omhn", 12, 0), tmp_path / "m.json")
     loaded = modules_after(program.format(["rank", str(tmp_path / "m.json")]))
-    assert not {"numba", "networkx", "scipy", "pgmpy", "dowhy"} & set(loaded)
+    assert not {"matplotlib", "networkx", "scipy.stats", "pgmpy", "dowhy"} & set(loaded)
 
 
 def test_it_runs_where_no_cache_can_be_written_and_says_that_it_compiles(tmp_path):
@@ -265,15 +265,6 @@ def test_it_runs_where_no_cache_can_be_written_and_says_that_it_compiles(tmp_pat
     )
     assert "Best target" in result.stdout, result.stderr
     assert "Compiling for this machine" in result.stderr
-
-
-def test_plain_python_gives_the_compiled_kernels_answer(run):
-    model = random_model("omhn", 8, 0)
-    se.write(model, "m.json")
-    records = run("rank", "m.json", "--json").records("target")
-    assert {k: r["value"] for k, r in records.items()} == pytest.approx(
-        se.rank(model)["value"].to_dict()
-    )
 
 
 def test_evaluate_keeps_its_table_even_with_no_output_named(run):

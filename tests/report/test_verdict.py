@@ -46,6 +46,14 @@ def test_a_best_target_needs_nine_chances_in_ten(share):
     assert ("Best target: A." in text, "Best target: B." in text) == (share > 90, share < 10)
 
 
+@pytest.mark.parametrize(("share", "words"), [(0.5, "Perhaps worse than"), (0.99, "Worse than")])
+def test_harm_is_certain_only_if_the_interval_says_so(share, words):
+    # B competes with A to come first, unless it needs A.
+    after = se.cbn({"A": [], "B": ["A"]}, {"A": 1, "B": 1})
+    ensemble = se.Ensemble([apart(A=1, B=1), after], [share, 1 - share])
+    assert f"{words} no intervention: B." in said(ensemble, objective="genotype", focal="A")
+
+
 def test_families_that_disagree_are_named():
     text = said(disagreeing())
     assert "disagree on A: targeting it helps under CBN, and harms under MHN." in text

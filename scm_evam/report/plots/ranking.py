@@ -69,7 +69,7 @@ def draw_ranking(
         ax.barh(rows[chosen], values - untreated, 0.55, untreated, color=colour, alpha=0.3)
         (points,) = ax.plot(values, rows[chosen], marker, color=colour, ms=7, zorder=3)
     if worse.any():
-        keys["worse than none"] = points
+        keys["worse on average" if ranking.uncertainty else "worse than none"] = points
     if words.has_intervals(ranking):
         ends = untreated + shown["low"], untreated + shown["high"]
         label = f"95% interval, from {words.replicates(ranking)}"
