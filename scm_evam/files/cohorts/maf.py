@@ -31,7 +31,7 @@ def read(source: Source, options: Options) -> pd.DataFrame:
     table = _variants(source)
     # Samples are collected before any row is left out.
     seen, sample_of = table.column(SAMPLE).factorised()
-    if nameless := {name for name in seen if folded(name) in _NO_SAMPLE}:
+    if nameless := {name for name in seen if name.casefold().strip("_.-") in _NO_SAMPLE}:
         barcodes = table.column(SAMPLE)
         barcodes.refuse(barcodes.mapped(nameless.__contains__), "names no sample; fill in its name")
     sequencing = Sequencing(source)

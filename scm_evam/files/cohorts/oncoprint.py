@@ -1,6 +1,7 @@
 """The matrix behind an oncoprint, from maftools or ComplexHeatmap: words for the alterations."""
 
 import re
+from collections import Counter
 
 import pandas as pd
 
@@ -19,7 +20,7 @@ def _header(source: Source) -> Row:
     """The last row of names above the first alteration."""
     header = source.sheet.head[0]
     for row in source.sheet.head[1:]:
-        if any(is_altered(cell) is not None for cell in row.filled[1:]):
+        if any(is_altered(cell) is not None for cell in set(row.filled[1:])):
             return header
         if any(as_state(cell) is None for cell in row.filled[1:]):
             header = row
@@ -31,8 +32,8 @@ def recognises(source: Source) -> bool:
     rows = [row.filled for row in source.sheet.below(_header(source))]
     if any(is_altered(row[0]) is not None or as_state(row[0]) is not None for row in rows):
         return False
-    cells = [cell for row in rows for cell in row[1:] if as_state(cell) in (None, 1)]
-    return 2 * sum(is_altered(cell) is not None for cell in cells) > len(cells)
+    cells = Counter(cell for row in rows for cell in row[1:] if as_state(cell) in (None, 1))
+    return 2 * sum(n for cell, n in cells.items() if is_altered(cell) is not None) > cells.total()
 
 
 def read(source: Source, options: Options) -> pd.DataFrame:

@@ -7,7 +7,7 @@ such a row puts its cells under the wrong headings.
 import csv
 import io
 import re
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 import pandas as pd
@@ -31,17 +31,17 @@ class Body(io.TextIOBase):
         self.comments: list[str] = []
         self.unfinished_line = ""
 
-    def cells(self, columns: list[int]) -> pd.DataFrame:
-        """A row for each line. An empty line or a comment starts with a lone #."""
+    def cells(self, types: dict[int, Any]) -> pd.DataFrame:
+        """These columns, with a row for each line. An empty line or a comment is a lone #."""
         return pd.read_csv(
             self,  # type: ignore[call-overload]
             sep=r"\s+" if self._separator == " " else self._separator,
             # A stray quote in a tab-separated file must not swallow the rows after it.
             quoting=csv.QUOTE_NONE if self._separator == "\t" else csv.QUOTE_MINIMAL,
             names=range(self._width),
-            usecols=columns,
+            usecols=list(types),
             index_col=False,
-            dtype=object,
+            dtype=types,
             na_filter=False,
             skipinitialspace=self._separator != "\t",  # For a quote after a space; slow.
             skip_blank_lines=False,

@@ -4,6 +4,7 @@ import csv
 import math
 import re
 import unicodedata
+from functools import lru_cache
 
 NOT_PROFILED = -1
 
@@ -64,6 +65,7 @@ def is_number(cell: str) -> bool:
     return not math.isnan(as_number(cell))
 
 
+@lru_cache(maxsize=1024)
 def as_state(cell: str) -> int | None:
     """0, 1 or NOT_PROFILED; None for a cell that is none of these."""
     number = as_number(cell)

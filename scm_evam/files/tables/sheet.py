@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import IO
 
+import numpy as np
 import pandas as pd
 
 from scm_evam.engine.machine import require_memory
@@ -40,7 +41,7 @@ class Row:
     def is_comment(self) -> bool:
         return self.cells[0].startswith("#")
 
-    @property
+    @cached_property
     def has_values(self) -> bool:
         """Whether it looks like data. One word such as T or NA may still be a heading."""
         states = sum(as_state(cell) is not None for cell in self.filled)
@@ -67,7 +68,7 @@ class Sheet:
     def below(self, header: Row) -> list[Row]:
         """The first rows under a header."""
         rows = (row for row in self.head if row.line > header.line)
-        return [row for row in rows if row.has_values or not row.is_comment]
+        return [row for row in rows if not row.is_comment or row.has_values]
 
     def header_with(self, *names: str) -> Row | None:
         """The first row that holds all these headings."""
@@ -105,18 +106,23 @@ class Sheet:
             require_memory(24 * self._size, "this table", "keep only the columns needed")
         elif not names[-1]:
             kept.append(len(names) - 1)
+        types = {k: "category" if only and self._repeats(k) else np.dtype(object) for k in kept}
         with self.text() as text:
             for _ in range(header.line):
                 text.readline()
             body = Body(text, header.line, self.separator, len(names), strict=bool(only))
             try:
-                cells = body.cells(kept)
+                cells = body.cells(types)
             except pd.errors.ParserError:
                 raise self._open_quote(header) from None
         table = Table.of([names[i] for i in kept], cells, header.line, self.separator)
         self._require_sound(table, header, body.unfinished_line)
         above = [" ".join(row.filled) for row in self.head if row.line < header.line]
         return replace(table, comments=above + body.comments)
+
+    def _repeats(self, column: int) -> bool:
+        """Whether a column starts with few distinct cells. It then reads quicker as categories."""
+        return 2 * len({tuple(row.cells[column : column + 1]) for row in self.head}) < HEAD_LINES
 
     def _names(self, header: Row) -> list[str]:
         """A heading, perhaps empty, for each column of the rows below."""

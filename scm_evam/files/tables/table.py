@@ -36,7 +36,7 @@ class Table:
     @classmethod
     def of(cls, names: list[str], cells: pd.DataFrame, header_line: int, separator: str) -> "Table":
         """From the raw cells under a header, less comments and empty rows and columns."""
-        codes, words = _coded([column.to_numpy() for _, column in cells.items()])
+        codes, words = _coded([column.values for _, column in cells.items()])
         lines = header_line + 1 + np.arange(len(codes))
         table = cls(names, codes, words, lines, header_line, separator)
         filled = ~table.empty
@@ -83,7 +83,9 @@ class Table:
     def columns(self, kept: Sequence[int]) -> "Table":
         if list(kept) == list(range(len(self.names))):
             return self
-        return replace(self, names=[self.names[i] for i in kept], codes=self.codes.T[list(kept)].T)
+        # A single column is a view, since a MAF's are long and are asked for often.
+        codes = self.codes[:, kept[0], None] if len(kept) == 1 else self.codes.T[list(kept)].T
+        return replace(self, names=[self.names[i] for i in kept], codes=codes)
 
     def starting_with(self, column: int) -> "Table":
         return self.columns(sorted(range(len(self.names)), key=lambda other: other != column))
@@ -119,7 +121,7 @@ class Table:
 
     def factorised(self) -> tuple[list[str], Ints]:
         """The distinct cells of the first column as they come, and which of them each row has."""
-        which, codes = pd.factorize(self.codes[:, 0])
+        which, codes = pd.factorize(self.codes[:, 0], size_hint=256)
         return self.words[codes].tolist(), which
 
     def distinct(self) -> list[str]:
@@ -182,12 +184,15 @@ class Table:
         return values[:, 0].astype(np.intp)
 
 
-def _coded(columns: list[NDArray[np.object_]]) -> tuple[Ints, NDArray[np.object_]]:
+def _coded(columns: list[Any]) -> tuple[Ints, NDArray[np.object_]]:
     """A code for each cell, and the cleaned text of each code."""
     codes = np.empty((len(columns[0]), len(columns)), dtype=np.intp, order="F")
     code_of: dict[str, int] = {}
     for k, column in enumerate(columns):
-        which, texts = pd.factorize(column, size_hint=256)
-        known = [code_of.setdefault(cleaned(text), len(code_of)) for text in texts]
+        if isinstance(column, pd.Categorical):
+            which, texts = column.codes, column.categories
+        else:
+            which, texts = pd.factorize(column, size_hint=256)
+        known = [code_of.setdefault(cleaned(text), len(code_of)) for text in texts.tolist()]
         codes[:, k] = np.array(known, dtype=np.intp)[which]
     return codes, np.array(list(code_of), dtype=object)
