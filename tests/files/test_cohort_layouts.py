@@ -32,6 +32,24 @@ def test_the_names_tell_which_way_round_a_table_is(saved, corner, genes, samples
         assert se.read_cohort(saved(text)).to_dict() == frame.to_dict()
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        ",S1,S2,S3\nKRAS,1,0,1\nT,0,0,1\nMYC,0,0,0\n",
+        ",sample,S1,S2,S3\n1,KRAS,1,0,1\n2,TBXT,0,0,1\n3,MYC,0,0,0\n",
+        "S1,S2,S3,\n1,0,1,KRAS\n0,0,1,TBXT\n0,0,0,MYC\n",
+        'Gene\tS1\tS2\tS3\n"KRAS\n(mut)"\t1\t0\t1\nTBXT\t0\t0\t1\nMYC\t0\t0\t0\n',
+    ],
+)
+def test_the_genes_of_the_rows_are_found_in_any_column(saved, text):
+    assert se.read_cohort(saved(text)).sum(axis=1).to_dict() == {"S1": 1, "S2": 0, "S3": 2}
+
+
+def test_a_wild_type_may_be_the_first_row_of_ones_and_blanks(saved):
+    cohort = se.read_cohort(saved("id,A,B\nx,,\ny,1,\nz,,1\n"), missing="zero")
+    assert cohort.to_dict("list") == {"A": [0, 1, 0], "B": [0, 0, 1]}
+
+
 def test_where_the_names_do_not_tell_the_user_must(saved, refusal):
     text = ",ash,elm,oak\nred,1,0,1\nblue,0,0,1\n"
     assert "cannot tell whether 'oak' on line 1 is a gene or a sample" in refusal(text)
@@ -86,6 +104,7 @@ def test_a_sparse_oncoprint_keeps_its_wild_types(saved):
         ("c1,-1,1\nc2,0,0\n", "line 1 is data"),
         ("1,NA,0\n1,0,0\n", "line 1 is a sample"),
         ("TRUE,FALSE,TRUE\nTRUE,TRUE,TRUE\nTRUE,TRUE,TRUE\nTRUE,TRUE,TRUE\n", "line 1 is a sample"),
+        ("A,B\n1,\n,1\n,\n", "line 4 is empty, and may be a sample"),
         ("101\n110\n", "3 digits; name as many genes"),
     ],
 )
@@ -116,7 +135,7 @@ def test_a_heading_may_be_wrapped(saved, refusal, separator):
 @settings(max_examples=40, derandomize=True, deadline=None)
 @given(
     st.lists(st.lists(st.booleans(), min_size=3, max_size=3), min_size=1).filter(
-        lambda rows: any(map(any, rows))
+        lambda rows: any(rows[-1])
     ),
     st.sampled_from(",\t;"),
     st.sampled_from(["\n", "\r\n", "\n\n"]),

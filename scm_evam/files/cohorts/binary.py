@@ -4,10 +4,10 @@ import re
 
 import pandas as pd
 
-from scm_evam.files.cohorts.orientation import BARCODE, SAMPLE_HEADING, genes_in_rows
+from scm_evam.files.cohorts.orientation import BARCODE, SAMPLE_HEADING, genes_in_rows, row_labels
 from scm_evam.files.cohorts.selection import cohort_of_gene_rows, cohort_of_table
 from scm_evam.files.options import Options
-from scm_evam.files.tables.cells import NOT_PROFILED, as_number, as_state, folded, is_number
+from scm_evam.files.tables.cells import NOT_PROFILED, as_number, as_state, folded, is_number, is_text
 from scm_evam.files.tables.sheet import Row, Sheet
 from scm_evam.files.tables.source import Source, counted
 from scm_evam.files.tables.table import Table
@@ -39,9 +39,8 @@ def read(source: Source, options: Options) -> pd.DataFrame:
 
 
 def has_labels(sheet: Sheet) -> bool:
-    """Whether each row starts with a name, under a header."""
-    rows = sheet.below(sheet.header)
-    return not _is_data(sheet.header) and all(as_state(row.filled[0]) is None for row in rows)
+    """Whether the rows have names, under a header."""
+    return not _is_data(sheet.header) and bool(row_labels(sheet, sheet.header))
 
 
 def _is_transposed(sheet: Sheet, table: Table, options: Options) -> bool:
@@ -75,7 +74,7 @@ def _values(row: Row) -> list[str]:
 def _is_data(row: Row) -> bool:
     """Whether the first row is already a sample. Genes may be numbered, or be called N and T."""
     cells = _values(row)
-    if not cells or not all(is_number(cell) or as_state(cell) is not None for cell in cells):
+    if not cells or any(map(is_text, cells)):
         return False
     if cells in ([str(start + k) for k in range(len(cells))] for start in (0, 1)):
         return bool(row.cells[0]) and len(cells) < 3 and "2" not in cells
@@ -100,14 +99,17 @@ def _header_from_genes(row: Row, options: Options) -> Row:
 
 
 def _with_empty_samples(source: Source, genes: Table) -> Table:
-    """An empty row is a sample where other rows have empty cells too, or none has a 0."""
+    """An empty row is a sample, unless the table writes 0 and has no other empty cell."""
     if not genes.empty_lines:
         return genes
-    lines = genes.empty_lines
-    if 0 in map(as_state, genes.distinct()):
-        has_gaps = genes.empty.any()
-        lines = [line for line in lines if has_gaps and line < genes.lines[-1]]
-    if not lines:
+    has_zeros = 0 in map(as_state, genes.distinct())
+    lines = [line for line in genes.empty_lines if line < genes.lines[-1]]
+    if not has_zeros and len(lines) < len(genes.empty_lines):
+        raise InputError(
+            f"line {genes.empty_lines[-1]} is empty, and may be a sample with no mutation or be "
+            "left over; write 0 in the cells of the last sample, or delete the empty rows after it"
+        )
+    if not lines or (has_zeros and not genes.empty.any()):
         return genes
     source.remarks.append(f"{counted(len(lines), 'empty row')} taken as samples")
     return genes.with_empty_rows(lines)

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from scm_evam.files.tables.cells import as_state, folded
+from scm_evam.files.tables.cells import as_state, folded, is_text
 from scm_evam.files.tables.sheet import Row, Sheet
 
 GENE_HEADINGS = (
@@ -38,11 +38,20 @@ def genes_in_rows(sheet: Sheet, header: Row) -> bool | None:
     columns = _sample_likeness(
         [n for n in header.filled if not SAMPLE_HEADING.fullmatch(folded(n))]
     )
-    labels = [row.filled[0] for row in sheet.below(header)]
-    rows = _sample_likeness(labels)
+    rows = _sample_likeness(row_labels(sheet, header))
     if columns - rows >= 2 and rows < 2:
         return True
     return False if rows > columns else None
+
+
+def row_labels(sheet: Sheet, header: Row) -> list[str]:
+    """The name of each of the first rows, or none if the rows have no names."""
+    rows = [row.filled for row in sheet.below(header)]
+    labels = [cells[0] for cells in rows]
+    if {"", "sample"} & set(header.cells):  # The names may follow row numbers, or come last.
+        texts = [next(filter(is_text, cells), "") for cells in rows]
+        labels = texts if all(texts) and len(set(texts)) == len(texts) else labels
+    return labels if 2 * sum(as_state(label) is None for label in labels) > len(labels) else []
 
 
 def corner_names_samples(header: Row) -> bool:

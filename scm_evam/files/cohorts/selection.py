@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from scm_evam.files.cohorts.orientation import GENE_HEADINGS
 from scm_evam.files.options import Options
-from scm_evam.files.tables.cells import NOT_PROFILED, as_state
+from scm_evam.files.tables.cells import NOT_PROFILED, as_state, is_text
 from scm_evam.files.tables.source import Source, at, counted
 from scm_evam.files.tables.table import NOT_BINARY, Table
 from scm_evam.model.errors import InputError, Message, Parameter, checked_choice, checked_count
@@ -69,7 +69,12 @@ def cohort_of_gene_rows(
 ) -> pd.DataFrame:
     """From a table with a row for each gene, which a column such as Gene, or the first, names."""
     table = table.without("Entrez_Gene_Id", "Cytoband")
-    table = table.starting_with(table.find(*GENE_HEADINGS) or 0)
+    if (labels := table.find(*GENE_HEADINGS)) is None:
+        corners = [k for k, name in enumerate(table.names) if k == 0 or name in ("", "sample")]
+        labels = corners[int(table.columns(corners).mapped(is_text).sum(axis=0).argmax())]
+    # A first column with no heading only numbers the rows.
+    others = (k for k, name in enumerate(table.names) if k != labels and (k or name))
+    table = table.columns([labels, *others])
     table = table.rows(np.array(named_genes(table.texts(), options)))
     genes, cells = table.texts(), table.columns(range(1, len(table.names)))
     if not cells.names:

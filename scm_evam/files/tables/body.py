@@ -12,7 +12,7 @@ from typing import IO, Any
 import numpy as np
 import pandas as pd
 
-from scm_evam.files.tables.cells import split
+from scm_evam.files.tables.cells import split, unwrapped
 from scm_evam.model.errors import InputError
 
 _BLOCK = 1 << 18
@@ -34,7 +34,7 @@ class Body(io.TextIOBase):
     def cells(self, types: dict[int, Any]) -> pd.DataFrame:
         """These columns, with a row for each line. An empty line or a comment is a lone #."""
         return pd.read_csv(
-            self,  # type: ignore[call-overload]
+            self,
             sep=r"\s+" if self._separator == " " else self._separator,
             # A stray quote in a tab-separated file must not swallow the rows after it.
             quoting=csv.QUOTE_NONE if self._separator == "\t" else csv.QUOTE_MINIMAL,
@@ -59,6 +59,9 @@ class Body(io.TextIOBase):
         if self._separator == " ":
             block = block.replace("\t", " ")
         count, unusual = self._survey(block)
+        if unusual and self._separator == "\t" and '"' in block:
+            block = unwrapped(block).replace("\r", " ")
+            _, unusual = self._survey(block)
         if unusual:
             lines = block.split("\n")
             for row in unusual:

@@ -19,7 +19,13 @@ _STATES = (
 )
 # A spreadsheet takes text that starts so for a formula, unless an apostrophe comes first.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_QUOTED_CELL = re.compile(r'(?<![^\t;,| \n])"(?:[^"\t]|"")*+"(?![^\t;,| \n])')
 _PUNCTUATION = str.maketrans("", "", " \xa0_.#-")
+
+
+def unwrapped(text: str) -> str:
+    """The text with a carriage return for each line break inside a quoted cell."""
+    return _QUOTED_CELL.sub(lambda cell: cell[0].replace("\n", "\r"), text)
 
 
 def split(line: str, separator: str) -> list[str]:
@@ -70,6 +76,11 @@ def as_state(cell: str) -> int | None:
     """0, 1 or NOT_PROFILED; None for a cell that is none of these."""
     number = as_number(cell)
     return int(number) if number in (0, 1) else _STATES.get(cell.casefold())
+
+
+def is_text(cell: str) -> bool:
+    """Whether it is neither a number nor a word for 0, 1 or a gap."""
+    return as_state(cell) is None and not is_number(cell)
 
 
 def folded(heading: str) -> str:

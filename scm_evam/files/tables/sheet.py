@@ -1,7 +1,6 @@
 """Finding the table in a text file or a workbook, as people and spreadsheets save it."""
 
 import itertools
-import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
@@ -14,14 +13,13 @@ import pandas as pd
 
 from scm_evam.engine.machine import require_memory
 from scm_evam.files.tables.body import Body
-from scm_evam.files.tables.cells import as_state, cleaned, folded, is_number, split
+from scm_evam.files.tables.cells import as_state, cleaned, folded, is_number, split, unwrapped
 from scm_evam.files.tables.table import Table
 from scm_evam.model.errors import InputError
 
 SEPARATORS = "\t;,| "
 HEAD_LINES = 60
 NOT_UTF8 = "is not UTF-8 text; save the file with that encoding (in Excel: CSV UTF-8)"
-_QUOTED_CELL = re.compile(r'(?<![^\t;,| \n])"(?:[^"\t]|"")*+"(?![^\t;,| \n])')
 
 
 @dataclass(frozen=True)
@@ -87,7 +85,10 @@ class Sheet:
         width = _commonest([len(row.filled) for row in self.head])
         for row, following in itertools.pairwise(self.head):
             apart = (following.line > row.line + 1 or width <= 2) and not row.has_values
-            is_title = (apart or len(row.filled) < width) and not following.has_values
+            # Where most cells are empty, a header is fuller than the row under it.
+            is_fuller = len(row.filled) > max(len(following.filled), width - 1)
+            heads = following.has_values or (is_fuller and len(following.cells) >= len(row.cells))
+            is_title = (apart or len(row.filled) < width) and not heads
             is_heading = len(row.filled) == width and following.has_values
             is_comment = row.is_comment and not is_heading
             if len(row.filled) >= width - 1 and not is_title and not is_comment:
@@ -171,8 +172,7 @@ def _first_lines(text: IO[str]) -> Iterator[tuple[int, str]]:
         if left < 0:
             break
     number = 0
-    joined = _QUOTED_CELL.sub(lambda cell: cell[0].replace("\n", "\r"), "".join(lines))
-    for line in joined.split("\n"):
+    for line in unwrapped("".join(lines)).split("\n"):
         number += 1 + line.count("\r")
         if line.strip():
             yield number, line

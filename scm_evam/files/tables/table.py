@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from scm_evam.files.tables.cells import as_number, as_state, cleaned, folded, is_number
+from scm_evam.files.tables.cells import as_number, as_state, cleaned, folded, is_text
 from scm_evam.model.errors import InputError
 from scm_evam.model.genotypes import Bools, Floats, Ints
 
@@ -51,7 +51,7 @@ class Table:
     def _repeated_headers(self) -> list[int]:
         """The rows at which another file was joined on."""
         for column, name in enumerate(self.names):
-            if as_state(name) is None and not is_number(name):
+            if is_text(name):
                 rows = np.flatnonzero((self.words == name)[self.codes[:, column]])
                 return rows[(self.words[self.codes[rows]] == self.names).all(axis=1)].tolist()
         return []
