@@ -7,7 +7,14 @@ import pandas as pd
 from scm_evam.files.cohorts.orientation import BARCODE, SAMPLE_HEADING, genes_in_rows, row_labels
 from scm_evam.files.cohorts.selection import cohort_of_gene_rows, cohort_of_table
 from scm_evam.files.options import Options
-from scm_evam.files.tables.cells import NOT_PROFILED, as_number, as_state, folded, is_number, is_text
+from scm_evam.files.tables.cells import (
+    NOT_PROFILED,
+    as_number,
+    as_state,
+    folded,
+    is_number,
+    is_text,
+)
 from scm_evam.files.tables.sheet import Row, Sheet
 from scm_evam.files.tables.source import Source, counted
 from scm_evam.files.tables.table import Table
