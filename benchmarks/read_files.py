@@ -38,11 +38,11 @@ def compare_maf(what: str, path: Path, content: bytes, top: int | None) -> None:
     report(f"MAF of a million rows, {what} ({ours:.2f} s), over pandas", ours / peer, "x", most=2)
 
 
-def compare_table(path: Path) -> None:
-    cells = np.random.default_rng(0).integers(2, size=(100_000, 100))
+def compare_table(path: Path, samples: int, genes: int) -> None:
+    cells = np.random.default_rng(0).integers(2, size=(samples, genes))
     pd.DataFrame(cells).add_prefix("G").to_csv(path, index=False)
     peer, ours = cpu_time(lambda: pd.read_csv(path)), cpu_time(lambda: se.read_cohort(path))
-    report(f"0/1 table of 100,000 by 100 ({ours:.2f} s), over pandas", ours / peer, "x")
+    report(f"0/1 table of {samples:,} by {genes:,} ({ours:.2f} s), over pandas", ours / peer, "x")
 
 
 def compare_transitions(path: Path, genes: int = 16) -> None:
@@ -65,7 +65,8 @@ def main() -> None:
         compare_maf("a 500-gene panel", path, maf(500, 100_000, 0), None)
         compare_maf("43 columns", path, wide, 20)
         compare_maf("43 columns, gzipped", path.with_suffix(".gz"), gzip.compress(wide, 1), 20)
-        compare_table(path)
+        compare_table(path, 100_000, 100)
+        compare_table(path, 200, 5_000)
         compare_transitions(path)
 
 

@@ -25,10 +25,6 @@ class Format:
     options: tuple[str, ...] = ()
 
     @property
-    def can_use_a_cohort(self) -> bool:
-        return self.gives == MODEL and not {"genes", "step_weights"}.isdisjoint(self.options)
-
-    @property
     def reader(self) -> ModuleType:
         return importlib.import_module(f"scm_evam.files.{self.gives}s.{self.name}")
 
@@ -71,7 +67,7 @@ def load(path: FilePath, options: Options, wanted: str | None) -> Any:
     with opened(path, options.sheet) as source:
         format = _format_of(source, options, wanted)
         _refuse_idle_options(source, format, options)
-        if isinstance(options.cohort, str | os.PathLike) and format.can_use_a_cohort:
+        if isinstance(options.cohort, str | os.PathLike) and format.gives == MODEL:
             with at(Parameter("cohort")):
                 cohort = load(options.cohort, Options(missing=options.missing), COHORT)
             options = replace(options, cohort=cohort)

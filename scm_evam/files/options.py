@@ -34,14 +34,14 @@ class Options:
     def __post_init__(self) -> None:
         if self.genes is not None:
             with at(Parameter("genes")):
-                object.__setattr__(self, "genes", checked_names(listed(self.genes)))
+                object.__setattr__(self, "genes", checked_names(as_names(self.genes)))
 
     @property
     def gene_names(self) -> tuple[str, ...]:
         return tuple(self.genes or ())
 
 
-def listed(names: str | Iterable[str]) -> list[str]:
+def as_names(names: str | Iterable[str]) -> list[str]:
     """A list of names, which may be given as one text with commas."""
     if isinstance(names, str):
         return [name.strip() for name in names.split(",")]

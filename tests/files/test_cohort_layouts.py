@@ -105,6 +105,7 @@ def test_a_sparse_oncoprint_keeps_its_wild_types(saved):
         ("1,NA,0\n1,0,0\n", "line 1 is a sample"),
         ("TRUE,FALSE,TRUE\nTRUE,TRUE,TRUE\nTRUE,TRUE,TRUE\nTRUE,TRUE,TRUE\n", "line 1 is a sample"),
         ("A,B\n1,\n,1\n,\n", "line 4 is empty, and may be a sample"),
+        ("A,B\n1,\n#REF!,\n,1\n1,1\n", "line 3, column 'A': '#REF!' is not 0 or 1"),
         ("101\n110\n", "3 digits; name as many genes"),
     ],
 )

@@ -6,7 +6,7 @@ import numpy as np
 
 from scm_evam.files.cohorts.selection import Meaning
 from scm_evam.files.cohorts.variant_classes import KNOWN, PROMOTER, class_counts, terms_in
-from scm_evam.files.options import Options, listed
+from scm_evam.files.options import Options, as_names
 from scm_evam.files.tables.cells import NOT_PROFILED, as_state, folded
 from scm_evam.files.tables.source import Source, counted
 from scm_evam.files.tables.table import Table
@@ -69,7 +69,7 @@ def _tests(source: Source, options: Options, table: Table) -> list[tuple[str, Me
     ]
     heading = next((name for name in CLASSES if table.find(name) is not None), CLASSES[0])
     if options.classes is not None:
-        chosen = _chosen_classes(listed(options.classes), table.column(heading).distinct())
+        chosen = _chosen_classes(as_names(options.classes), table.column(heading).distinct())
         tests.append((heading, lambda cell: bool(chosen & {folded(cell), *terms_in(cell)}), ""))
     elif table.find(heading) is not None and not table.column(heading).empty.all():
         advice = Message(

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from scm_evam.files.cohorts.sample_lists import places, samples_in
-from scm_evam.files.options import Options, listed
+from scm_evam.files.options import Options, as_names
 from scm_evam.files.tables.cells import NOT_PROFILED, as_state
 from scm_evam.files.tables.source import Source, at, counted, opened
 from scm_evam.model.errors import InputError, Message, Parameter
@@ -68,7 +68,7 @@ class Sequencing:
             with at(_SAMPLES):
                 if isinstance(options.samples, str | os.PathLike):
                     return _SAMPLES, samples_in(options.samples)
-                return _SAMPLES, [str(sample) for sample in listed(options.samples)]
+                return _SAMPLES, [str(sample) for sample in as_names(options.samples)]
         lines = [found[1] for found in map(_SAMPLE_LIST.match, comments) if found]
         if names := re.findall(r"[^\s,;]+", " ".join(lines)):
             return "#sequenced_samples", names

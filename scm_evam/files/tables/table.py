@@ -16,6 +16,8 @@ from scm_evam.model.genotypes import Bools, Floats, Ints
 
 NOT_BINARY = "is not 0 or 1"
 _UNREADABLE = -2
+# An empty cell or a comment, though not a spreadsheet's error such as #DIV/0!.
+_NO_ROW = re.compile(r"|#(?!N/A$|[A-Z/0]+[!?]$).*")
 _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -43,7 +45,7 @@ class Table:
         rows = np.asarray(filled[:, 1:].any(axis=1))
         empty_lines = lines[~rows & ~filled[:, 0]].tolist()
         lone = table.columns([0]).rows(~rows)
-        rows[~rows] = lone.mapped(lambda word: word == "#N/A" or word[:1] not in ("", "#"))[:, 0]
+        rows[~rows] = lone.mapped(lambda word: not _NO_ROW.fullmatch(word))[:, 0]
         rows[table._repeated_headers()] = False
         used = [i for i, name in enumerate(names) if name or filled[rows, i].any()]
         return replace(table.rows(rows).columns(used), empty_lines=empty_lines)
