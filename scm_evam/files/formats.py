@@ -1,10 +1,9 @@
 """The table of readers, and the one way from a path to a model or a cohort."""
 
 import importlib
-import os
 from dataclasses import dataclass, replace
 from types import ModuleType
-from typing import Any
+from typing import Any, cast
 
 from scm_evam.files.options import Options
 from scm_evam.files.tables.source import FilePath, Source, at, counted, opened
@@ -67,9 +66,12 @@ def load(path: FilePath, options: Options, wanted: str | None) -> Any:
     with opened(path, options.sheet) as source:
         format = _format_of(source, options, wanted)
         _refuse_idle_options(source, format, options)
-        if isinstance(options.cohort, str | os.PathLike) and format.gives == MODEL:
+        is_frame = hasattr(options.cohort, "columns")
+        if format.gives == MODEL and options.cohort is not None and not is_frame:
             with at(Parameter("cohort")):
-                cohort = load(options.cohort, Options(missing=options.missing), COHORT)
+                cohort = load(
+                    cast(FilePath, options.cohort), Options(missing=options.missing), COHORT
+                )
             options = replace(options, cohort=cohort)
         found = format.reader.read(source, options)
     if format.gives == MODEL:

@@ -63,7 +63,12 @@ def test_a_heading_that_the_names_belie_is_not_trusted(refusal):
     assert "cannot tell" in refusal("Patient,ash,elm\nKRAS,1,0\nMYC,1,1\n")
 
 
+def test_empty_rows_are_no_samples_where_wild_types_are_written(saved):
+    assert se.read_cohort(saved("A,B\n1,0\n,\n0,0\n1,1\n,\n")).to_dict("list") == AB
+
+
 def test_barcodes_are_never_genes(refusal):
+    assert "cannot tell" in refusal(",TCGA-QQ-0007,TCGA-QQ-0008\n7157,1,0\n3845,1,1\n")
     assert "cannot tell" in refusal("TCGA-QQ-0007,TCGA-QQ-0008\n1,0\n1,1\n")
 
 

@@ -173,6 +173,11 @@ def test_an_unknown_class_is_refused_where_it_matters(saved, refusal, unknown):
     assert "must be one of" in refusal(text, classes="stopgian")
 
 
+def test_an_unknown_class_does_not_matter_in_a_row_that_is_left_out(saved):
+    text = MAF.replace("BRCA1\t\tMissense_Mutation", "BRCA1\t\texonic")
+    assert list(se.read_cohort(saved(text))) == ["TP53", "TERT"]
+
+
 def test_an_unknown_status_is_refused(refusal):
     assert "no status" in refusal(MAF.replace("Germline", "2"))
 

@@ -39,7 +39,7 @@ def genes_in_rows(sheet: Sheet, header: Row) -> bool | None:
         [n for n in header.filled if not SAMPLE_HEADING.fullmatch(folded(n))]
     )
     rows = _sample_likeness(row_labels(sheet, header))
-    if columns - rows >= 2 and rows < 2:
+    if columns - rows >= 2:
         return True
     return False if rows > columns else None
 
