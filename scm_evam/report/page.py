@@ -2,7 +2,6 @@
 
 import hashlib
 import importlib.metadata
-import math
 import platform
 import re
 from collections.abc import Iterator
@@ -113,9 +112,10 @@ def _is_own_ranking(analysis: Analysis) -> bool:
     questions = [(r.objective, r.direction, r.kind, r.at, r.start, r.treated) for r in (given, own)]
     if questions[0] != questions[1] or set(given.table.index) != set(own.table.index):
         return False
-    if given.uncertainty == "bootstrap" and given.fit and own.fit:
-        # Its values are means over refits, so it is known by the fit that they began from.
-        return math.isclose(given.fit.log_likelihood, own.fit.log_likelihood)
+    if given.uncertainty and given.fit and own.fit:
+        # Its values are means over refits of its own, so it is known by its method and cohort.
+        fits = [(fit.method, fit.samples, fit.cohort) for fit in (given.fit, own.fit)]
+        return fits[0] == fits[1]
     slack = 1e-9 + 8 * (own.table.get("value_error", 0) + given.table.get("value_error", 0))
     return bool((given.table["value"] - own.table["value"]).abs().le(slack).all())
 

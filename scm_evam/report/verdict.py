@@ -175,7 +175,7 @@ def _disagreements(ranking: Ranking) -> Iterator[str]:
 
 def _grounds(ranking: Ranking) -> Iterator[str]:
     if ranking.uncertainty is None:
-        yield "This takes the model as true: another that fits as well may rank them differently."
+        yield "This takes the model as true; another that fits as well may give another order."
         return
     basis = f"The numbers come from all {words.replicates(ranking)}"
     shares = [f"{title} ({words.percent(weight)})" for title, weight in ranking.support.items()]

@@ -13,6 +13,7 @@ from scm_evam.analysis.ranking import rank_targets
 from scm_evam.analysis.results import Ranking
 from scm_evam.engine.machine import Watcher, watched
 from scm_evam.files.tables.source import FilePath
+from scm_evam.model.errors import InputError
 from scm_evam.model.genotypes import as_rows
 from scm_evam.model.scm import SCM
 from scm_evam.workflow.loading import genes_of, loaded
@@ -23,7 +24,25 @@ STAGES = ("Reading", "Modelling", "Ranking")
 
 @dataclass(frozen=True, eq=False)
 class Analysis:
-    """The fitted and treated `model`, what it was asked and how, and the `ranking` it gave."""
+    """What `analyse` gives.
+
+    Parameters
+    ----------
+    model : SCM
+        The fitted and treated model.
+    question : Question
+        What it was asked.
+    computation : Computation
+        How the answer was computed.
+    ranking : Ranking
+        The answer. ``ranking.to_frame()`` is the table that `rank` gives.
+
+    Examples
+    --------
+    >>> import scm_evam as se
+    >>> analyse(se.example("figure1")).ranking.contenders
+    ('A',)
+    """
 
     model: SCM
     question: Question
@@ -86,6 +105,9 @@ def analyse(
     >>> analysis.model, analysis.ranking.best_target
     (<OT of 4 genes: A, B, C, D; kill B>, 'A')
     """
+    records = {Question: question, Fitting: fitting, Computation: computation}
+    if wrong := [kind for kind, given in records.items() if not isinstance(given, kind)]:
+        raise InputError(f"expected a {wrong[0].__name__}(...), not {records[wrong[0]]!r}")
 
     def begin(stage: str) -> None:
         if progress is not None:

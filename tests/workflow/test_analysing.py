@@ -100,6 +100,7 @@ def test_progress_is_told_and_can_cancel():
     [
         (APART, {"fitting": Fitting("ot")}, "needs a cohort"),
         (COHORT, {"reading": {"top": 2}}, "only to a file"),
+        (APART, {"question": "wild_type"}, "expected a Question"),
         ([[0, 1]], {}, "not list"),
     ],
 )
