@@ -36,10 +36,35 @@ _BYTES_OF_A_ROW = 300
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Distribution(Mapping[str, float]):
-    """Look a genotype up by its label or its genes; one that cannot occur has 0.
+    """A frequency or a hitting probability for each genotype.
 
-    `extinct` is the share that goes extinct before sampling. `draws` is the number of simulated
-    tumours, or None where the values are exact. Labels are made only on demand.
+    Look a genotype up by its label or its genes. One that cannot occur has 0. Chains,
+    `predict` and `counterfactual` make these.
+
+    Parameters
+    ----------
+    genes : tuple of str
+        The genes, in order.
+    pieces : sequence
+        The values, as the engine stores them.
+    name : str
+        "frequency" or "hitting probability".
+    extinct : float
+        The share that goes extinct before sampling.
+    can_go_extinct : bool
+        Whether extinction can occur.
+    heuristic : bool
+        Whether these are the hitting probabilities of an untimed model.
+    draws : int or None
+        The number of simulated tumours, or None where the values are exact.
+
+    Examples
+    --------
+    >>> import scm_evam as se
+    >>> model = se.cbn({"A": [], "B": ["A"]}, {"A": 1.0, "B": 3.0})
+    >>> frequencies = se.compile(model).frequencies()
+    >>> frequencies["B, A"], frequencies["B"]
+    (0.375, 0.0)
     """
 
     genes: tuple[str, ...]
@@ -62,6 +87,7 @@ class Distribution(Mapping[str, float]):
 
     @property
     def exact(self) -> bool:
+        """Whether the values were computed, and not simulated."""
         return self.draws is None
 
     @property
@@ -75,10 +101,35 @@ class Distribution(Mapping[str, float]):
         return float(self.at(as_rows([genotype], self.genes))[0])
 
     def standard_error(self, genotype: Genotype) -> float:
-        """Of one value; 0 where it is exact."""
+        """Give the standard error of one value.
+
+        Parameters
+        ----------
+        genotype : str or collection of str
+            The genotype.
+
+        Returns
+        -------
+        float
+            It is 0 where the values are exact.
+
+        Raises
+        ------
+        InputError
+            If a gene is unknown.
+
+        Examples
+        --------
+        >>> import scm_evam as se
+        >>> model = se.cbn({"A": [], "B": ["A"]}, {"A": 1.0, "B": 3.0})
+        >>> frequencies = se.compile(model).frequencies()
+        >>> frequencies.standard_error("A")
+        0.0
+        """
         return float(self.errors_of(np.array(self[genotype])))
 
     def errors_of(self, values: Floats) -> Floats:
+        """The standard errors of these values, by the number of draws."""
         return np.sqrt((values * (1 - values)).clip(0) / (self.draws or math.inf))
 
     def at(self, present: Bools) -> Floats:
@@ -91,7 +142,31 @@ class Distribution(Mapping[str, float]):
         return np.minimum(total, 1)
 
     def probability(self, event: Mapping[str, int]) -> float:
-        """The total over the genotypes that match, as in {"A": 1, "B": 0}."""
+        """Add up the genotypes that match an event.
+
+        Parameters
+        ----------
+        event : mapping of str to int
+            States of genes, as in {"A": 1, "B": 0}.
+
+        Returns
+        -------
+        float
+            The probability of the event. An extinct population matches none.
+
+        Raises
+        ------
+        InputError
+            If a gene is unknown, or these are hitting probabilities.
+
+        Examples
+        --------
+        >>> import scm_evam as se
+        >>> model = se.cbn({"A": [], "B": ["A"]}, {"A": 1.0, "B": 3.0})
+        >>> frequencies = se.compile(model).frequencies()
+        >>> frequencies.probability({"A": 1})
+        0.5
+        """
         self._require_frequencies("the probability of an event")
         states = dict(as_condition(event, "the event"))
         require_known(states, self.genes)
@@ -104,7 +179,32 @@ class Distribution(Mapping[str, float]):
         return min(total, 1.0)
 
     def given(self, condition: Mapping[str, int]) -> "Distribution":
-        """The frequencies among the tumours that meet a condition of probability above 0."""
+        """Give the frequencies among the tumours that meet a condition.
+
+        Parameters
+        ----------
+        condition : mapping of str to int
+            States of genes, as in {"A": 1, "B": 0}.
+
+        Returns
+        -------
+        Distribution
+            Frequencies that sum to 1.
+
+        Raises
+        ------
+        InputError
+            If the condition has probability 0, a gene is unknown, or these are hitting
+            probabilities.
+
+        Examples
+        --------
+        >>> import scm_evam as se
+        >>> model = se.cbn({"A": [], "B": ["A"]}, {"A": 1.0, "B": 3.0})
+        >>> frequencies = se.compile(model).frequencies()
+        >>> frequencies.given({"A": 1})["A, B"]
+        0.75
+        """
         self._require_frequencies("conditioning")
         share = self.share_of(condition)
         pieces = [(space, values.copy()) for space, values in self.pieces]
@@ -150,7 +250,26 @@ class Distribution(Mapping[str, float]):
         return carriers
 
     def marginals(self) -> pd.Series:
-        """The frequency of each gene. Their sum is the mean number of mutations."""
+        """Give the frequency of each gene.
+
+        Returns
+        -------
+        pandas.Series
+            A value for each gene. Their sum is the mean number of mutations.
+
+        Raises
+        ------
+        InputError
+            If these are hitting probabilities.
+
+        Examples
+        --------
+        >>> import scm_evam as se
+        >>> model = se.cbn({"A": [], "B": ["A"]}, {"A": 1.0, "B": 3.0})
+        >>> frequencies = se.compile(model).frequencies()
+        >>> frequencies.marginals().to_dict()
+        {'A': 0.5, 'B': 0.375}
+        """
         return pd.Series(self.carriers(), pd.Index(self.genes, name="gene"), name=self.name)
 
     def support(self, top: int | None = None) -> Bools:
@@ -167,7 +286,31 @@ class Distribution(Mapping[str, float]):
         return present[reading_order(present)]
 
     def to_series(self, top: int | None = None) -> pd.Series:
-        """By label: all genotypes that can occur, fewest genes first, or the `top` highest."""
+        """List the values by label.
+
+        Parameters
+        ----------
+        top : int, optional
+            Keep only so many genotypes, those with the highest values. By default all are kept.
+
+        Returns
+        -------
+        pandas.Series
+            The genotypes that can occur, fewest genes first. With `top`, highest first.
+
+        Raises
+        ------
+        TooLargeError
+            If the table does not fit in memory.
+
+        Examples
+        --------
+        >>> import scm_evam as se
+        >>> model = se.cbn({"A": [], "B": ["A"]}, {"A": 1.0, "B": 3.0})
+        >>> frequencies = se.compile(model).frequencies()
+        >>> frequencies.to_series(top=2).to_dict()
+        {'WT': 0.5, 'A, B': 0.375}
+        """
         present = self.support(top)
         labels, values = as_labels(present, self.genes), self.at(present)
         if self.can_go_extinct:
@@ -177,7 +320,31 @@ class Distribution(Mapping[str, float]):
         return series
 
     def to_frame(self, top: int | None = None) -> pd.DataFrame:
-        """The series beside its standard errors."""
+        """List the values beside their standard errors.
+
+        Parameters
+        ----------
+        top : int, optional
+            Keep only so many genotypes, those with the highest values. By default all are kept.
+
+        Returns
+        -------
+        pandas.DataFrame
+            The rows of `to_series`, with the column `standard_error`.
+
+        Raises
+        ------
+        TooLargeError
+            If the table does not fit in memory.
+
+        Examples
+        --------
+        >>> import scm_evam as se
+        >>> model = se.cbn({"A": [], "B": ["A"]}, {"A": 1.0, "B": 3.0})
+        >>> frequencies = se.compile(model).frequencies()
+        >>> list(frequencies.to_frame())
+        ['frequency', 'standard_error']
+        """
         series = self.to_series(top)
         return series.to_frame().assign(standard_error=self.errors_of(series.to_numpy()))
 

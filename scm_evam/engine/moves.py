@@ -90,15 +90,15 @@ def require_rows(model: SCM, present: Bools, action: str) -> None:
     """Refuse a genotype about which the table of a stepped model says nothing."""
     if not model.clock.counts_steps or not len(present):
         return
-    listed = present.all(axis=1)
+    has_row = present.all(axis=1)
     for column, (gene, mechanism) in enumerate(model.natural.items()):
         if not isinstance(mechanism, Table):
             return
         weights = propensities(mechanism, columns_of(present, model.genes, mechanism.parents), gene)
-        listed |= (weights > 0) & ~present[:, column]
-    if not listed.all():
+        has_row |= (weights > 0) & ~present[:, column]
+    if not has_row.all():
         raise InputError(
-            f"cannot {action} {as_labels(present[~listed][:1], model.genes)[0]!r}: the model has "
+            f"cannot {action} {as_labels(present[~has_row][:1], model.genes)[0]!r}: the model has "
             "no row for that genotype, so it does not say what happens next"
         )
 

@@ -32,8 +32,28 @@ Transitions = Iterable[tuple[Genotype, Genotype, float]]
 
 
 def ot(parents: Parents, probabilities: Mapping[str, float]) -> SCM:
-    """An oncogenetic tree: each gene has at most one parent, and a probability given it.
+    """Make an oncogenetic tree, in which each gene has at most one parent.
 
+    Parameters
+    ----------
+    parents : mapping of str to list of str
+        The parents of each gene. The order of the keys is the order of the genes.
+    probabilities : mapping of str to float
+        The probability of each gene, once its parents allow it.
+
+    Returns
+    -------
+    SCM
+        The model.
+
+    Raises
+    ------
+    InputError
+        If a gene is unknown or lacks its value, a value is out of range, or the parents form
+        a cycle.
+
+    Examples
+    --------
     >>> ot({"A": [], "B": ["A"]}, {"A": 0.5, "B": 0.7})
     <OT of 2 genes: A, B>
     """
@@ -49,20 +69,104 @@ def oncobn(
     probabilities: Mapping[str, float],
     relations: Mapping[str, str] | None = None,
 ) -> SCM:
-    """An OncoBN. A gene with several parents needs all ("AND", the default) or any ("OR")."""
+    """Make an OncoBN, an untimed model in which a gene may have several parents.
+
+    Parameters
+    ----------
+    parents : mapping of str to list of str
+        The parents of each gene. The order of the keys is the order of the genes.
+    probabilities : mapping of str to float
+        The probability of each gene, once its parents allow it.
+    relations : mapping of str to str, optional
+        Whether a gene with several parents needs all of them ("AND", the default) or any
+        ("OR").
+
+    Returns
+    -------
+    SCM
+        The model.
+
+    Raises
+    ------
+    InputError
+        If a gene is unknown or lacks its value, a value is out of range, or the parents form
+        a cycle.
+
+    Examples
+    --------
+    >>> import scm_evam as se
+    >>> se.oncobn({"A": [], "B": ["A"]}, {"A": 0.5, "B": 0.7})
+    <OncoBN of 2 genes: A, B>
+    """
     mechanisms = _restrictions(parents, probabilities, "probability", relations, ("AND", "OR"))
     return SCM(mechanisms, Untimed(), "oncobn")
 
 
 def cbn(parents: Parents, rates: Mapping[str, float]) -> SCM:
-    """A conjunctive Bayesian network: a gene is gained at its rate once all its parents are."""
+    """Make a conjunctive Bayesian network.
+
+    A gene is gained at its rate once all its parents are present.
+
+    Parameters
+    ----------
+    parents : mapping of str to list of str
+        The parents of each gene. The order of the keys is the order of the genes.
+    rates : mapping of str to float
+        The rate at which each gene is gained, once its parents allow it.
+
+    Returns
+    -------
+    SCM
+        The model.
+
+    Raises
+    ------
+    InputError
+        If a gene is unknown or lacks its value, a value is out of range, or the parents form
+        a cycle.
+
+    Examples
+    --------
+    >>> import scm_evam as se
+    >>> se.cbn({"A": [], "B": ["A"]}, {"A": 1.0, "B": 3.0})
+    <CBN of 2 genes: A, B>
+    """
     return SCM(_restrictions(parents, rates, "rate", None, ("AND",)), Timed(), "cbn")
 
 
 def hesbcn(
     parents: Parents, rates: Mapping[str, float], relations: Mapping[str, str] | None = None
 ) -> SCM:
-    """An H-ESBCN: a CBN whose relations may be "AND" (the default), "OR" or "XOR"."""
+    """Make an H-ESBCN, which is a CBN with a choice of relations.
+
+    Parameters
+    ----------
+    parents : mapping of str to list of str
+        The parents of each gene. The order of the keys is the order of the genes.
+    rates : mapping of str to float
+        The rate at which each gene is gained, once its parents allow it.
+    relations : mapping of str to str, optional
+        Whether a gene with several parents needs all of them ("AND", the default), any ("OR")
+        or exactly one ("XOR").
+
+    Returns
+    -------
+    SCM
+        The model.
+
+    Raises
+    ------
+    InputError
+        If a gene is unknown or lacks its value, a value is out of range, or the parents form
+        a cycle.
+
+    Examples
+    --------
+    >>> import scm_evam as se
+    >>> parents = {"A": [], "B": [], "C": ["A", "B"]}
+    >>> se.hesbcn(parents, {"A": 1, "B": 2, "C": 3}, {"C": "XOR"})
+    <H-ESBCN of 3 genes: A, B, C>
+    """
     return SCM(_restrictions(parents, rates, "rate", relations, RELATIONS), Timed(), "hesbcn")
 
 
@@ -105,10 +209,32 @@ def _restrictions(
 def mhn(
     log_theta: "pd.DataFrame", observation: "pd.Series | Mapping[str, float] | None" = None
 ) -> SCM:
-    """A mutual hazard network, from logarithms.
+    """Make a mutual hazard network from the logarithms of its rates and effects.
 
-    In `log_theta` the row is the affected gene, the column the acting gene, and the diagonal the
-    base rate. `observation` holds each gene's log effect on the rate of being sampled (oMHN).
+    Parameters
+    ----------
+    log_theta : pandas.DataFrame
+        The row is the affected gene and the column is the acting gene. The diagonal holds the
+        base rates.
+    observation : pandas.Series or mapping of str to float, optional
+        Each gene's log effect on the rate of being sampled. With it the model is an oMHN.
+
+    Returns
+    -------
+    SCM
+        The model.
+
+    Raises
+    ------
+    InputError
+        If the rows and columns do not name the same genes, or an entry is not a logarithm.
+
+    Examples
+    --------
+    >>> import scm_evam as se
+    >>> import pandas as pd
+    >>> se.mhn(pd.DataFrame([[0, -1], [2, -1]], index=["A", "B"], columns=["A", "B"]))
+    <MHN of 2 genes: A, B>
     """
     if not hasattr(log_theta, "columns"):
         raise InputError("log_theta must be a DataFrame with gene names on both axes")
@@ -155,9 +281,33 @@ def hyperhmm(
     step_weights: Iterable[float] | None,
     genes: Sequence[str] | None = None,
 ) -> SCM:
-    """A HyperHMM, from (from, to, probability) triples and P(V=0), ..., P(V=L).
+    """Make a HyperHMM model from its table of transitions.
 
-    Without `genes`, they are those that the transitions name, in order of appearance.
+    Parameters
+    ----------
+    transitions : iterable of (genotype, genotype, float)
+        The genotype before a step, the one after it, and the probability of that step.
+    step_weights : iterable of float or None
+        The probability of being sampled after 0, 1, ... steps, up to the number of genes.
+    genes : sequence of str, optional
+        The genes in order. By default they are those that the genotypes name, as they appear.
+
+    Returns
+    -------
+    SCM
+        The model.
+
+    Raises
+    ------
+    InputError
+        If a step does not gain one gene or is listed twice, the steps from a genotype sum
+        past 1, or the step weights do not fit the genes.
+
+    Examples
+    --------
+    >>> import scm_evam as se
+    >>> se.hyperhmm([("WT", "A", 1.0), ("A", "A, B", 1.0)], [0.2, 0.5, 0.3])
+    <HyperHMM of 2 genes: A, B>
     """
     return _from_triples("hyperhmm", transitions, step_weights, genes)
 
@@ -167,7 +317,34 @@ def hypertraps(
     step_weights: Iterable[float] | None,
     genes: Sequence[str] | None = None,
 ) -> SCM:
-    """A HyperTraPS model, given as for `hyperhmm`."""
+    """Make a HyperTraPS model from its table of transitions.
+
+    Parameters
+    ----------
+    transitions : iterable of (genotype, genotype, float)
+        The genotype before a step, the one after it, and the probability of that step.
+    step_weights : iterable of float or None
+        The probability of being sampled after 0, 1, ... steps, up to the number of genes.
+    genes : sequence of str, optional
+        The genes in order. By default they are those that the genotypes name, as they appear.
+
+    Returns
+    -------
+    SCM
+        The model.
+
+    Raises
+    ------
+    InputError
+        If a step does not gain one gene or is listed twice, the steps from a genotype sum
+        past 1, or the step weights do not fit the genes.
+
+    Examples
+    --------
+    >>> import scm_evam as se
+    >>> se.hypertraps([("WT", "A", 1.0), ("A", "A, B", 1.0)], [0.2, 0.5, 0.3])
+    <HyperTraPS of 2 genes: A, B>
+    """
     return _from_triples("hypertraps", transitions, step_weights, genes)
 
 

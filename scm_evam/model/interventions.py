@@ -58,7 +58,29 @@ def _while(condition: Condition) -> str:
 
 @dataclass(frozen=True, init=False)
 class Kill(_OnGene):
-    """Genotypes that have the gene, and meet the condition if there is one, are lethal."""
+    """Make the genotypes that have a gene lethal.
+
+    A population that already has the gene goes extinct.
+
+    Parameters
+    ----------
+    gene : str
+        The gene's name.
+    when : mapping of str to int, optional
+        States of other genes, as in {"B": 1}. The intervention acts only while they hold.
+
+    Raises
+    ------
+    InputError
+        If the gene is not one name, or the condition is about the gene itself.
+
+    Examples
+    --------
+    >>> import scm_evam as se
+    >>> model = se.cbn({"A": [], "B": ["A"]}, {"A": 1.0, "B": 3.0})
+    >>> model.intervene(se.Kill("A", when={"B": 1}))
+    <CBN of 2 genes: A, B; kill A when B = 1>
+    """
 
     when: Condition = ()
 
@@ -89,7 +111,27 @@ class Kill(_OnGene):
 
 @dataclass(frozen=True)
 class Inactivate(_OnGene):
-    """do(gene = 0). A population that has the gene goes on without it."""
+    """Hold a gene at 0, as do(gene = 0).
+
+    A population that has the gene goes on without it.
+
+    Parameters
+    ----------
+    gene : str
+        The gene's name.
+
+    Raises
+    ------
+    InputError
+        If the gene is not one name.
+
+    Examples
+    --------
+    >>> import scm_evam as se
+    >>> model = se.cbn({"A": [], "B": ["A"]}, {"A": 1.0, "B": 3.0})
+    >>> model.intervene(se.Inactivate("A"))
+    <CBN of 2 genes: A, B; inactivate A>
+    """
 
     def change(self, has_fitness: bool) -> Change:
         return Change(replaced={self.gene: Constant(0)})
@@ -100,7 +142,25 @@ class Inactivate(_OnGene):
 
 @dataclass(frozen=True)
 class Activate(_OnGene):
-    """do(gene = 1), whatever the gene's restrictions."""
+    """Hold a gene at 1, as do(gene = 1), whatever the gene's restrictions.
+
+    Parameters
+    ----------
+    gene : str
+        The gene's name.
+
+    Raises
+    ------
+    InputError
+        If the gene is not one name.
+
+    Examples
+    --------
+    >>> import scm_evam as se
+    >>> model = se.cbn({"A": [], "B": ["A"]}, {"A": 1.0, "B": 3.0})
+    >>> model.intervene(se.Activate("B"))
+    <CBN of 2 genes: A, B; activate B>
+    """
 
     def change(self, has_fitness: bool) -> Change:
         return Change(replaced={self.gene: Constant(1)})
@@ -111,7 +171,29 @@ class Activate(_OnGene):
 
 @dataclass(frozen=True, init=False)
 class Scale(_OnGene):
-    """The gene's propensity is multiplied by `factor` while the condition holds."""
+    """Multiply a gene's propensity by a factor.
+
+    Parameters
+    ----------
+    gene : str
+        The gene's name.
+    factor : float
+        A number of 0 or more. In a stepped model it is at most 1.
+    when : mapping of str to int, optional
+        States of other genes, as in {"B": 1}. The intervention acts only while they hold.
+
+    Raises
+    ------
+    InputError
+        If the factor is not a number of 0 or more, or the condition is about the gene itself.
+
+    Examples
+    --------
+    >>> import scm_evam as se
+    >>> model = se.cbn({"A": [], "B": ["A"]}, {"A": 1.0, "B": 3.0})
+    >>> model.intervene(se.Scale("A", 0.2))
+    <CBN of 2 genes: A, B; scale A by 0.2>
+    """
 
     factor: float
     when: Condition = ()
@@ -136,7 +218,28 @@ class Scale(_OnGene):
 
 @dataclass(frozen=True)
 class ScaleFitness(_OnGene):
-    """The fitness of the gene's carriers is multiplied by `factor`."""
+    """Multiply the fitness of a gene's carriers by a factor.
+
+    The model must have a fitness variable.
+
+    Parameters
+    ----------
+    gene : str
+        The gene's name.
+    factor : float
+        A number of 0 or more.
+
+    Raises
+    ------
+    InputError
+        If the factor is not a number of 0 or more.
+
+    Examples
+    --------
+    >>> import scm_evam as se
+    >>> print(se.ScaleFitness("A", 0.9))
+    scale the fitness of A carriers by 0.9
+    """
 
     factor: float
 
@@ -159,7 +262,27 @@ class ScaleFitness(_OnGene):
 
 @dataclass(frozen=True)
 class Replace:
-    """A new mechanism for a gene, for "fitness", or for the "observation" of a timed model."""
+    """Give a variable a new mechanism.
+
+    Parameters
+    ----------
+    variable : str
+        A gene, "fitness", or the "observation" of a timed model.
+    mechanism : Mechanism
+        The new mechanism.
+
+    Raises
+    ------
+    InputError
+        If the mechanism lacks a member, or has the variable among its parents.
+
+    Examples
+    --------
+    >>> import scm_evam as se
+    >>> model = se.cbn({"A": [], "B": ["A"]}, {"A": 1.0, "B": 3.0})
+    >>> model.intervene(se.Replace("B", se.Restriction(2.0)))
+    <CBN of 2 genes: A, B; replace the mechanism of B>
+    """
 
     variable: str
     mechanism: Mechanism
@@ -180,16 +303,51 @@ class Replace:
 
 @dataclass(frozen=True)
 class Policy:
-    """Adaptive treatment: in each listed genotype, one gene cannot be gained.
+    """An adaptive treatment: in each listed genotype, one gene cannot be gained.
 
-    `choices` holds the position of that gene among the table's parents.
+    `Policy.blocking` makes one from names.
+
+    Parameters
+    ----------
+    choices : Table
+        For each genotype, the position of the blocked gene among the table's parents.
+
+    Examples
+    --------
+    >>> import scm_evam as se
+    >>> se.Policy.blocking({"WT": "A", "B": "C"}, ["A", "B", "C"]).to_dict()
+    {'WT': 'A', 'B': 'C'}
     """
 
     choices: Table
 
     @classmethod
     def blocking(cls, blocked: Mapping[Genotype, str], genes: Sequence[str]) -> "Policy":
-        """From a mapping such as {"WT": "A", "B": "C"}, and all the genes of the model."""
+        """Make a policy from the gene to block in each genotype.
+
+        Parameters
+        ----------
+        blocked : mapping of genotype to str
+            The gene to block in each genotype. In the others nothing is blocked.
+        genes : sequence of str
+            All the genes of the model.
+
+        Returns
+        -------
+        Policy
+            The policy.
+
+        Raises
+        ------
+        InputError
+            If a gene is unknown, or a genotype is listed twice.
+
+        Examples
+        --------
+        >>> import scm_evam as se
+        >>> se.Policy.blocking({"WT": "A", "B": "C"}, ["A", "B", "C"]).to_dict()
+        {'WT': 'A', 'B': 'C'}
+        """
         require_known(blocked.values(), genes)
         positions = np.array([genes.index(gene) for gene in blocked.values()], dtype=float)
         return cls(Table(genes, as_rows(blocked, genes), positions, default=-1.0))
@@ -199,7 +357,19 @@ class Policy:
         return self.choices.parents
 
     def to_dict(self) -> dict[str, str]:
-        """The gene that is blocked in each genotype."""
+        """Give the gene that is blocked in each genotype.
+
+        Returns
+        -------
+        dict of str to str
+            The gene, by the label of the genotype.
+
+        Examples
+        --------
+        >>> import scm_evam as se
+        >>> se.Policy.blocking({"WT": "A", "B": "C"}, ["A", "B", "C"]).to_dict()
+        {'WT': 'A', 'B': 'C'}
+        """
         labels = as_labels(self.choices.genotypes, self.genes)
         return {
             label: self.genes[int(position)]
@@ -225,7 +395,27 @@ Operator = Kill | Inactivate | Activate | Scale | ScaleFitness | Replace | Polic
 
 @dataclass(frozen=True)
 class Chance:
-    """The intervention reaches a share `p` of the populations, by a coin thrown once."""
+    """Apply an intervention to a share of the populations, by a coin that is thrown once.
+
+    Parameters
+    ----------
+    intervention : Intervention
+        What is applied.
+    p : float
+        The share that it reaches, from 0 to 1.
+
+    Raises
+    ------
+    InputError
+        If `intervention` is not one, or `p` is out of range.
+
+    Examples
+    --------
+    >>> import scm_evam as se
+    >>> model = se.cbn({"A": [], "B": ["A"]}, {"A": 1.0, "B": 3.0})
+    >>> model.intervene(se.Chance(se.Kill("A"), 0.8))
+    <CBN of 2 genes: A, B; kill A with chance 0.8>
+    """
 
     intervention: "Intervention"
     p: float

@@ -19,8 +19,29 @@ MOST_GENOTYPES = 1 << 22
 def landscape(
     fitness: Mapping[Any, float], scale: float = 1.0, genes: Sequence[str] | None = None
 ) -> SCM:
-    """A landscape from the fitness of each genotype. One that is not listed has fitness 0.
+    """Make a fitness landscape from the fitness of each genotype.
 
+    Parameters
+    ----------
+    fitness : mapping of genotype to float
+        A genotype that is not listed has fitness 0.
+    scale : float, default 1
+        A gene's rate is this times its selection coefficient, where that is positive.
+    genes : sequence of str, optional
+        The genes in order. By default they are those that the genotypes name, as they appear.
+
+    Returns
+    -------
+    SCM
+        The model.
+
+    Raises
+    ------
+    InputError
+        If a fitness is not a number of 0 or more, or a genotype is listed twice.
+
+    Examples
+    --------
     >>> landscape({"WT": 1.0, "A": 1.02, "A, B": 1.05})
     <fitness landscape of 2 genes: A, B>
     """
@@ -43,9 +64,33 @@ def landscape_table(genes: Sequence[str], genotypes: Bools, values: Floats, scal
 
 
 def to_landscape(model: SCM, a: float = 0.006) -> SCM:
-    """The landscape with the same rates as a CBN or H-ESBCN (App. A.3).
+    """Make the landscape that has the same rates as a CBN or H-ESBCN (App. A.3).
 
-    A gene's selection coefficient is `a` times its rate. The model's interventions are kept.
+    Parameters
+    ----------
+    model : SCM
+        A CBN or H-ESBCN. Its interventions are kept.
+    a : float, default 0.006
+        A gene's selection coefficient is this times its rate.
+
+    Returns
+    -------
+    SCM
+        The landscape.
+
+    Raises
+    ------
+    InputError
+        If the model is of another family.
+    TooLargeError
+        If the landscape would list more than about four million genotypes.
+
+    Examples
+    --------
+    >>> import scm_evam as se
+    >>> model = se.cbn({"A": [], "B": ["A"]}, {"A": 1.0, "B": 3.0})
+    >>> se.to_landscape(model)
+    <fitness landscape of 2 genes: A, B>
     """
     if not checked_number(a, "a"):
         raise InputError("a must be above 0")

@@ -121,10 +121,10 @@ def as_sampling(time: Time) -> Sampling:
 
 def _from_numbers(time: Time) -> AtTimes:
     given = time.tolist() if isinstance(time, np.ndarray) else time
-    listed = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-    if not listed:
+    values = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    if not values:
         raise InputError("the list of sampling times is empty")
-    times = np.array([checked_number(one, "a sampling time") for one in listed])
+    times = np.array([checked_number(one, "a sampling time") for one in values])
     return AtTimes(times, np.full(len(times), 1 / len(times)))
 
 

@@ -25,6 +25,29 @@ class Phase:
 
     As it begins, the genes in `moves` are set. Then a population for which any mechanism in
     `viability` is 0 goes extinct.
+
+    Parameters
+    ----------
+    begins : float
+        The first moment.
+    ends : float
+        The first moment of the next phase, or infinity.
+    mechanisms : mapping of str to Mechanism
+        The mechanism of each variable.
+    observation : Mechanism or None
+        The rate of being sampled, if the model has its own.
+    moves : mapping of str to int
+        The genes that are set as the phase begins, with their states.
+    viability : tuple of Mechanism
+        What decides who survives the beginning.
+
+    Examples
+    --------
+    >>> import scm_evam as se
+    >>> model = se.cbn({"A": [], "B": ["A"]}, {"A": 1.0, "B": 3.0})
+    >>> phase = model.do({"A": 0}, at=2).branches[0].phases[1]
+    >>> phase.begins, phase.moves
+    (2.0, {'A': 0})
     """
 
     begins: float
@@ -37,7 +60,24 @@ class Phase:
 
 @dataclass(frozen=True)
 class Branch:
-    """The share `weight` of the populations, which the interventions flagged in `applied` reach."""
+    """The populations for which the coins of all Chance interventions fall one way.
+
+    Parameters
+    ----------
+    weight : float
+        Their share of all populations.
+    applied : tuple of bool
+        Whether each of the model's interventions reaches them.
+    phases : tuple of Phase
+        Their phases, in order of time.
+
+    Examples
+    --------
+    >>> import scm_evam as se
+    >>> model = se.cbn({"A": [], "B": ["A"]}, {"A": 1.0, "B": 3.0})
+    >>> [branch.weight for branch in model.intervene(se.Chance(se.Kill("A"), 0.75)).branches]
+    [0.25, 0.75]
+    """
 
     weight: float
     applied: tuple[bool, ...]

@@ -33,11 +33,28 @@ if TYPE_CHECKING:
 
 
 class SCM(Structure):
-    """An immutable value: genes, a mechanism for each variable, and a clock.
+    """A structural causal model: genes, a mechanism for each, and a clock.
 
-    The key "fitness" gives the model a fitness variable. `info` is plain data about where the
-    model came from, such as the record of a fit.
+    It is an immutable value, so `do` and `intervene` return a new model.
 
+    Parameters
+    ----------
+    mechanisms : mapping of str to Mechanism
+        The mechanism of each gene. The key "fitness" gives the model a fitness variable.
+    clock : Timed, Stepped or Untimed, default Timed()
+        What a propensity is, and when tumours are sampled.
+    family : str, default "custom"
+        The name of the family, which reports show.
+    info : mapping, optional
+        Plain data about where the model came from, such as the record of a fit.
+
+    Raises
+    ------
+    InputError
+        If a name is not allowed, a parent is unknown, or a mechanism does not suit the clock.
+
+    Examples
+    --------
     >>> import scm_evam as se
     >>> model = se.SCM({"A": se.Restriction(2.0), "B": se.Restriction(1.0, ("A",))})
     >>> model.do({"A": 0})
@@ -77,6 +94,7 @@ class SCM(Structure):
 
     @property
     def untreated(self) -> "SCM":
+        """The model without its interventions."""
         return self._with(interventions=()) if self.interventions else self
 
     @property
@@ -110,10 +128,56 @@ class SCM(Structure):
         return FitRecord.from_info(copy.deepcopy(self._info.get("fit")))
 
     def with_info(self, **info: Any) -> Self:
+        """Add plain data about where the model came from.
+
+        Parameters
+        ----------
+        **info
+            The entries to add to `info`, or to replace in it.
+
+        Returns
+        -------
+        SCM
+            A new model. This one is unchanged.
+
+        Examples
+        --------
+        >>> import scm_evam as se
+        >>> model = se.cbn({"A": [], "B": ["A"]}, {"A": 1.0, "B": 3.0})
+        >>> model.with_info(source="by hand").info["source"]
+        'by hand'
+        """
         return self._with(_info=self._info | copy.deepcopy(info))
 
     def do(self, states: Mapping[str, int], at: float = 0, until: float | None = None) -> "SCM":
-        """Hold genes at 0 (Inactivate) or 1 (Activate)."""
+        """Hold genes at 0 (Inactivate) or 1 (Activate).
+
+        Parameters
+        ----------
+        states : mapping of str to int
+            The state of each gene to hold, as in {"A": 0}.
+        at : float, default 0
+            When the interventions begin. A stepped model counts steps.
+        until : float, optional
+            When the old mechanisms come back. By default they never do.
+
+        Returns
+        -------
+        SCM
+            A new model. This one is unchanged.
+
+        Raises
+        ------
+        InputError
+            If a gene is unknown, or an intervention has no meaning for this model.
+
+        Examples
+        --------
+        >>> import scm_evam as se
+        >>> model = se.cbn({"A": [], "B": ["A"]}, {"A": 1.0, "B": 3.0})
+        >>> model.do({"A": 0}, at=1)
+        <CBN of 2 genes: A, B; inactivate A at 1>
+        """
         held = (
             Activate(gene) if state else Inactivate(gene)
             for gene, state in as_condition(states, "do")
@@ -123,9 +187,33 @@ class SCM(Structure):
     def intervene(
         self, *interventions: Intervention, at: float = 0, until: float | None = None
     ) -> "SCM":
-        """The model with the interventions in force from `at` up to `until`.
+        """Apply interventions. Several calls make a schedule.
 
-        Several calls make a schedule. Raises InputError for what has no meaning.
+        Parameters
+        ----------
+        *interventions : Intervention
+            What to apply. Their order does not matter.
+        at : float, default 0
+            When the interventions begin. A stepped model counts steps.
+        until : float, optional
+            When the old mechanisms come back. By default they never do.
+
+        Returns
+        -------
+        SCM
+            A new model. This one is unchanged.
+
+        Raises
+        ------
+        InputError
+            If a gene is unknown, or an intervention has no meaning for this model.
+
+        Examples
+        --------
+        >>> import scm_evam as se
+        >>> model = se.cbn({"A": [], "B": ["A"]}, {"A": 1.0, "B": 3.0})
+        >>> model.intervene(se.Kill("A"), until=2)
+        <CBN of 2 genes: A, B; kill A until 2>
         """
         at = checked_number(at, "at")
         until = None if until is None else checked_number(until, "until")
@@ -144,11 +232,49 @@ class SCM(Structure):
         return treated
 
     def equations(self) -> Equations:
-        """The structural equations: text, which a notebook shows as LaTeX."""
+        """Write out the structural equations.
+
+        Returns
+        -------
+        str
+            A line for each equation. A notebook shows them as LaTeX.
+
+        Examples
+        --------
+        >>> import scm_evam as se
+        >>> model = se.cbn({"A": [], "B": ["A"]}, {"A": 1.0, "B": 3.0})
+        >>> model.equations().splitlines()[-1]
+        'T_B = T_A + U_B,  U_B ~ Exp(3)'
+        """
         return equations_of(self)
 
     def graph(self, view: str = "genes") -> "nx.DiGraph":
-        """The causal graph: "genes", "structural" or "individual"."""
+        """Make a causal graph of the model.
+
+        Parameters
+        ----------
+        view : {"genes", "structural", "individual"}, default "genes"
+            "genes" shows who acts on whom, and may have cycles. "structural" adds the noise and
+            the time of sampling, and is the one on which d-separation is right. "individual"
+            shows a parent cell and its offspring.
+
+        Returns
+        -------
+        networkx.DiGraph
+            A new graph, which the caller may change.
+
+        Raises
+        ------
+        InputError
+            If the view is unknown, or is "individual" for a model without a fitness mapping.
+
+        Examples
+        --------
+        >>> import scm_evam as se
+        >>> model = se.cbn({"A": [], "B": ["A"]}, {"A": 1.0, "B": 3.0})
+        >>> list(model.graph().edges)
+        [('A', 'B')]
+        """
         from scm_evam.model.graphs import graph_of  # networkx is slow to import.
 
         return graph_of(self, view)

@@ -84,13 +84,21 @@ def test_matrices_match_the_dense_twin(model):
     chain, reference = se.compile(model), Reference(model)
     matrices = chain.matrix() if len(chain.phases) > 1 else [chain.matrix()]
     place = [reference.index[frozenset(x.split(", ")) - {"WT"}] for x in chain.genotypes]
-    expected = [q for _, phases in reference.branches() for *_, q in phases]
+    expected = []
+    for _, phases in reference.branches():
+        occurs = reference.start > 0
+        for *_, move, q in phases:
+            occurs = occurs @ move > 0
+            for _ in model.genes:
+                occurs |= occurs @ (q > 0)
+            expected.append((q * occurs[:, None])[np.ix_(place, place)])
+            assert set(np.flatnonzero(occurs[:-1])) <= set(place)
     assert len(matrices) == len(expected)
     for matrix in matrices:
         found = matrix.toarray() - reference.stepped * np.eye(len(place))
-        left = np.abs(found).sum(axis=1) > 0
-        assert np.allclose(found.sum(axis=1), 0)
-        assert any(np.allclose(found[left], q[np.ix_(place, place)][left]) for q in expected)
+        matching = [number for number, q in enumerate(expected) if np.allclose(found, q)]
+        assert matching
+        del expected[matching[0]]
 
 
 @pytest.mark.parametrize("count", [15, 70])

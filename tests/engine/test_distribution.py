@@ -64,3 +64,22 @@ def test_an_infinite_threshold_is_do_0():
     expected = se.simulate(model.do({"B": 0}), noise).present
     noise.genes[:, 1] = np.inf
     assert np.array_equal(se.simulate(model, noise).present, expected)
+
+
+@pytest.mark.parametrize(
+    "ask", [lambda d: d.marginals(), lambda d: d.probability({"A": 1}), lambda d: d.given({"A": 1})]
+)
+@pytest.mark.parametrize("at", [0, 1])
+def test_hitting_probabilities_are_not_added_up(ask, at):
+    hitting = se.compile(random_model("cbn", 3, 0).do({"B": 0}, at=at)).hitting()
+    with pytest.raises(se.InputError, match="no meaning for hitting"):
+        ask(hitting)
+
+
+@pytest.mark.parametrize(
+    ("method", "reason"), [("exact", "probability 0"), ("simulate", "none of")]
+)
+def test_an_impossible_condition_is_refused(method, reason):
+    frequencies = se.predict(se.example("figure1"), method=method, n=100)
+    with pytest.raises(se.InputError, match=reason):
+        frequencies.given({"A": 0, "C": 1})

@@ -92,3 +92,13 @@ def test_labels_rows_and_keys_agree_at_any_width(width, seed):
     assert np.array_equal(as_rows(as_labels(present, genes), genes), present)
     by_key = present[np.argsort(as_keys(present))].tolist()
     assert by_key == sorted(present.tolist())
+
+
+@pytest.mark.parametrize(
+    "derive", [lambda m: m.do({"A": 0}), lambda m: m.with_info(note=1), lambda m: m.untreated]
+)
+def test_editing_the_info_of_one_model_leaves_the_others_alone(derive):
+    model = se.example("figure1").with_info(fit={"options": {"seed": 0}}).do({"B": 0})
+    assert model.info["fit"]["options"] == {"seed": 0}
+    derive(model).info["fit"]["options"]["seed"] = 1
+    assert model.info["fit"]["options"] == derive(model).info["fit"]["options"] == {"seed": 0}

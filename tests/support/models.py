@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 import scm_evam as se
+from scm_evam.model.walks import hypertraps_from_parameters
 
 TIMED = ["cbn", "hesbcn", "mhn", "omhn", "landscape"]
 STEPPED = ["hyperhmm", "hypertraps"]
@@ -49,13 +50,16 @@ def random_model(family, count, seed):
     if family == "landscape":
         fitness = {x: 1 + 0.1 * len(x) + rng.uniform(0, 0.2) for x in subsets(genes)}
         return se.landscape(fitness, scale=10.0, genes=genes)
-    if family in STEPPED:
+    if family == "hypertraps":  # With the mechanisms that a fit has.
+        weights = rng.dirichlet(np.ones(count + 1))
+        return hypertraps_from_parameters(genes, rng.normal(size=count**2), 2, weights)
+    if family == "hyperhmm":
         transitions = []
         for x in subsets(genes)[:-1]:
             absent = [gene for gene in genes if gene not in x]
             weights = rng.dirichlet(np.ones(len(absent)))
             transitions += [(x, (*x, g), w) for g, w in zip(absent, weights, strict=True)]
-        return getattr(se, family)(transitions, rng.dirichlet(np.ones(count + 1)), genes)
+        return se.hyperhmm(transitions, rng.dirichlet(np.ones(count + 1)), genes)
     parents = random_dag(genes, rng, 1 if family == "ot" else 3)
     low, high = (0.1, 0.9) if family in UNTIMED else (1 / 3, 3)
     values = {gene: rng.uniform(low, high) for gene in genes}

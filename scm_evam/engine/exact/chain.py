@@ -31,8 +31,27 @@ _MOST_SEPARATE_HITS = 5000
 
 
 def compile(model: SCM, start: Genotype | None = None) -> "Chain":
-    """The model's chain, beginning at `start` or the wild type. The work is done on demand.
+    """Turn a model into a Markov chain over genotypes. The work is done on demand.
 
+    Parameters
+    ----------
+    model : SCM
+        The model, which may be treated.
+    start : str or collection of str, optional
+        The genotype at which the process begins. By default it is the wild type.
+
+    Returns
+    -------
+    Chain
+        The chain, which gives exact frequencies, hitting probabilities and matrices.
+
+    Raises
+    ------
+    InputError
+        If the start has no meaning for this model.
+
+    Examples
+    --------
     >>> import scm_evam as se
     >>> chain = se.compile(se.cbn({"A": [], "B": ["A"]}, {"A": 1.0, "B": 3.0}))
     >>> chain.frequencies()["A, B"], chain.genotypes
@@ -48,7 +67,24 @@ def require_model(model: object) -> None:
 
 
 class Chain:
-    """Exact frequencies, hitting probabilities and transition matrices."""
+    """Exact frequencies, hitting probabilities and transition matrices.
+
+    `compile` makes one.
+
+    Parameters
+    ----------
+    model : SCM
+        The model, which may be treated.
+    start : numpy.ndarray of bool
+        The first genotype, as one row with a column for each gene.
+
+    Examples
+    --------
+    >>> import scm_evam as se
+    >>> model = se.cbn({"A": [], "B": ["A"]}, {"A": 1.0, "B": 3.0})
+    >>> se.compile(model)
+    <chain of <CBN of 2 genes: A, B> from WT>
+    """
 
     def __init__(self, model: SCM, start: Bools) -> None:
         self.model, self._start = model, start
@@ -90,14 +126,39 @@ class Chain:
         return changed
 
     def frequencies(self, time: Time = None) -> Distribution:
-        """The distribution of genotypes at sampling.
+        """Give the distribution of genotypes at sampling.
 
-        `time` is a number, a list (their equal-weight mixture) or a frozen scipy.stats
-        distribution; by default, the model's own sampling.
+        Each value is right in relative terms, down to 1e-300.
+
+        Parameters
+        ----------
+        time : float, list of float or frozen scipy.stats distribution, optional
+            When tumours are sampled. A list is an equal-weight mixture. By default the model's own
+            sampling is used.
+
+        Returns
+        -------
+        Distribution
+            The frequency of each genotype, and the share that goes extinct.
+
+        Raises
+        ------
+        InputError
+            If the time has no meaning for this model.
+        TooLargeError
+            If the exact answer does not fit in memory.
+
+        Examples
+        --------
+        >>> import scm_evam as se
+        >>> model = se.cbn({"A": [], "B": ["A"]}, {"A": 1.0, "B": 3.0})
+        >>> round(se.compile(model).frequencies(time=1)["WT"], 4)
+        0.3679
         """
         return self.sampled(self.model.clock.sampling(time))
 
     def sampled(self, sampling: Sampling) -> Distribution:
+        """The frequencies under a sampling that has already been checked."""
         extinct, pieces = self.extinct_at_once, []
         for weight, solver in self._weighted_solvers(sampling):
             seen, died = solver.frequencies(sampling)
@@ -107,9 +168,33 @@ class Chain:
         return Distribution(self.model.genes, pieces, "frequency", min(extinct, 1.0), mortal)
 
     def hitting(self, since: float = 0) -> Distribution:
-        """The probability of being in each genotype at some time from `since` on.
+        """Give the probability of ever being in each genotype.
 
         It ignores sampling. For an untimed model it is the heuristic of App. C.6.
+
+        Parameters
+        ----------
+        since : float, default 0
+            Only stays that last until this time or later are counted.
+
+        Returns
+        -------
+        Distribution
+            The hitting probability of each genotype. These do not sum to 1.
+
+        Raises
+        ------
+        InputError
+            If `since` has no meaning for this model.
+        TooLargeError
+            If the exact answer does not fit in memory.
+
+        Examples
+        --------
+        >>> import scm_evam as se
+        >>> model = se.cbn({"A": [], "B": ["A"]}, {"A": 1.0, "B": 3.0})
+        >>> round(se.compile(model).hitting(since=1)["WT"], 4)
+        0.3679
         """
         since = _checked_since(self.model, since)
         pieces = [
@@ -124,7 +209,9 @@ class Chain:
     def hit(self, focal: Bools, since: float) -> float:
         """The hitting probability of one row, from the genotypes below it alone."""
         returning, total = self._may_return(since), 0.0
-        for weight, solver in self.below(focal)._weighted_solvers(None, since, listed=returning):
+        for weight, solver in self.below(focal)._weighted_solvers(
+            None, since, needs_steps=returning
+        ):
             scope = solver.space.scope
             position = int(solver.space.find(focal[:, scope.is_free])[0])
             if position >= 0 and scope.covers(focal)[0]:
@@ -147,10 +234,29 @@ class Chain:
         return as_labels(union.present[reading_order(union.present)], self.model.genes)
 
     def matrix(self) -> "csr_array | list[csr_array]":
-        """The rates Q or the step probabilities R, with a row for each genotype stepped from.
+        """Give the rates Q of a timed model, or the step probabilities R of a stepped one.
 
-        With Chance or a schedule, a list with one for each of `phases`. Nothing leaves a
-        genotype in a phase in which it cannot occur.
+        Nothing leaves a genotype in a phase in which it cannot occur.
+
+        Returns
+        -------
+        scipy.sparse.csr_array or list of them
+            A row for each of `genotypes` that is stepped from. With a Chance or a schedule there
+            is a matrix for each of `phases`.
+
+        Raises
+        ------
+        InputError
+            If the model is untimed.
+        TooLargeError
+            If the exact answer does not fit in memory.
+
+        Examples
+        --------
+        >>> import scm_evam as se
+        >>> model = se.cbn({"A": [], "B": ["A"]}, {"A": 1.0, "B": 3.0})
+        >>> se.compile(model).matrix().toarray()[1].tolist()
+        [0.0, -3.0, 3.0]
         """
         from scipy.sparse import csr_array
 
@@ -185,7 +291,7 @@ class Chain:
         return any(phase.begins > since and 0 in phase.moves.values() for phase in phases)
 
     def _weighted_solvers(
-        self, sampling: Sampling | None, since: float = 0, listed: bool = False
+        self, sampling: Sampling | None, since: float = 0, needs_steps: bool = False
     ) -> Iterator[tuple[float, Solver]]:
         branches = self.model.branches
         for number, (branch, origin) in enumerate(zip(branches, self._origins, strict=True)):
@@ -195,7 +301,7 @@ class Chain:
                     job,
                     sweeps=job.sweeps * len(branches),
                     vectors=job.vectors + len(branches) - 1 - number,
-                    needs_steps=job.needs_steps or listed,
+                    needs_steps=job.needs_steps or needs_steps,
                 )
                 if (number, job) not in self._solvers:
                     self._solvers[number, job] = self._solver(branch, origin, job)

@@ -24,7 +24,39 @@ def generator_of(seed: Seed) -> np.random.Generator:
 
 
 def draw_noise(model: SCM, n: int, seed: Seed = 0, time: Time = None) -> Noise:
-    """Noise for `n` tumours, from its prior."""
+    """Draw all that is random in some tumours, from its prior.
+
+    Parameters
+    ----------
+    model : SCM
+        The model, which may be treated.
+    n : int
+        The number of tumours.
+    seed : int, numpy.random.Generator or None, default 0
+        The source of random numbers. One seed gives one result.
+    time : float, list of float or frozen scipy.stats distribution, optional
+        When tumours are sampled. A list is an equal-weight mixture. By default the model's own
+        sampling is used.
+
+    Returns
+    -------
+    Noise
+        The noise, for `simulate`.
+
+    Raises
+    ------
+    InputError
+        If the time has no meaning for this model.
+    TooLargeError
+        If so many tumours do not fit in memory.
+
+    Examples
+    --------
+    >>> import scm_evam as se
+    >>> model = se.cbn({"A": [], "B": ["A"]}, {"A": 1.0, "B": 3.0})
+    >>> se.draw_noise(model, 5).genes.shape
+    (5, 2)
+    """
     sampling = model.clock.sampling(time)
     n = checked_count(n, "n")
     require_memory(

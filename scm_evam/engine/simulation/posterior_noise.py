@@ -21,7 +21,42 @@ _LEAST_ACCEPTED = 1e-4
 def posterior_noise(
     model: SCM, genotype: Genotype, n: int, seed: Seed = 0, start: Genotype | None = None
 ) -> Noise:
-    """Noise for `n` tumours that the model, as it is treated, turns into `genotype`."""
+    """Draw the noise of tumours that were observed with a genotype.
+
+    Parameters
+    ----------
+    model : SCM
+        The model, which may be treated.
+    genotype : str or collection of str
+        The genotype that was observed.
+    n : int
+        The number of tumours.
+    seed : int, numpy.random.Generator or None, default 0
+        The source of random numbers. One seed gives one result.
+    start : str or collection of str, optional
+        The genotype at which the process begins. By default it is the wild type.
+
+    Returns
+    -------
+    Noise
+        Noise that the model, as it is treated, turns into that genotype.
+
+    Raises
+    ------
+    InputError
+        If the genotype has probability 0.
+    TooLargeError
+        If the noise does not fit in memory, or a schedule makes the genotype too hard to
+        draw.
+
+    Examples
+    --------
+    >>> import scm_evam as se
+    >>> model = se.cbn({"A": [], "B": ["A"]}, {"A": 1.0, "B": 3.0})
+    >>> noise = se.posterior_noise(model, "A", 2)
+    >>> se.simulate(model, noise).present.tolist()
+    [[True, False], [True, False]]
+    """
     require_model(model)
     n = checked_count(n, "n")
     size = 24 * n * noise_width(model, model.clock.default_sampling())

@@ -19,8 +19,37 @@ from scm_evam.model.scm import SCM
 def sample(
     model: SCM, n: int, seed: Seed = 0, time: Time = None, start: Genotype | None = None
 ) -> pd.DataFrame:
-    """`n` tumours as 0/1, a column for each gene, and `extinct` where that can occur.
+    """Draw tumours from the structural equations.
 
+    Parameters
+    ----------
+    model : SCM
+        The model, which may be treated.
+    n : int
+        The number of tumours.
+    seed : int, numpy.random.Generator or None, default 0
+        The source of random numbers. One seed gives one result.
+    time : float, list of float or frozen scipy.stats distribution, optional
+        When tumours are sampled. A list is an equal-weight mixture. By default the model's own
+        sampling is used.
+    start : str or collection of str, optional
+        The genotype at which the process begins. By default it is the wild type.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each tumour and a column of 0 or 1 for each gene. The column `extinct` is
+        added where that can occur.
+
+    Raises
+    ------
+    InputError
+        If the start or the time has no meaning for this model.
+    TooLargeError
+        If so many tumours do not fit in memory.
+
+    Examples
+    --------
     >>> import scm_evam as se
     >>> sample(se.example("figure1").do({"A": 0}), 1000).sum().loc[["A", "C", "D"]].tolist()
     [0, 0, 0]
@@ -50,7 +79,38 @@ def drawn(model: SCM, n: int, seed: Seed, time: Time, start: Bools) -> Tumours:
 
 
 def simulate(model: SCM, noise: Noise, start: Genotype | None = None) -> Tumours:
-    """What the equations make of the noise. The same noise under two models is a counterfactual."""
+    """Run the structural equations on given noise.
+
+    The same noise under two models is a counterfactual.
+
+    Parameters
+    ----------
+    model : SCM
+        The model, which may be treated.
+    noise : Noise
+        From `draw_noise` or `posterior_noise`.
+    start : str or collection of str, optional
+        The genotype at which the process begins. By default it is the wild type.
+
+    Returns
+    -------
+    Tumours
+        Its array `present` has a row for each tumour and a column for each gene, and
+        `extinct` marks those that died out.
+
+    Raises
+    ------
+    InputError
+        If the noise lacks a coin or a threshold that the interventions need.
+
+    Examples
+    --------
+    >>> import scm_evam as se
+    >>> model = se.cbn({"A": [], "B": ["A"]}, {"A": 1.0, "B": 3.0})
+    >>> noise = se.draw_noise(model, 100)
+    >>> int(se.simulate(model.do({"A": 0}), noise).present.sum())
+    0
+    """
     return Simulator(model, start_row(model, start)).run(noise)
 
 

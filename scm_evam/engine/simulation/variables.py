@@ -12,15 +12,32 @@ from scm_evam.model.scm import SCM
 
 @dataclass(frozen=True, eq=False)
 class Noise:
-    """All that is random in some tumours, a row for each.
+    """All that is random in some tumours, with a row for each.
 
-    | field | timed | stepped | untimed |
-    | `genes` | thresholds E_g; inf is never | E_(step, g), the last for weight left over | U_g |
-    | `sampling` | the observation's threshold | V | unused |
+    Parameters
+    ----------
+    genes : numpy.ndarray
+        Under a timed clock, the thresholds E_g, of which inf means never. Under a stepped
+        one, E_(step, g), with a last column for the weight left over. Under an untimed one,
+        the uniform numbers U_g.
+    sampling : numpy.ndarray
+        The threshold of the observation, or the number of steps. An untimed model ignores it.
+    coins : numpy.ndarray
+        A uniform number for each of the model's interventions, which applies below its
+        chance.
+    successes : numpy.ndarray, optional
+        A uniform number for the attempt of each step.
+    renewals : mapping of (float, str) to numpy.ndarray, optional
+        By time and gene, the new threshold of a gene that was inactivated then.
+    fixed : bool, default False
+        Whether `sampling` holds the times themselves.
 
-    `coins` has a uniform for each of the model's interventions, which applies below its chance.
-    `successes` has a uniform for each step's attempt. `renewals[time, gene]` is the new threshold
-    of a gene that was inactivated then. With `fixed`, `sampling` holds the times themselves.
+    Examples
+    --------
+    >>> import scm_evam as se
+    >>> model = se.cbn({"A": [], "B": ["A"]}, {"A": 1.0, "B": 3.0})
+    >>> len(se.draw_noise(model, 5))
+    5
     """
 
     genes: Floats
@@ -45,6 +62,8 @@ class Noise:
 
     @classmethod
     def joined(cls, parts: Sequence["Noise"]) -> "Noise":
+        """The rows of all the parts, in order."""
+
         def stacked(name: str) -> Floats:
             return np.concatenate([getattr(part, name) for part in parts])
 
@@ -63,7 +82,29 @@ class Noise:
         )
 
     def extended(self, model: SCM, rng: np.random.Generator) -> "Noise":
-        """With fresh coins and renewals for the interventions that it has none for."""
+        """Add fresh coins and thresholds for the interventions that the noise has none for.
+
+        Parameters
+        ----------
+        model : SCM
+            The model, which may be treated.
+        rng : numpy.random.Generator
+            The source of the new numbers.
+
+        Returns
+        -------
+        Noise
+            The same noise, with those added.
+
+        Examples
+        --------
+        >>> import scm_evam as se
+        >>> model = se.cbn({"A": [], "B": ["A"]}, {"A": 1.0, "B": 3.0})
+        >>> import numpy as np
+        >>> treated = model.intervene(se.Chance(se.Kill("A"), 0.5))
+        >>> se.draw_noise(model, 5).extended(treated, np.random.default_rng(0)).coins.shape
+        (5, 1)
+        """
         missing = max(len(model.interventions) - self.coins.shape[1], 0)
         coins = np.hstack([self.coins, rng.random((len(self), missing))])
         fresh = {moment: rng.standard_exponential(len(self)) for moment in renewed(model)}

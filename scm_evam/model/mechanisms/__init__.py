@@ -1,0 +1,37 @@
+"""Mechanisms: how readily a gene is gained, given its parents."""
+
+from scm_evam.model.mechanisms.base import (
+    Constant,
+    Formula,
+    Mechanism,
+    columns_of,
+    left_side,
+    propensities,
+)
+from scm_evam.model.mechanisms.factors import Factor, Scaled, terms_of, written
+from scm_evam.model.mechanisms.fitness import Selection, Survival
+from scm_evam.model.mechanisms.hazards import LARGEST_LOG_RATE, LOG_ZERO, Hazards
+from scm_evam.model.mechanisms.restrictions import Restriction
+from scm_evam.model.mechanisms.tables import Table
+from scm_evam.model.relations import RELATIONS
+
+__all__ = [
+    "LARGEST_LOG_RATE",
+    "LOG_ZERO",
+    "RELATIONS",
+    "Constant",
+    "Factor",
+    "Formula",
+    "Hazards",
+    "Mechanism",
+    "Restriction",
+    "Scaled",
+    "Selection",
+    "Survival",
+    "Table",
+    "columns_of",
+    "left_side",
+    "propensities",
+    "terms_of",
+    "written",
+]
