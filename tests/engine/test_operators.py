@@ -193,3 +193,12 @@ def test_a_users_own_mechanism_with_many_parents():
     expected = np.cumprod(rates / (rates + 1)).sum()
     assert sum(marginals(model)) == pytest.approx(expected)
     assert se.sample(model, 5000).sum(axis=1).mean() == pytest.approx(expected, abs=0.4)
+
+
+def test_a_tumour_sampled_after_its_last_step_misses_a_later_treatment():
+    model = se.hyperhmm([("WT", "A", 1.0)], [0, 1]).do({"A": 0}, at=5)
+    assert se.sample(model, 20)["A"].all()
+
+
+def test_a_fitness_that_is_higher_by_rounding_alone_is_no_step_uphill():
+    assert se.compile(se.landscape({"WT": 0.3, "A": 0.1 + 0.2})).hitting()["A"] == 0

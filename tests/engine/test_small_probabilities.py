@@ -11,6 +11,7 @@ from scipy import special, stats
 
 import scm_evam as se
 from scm_evam.engine.exact.storage import Budget
+from scm_evam.model.sampling_times import AtTimes
 from tests.support.models import names, random_model
 from tests.support.schedules import seeds, treated_at_random
 
@@ -147,3 +148,13 @@ def test_many_leaps_count_against_a_budget_unless_only_marginals_are_read():
     assert chain.for_marginals().frequencies(30).marginals().tolist() == close([1] * 13)
     with pytest.raises(se.TooLargeError, match="so late a time"):
         chain.frequencies(30)
+
+
+def test_many_slow_gains_by_the_earlier_of_two_close_times():
+    genes = names(24)
+    line = se.cbn(
+        {g: genes[max(i - 1, 0) : i] for i, g in enumerate(genes)}, dict.fromkeys(genes, 0.01)
+    )
+    times, weights = np.array([1.01, 2]), np.array([1, 1e-20])
+    found = se.compile(line).sampled(AtTimes(times, weights))[genes]
+    assert found == close(weights @ stats.poisson.sf(23, 0.01 * times))
