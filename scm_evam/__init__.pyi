@@ -1,17 +1,21 @@
 from .analysis.comparison import compare as compare
+from .analysis.computation import Computation as Computation
 from .analysis.counterfactuals import counterfactual as counterfactual
 from .analysis.policy import best_policy as best_policy
+from .analysis.probabilities import hitting as hitting
 from .analysis.probabilities import predict as predict
 from .analysis.probabilities import probability as probability
+from .analysis.question import Question as Question
 from .analysis.ranking import rank as rank
+from .analysis.samples import sample as sample
 from .engine.distribution import Distribution as Distribution
 from .engine.exact.chain import Chain as Chain
 from .engine.exact.chain import compile as compile
+from .engine.machine import Cancelled as Cancelled
 from .engine.machine import require_memory as require_memory
 from .engine.simulation.noise import Noise as Noise
 from .engine.simulation.noise import draw_noise as draw_noise
 from .engine.simulation.posterior_noise import posterior_noise as posterior_noise
-from .engine.simulation.simulator import sample as sample
 from .engine.simulation.simulator import simulate as simulate
 from .files.cohorts.reading import read_cohort as read_cohort
 from .files.examples import example as example
@@ -51,6 +55,7 @@ from .model.mechanisms import Mechanism as Mechanism
 from .model.mechanisms import Restriction as Restriction
 from .model.mechanisms import Table as Table
 from .model.mechanisms import propensities as propensities
+from .model.sampling_law import SamplingLaw as SamplingLaw
 from .model.schedule import Branch as Branch
 from .model.schedule import Phase as Phase
 from .model.scm import SCM as SCM
@@ -66,5 +71,8 @@ from .study.runner import evaluate as evaluate
 from .study.scoring import score as score
 from .study.summary import summarise as summarise
 from .study.truths import random_truth as random_truth
+from .workflow.analysing import Analysis as Analysis
+from .workflow.analysing import analyse as analyse
+from .workflow.modelling import Fitting as Fitting
 
 __version__: str

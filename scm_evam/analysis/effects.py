@@ -121,7 +121,7 @@ def _carriers(
     def run(key: Hashable) -> tuple[Floats, float]:
         needed, row = runs[key]
         chain = Chain(treatments.treated(row), treatments.start).following(needed)
-        frequencies = chain.within(share).sampled(ancestry.sampling)
+        frequencies = chain.within(share).for_marginals().sampled(ancestry.sampling)
         return frequencies.carriers(), frequencies.extinct
 
     # The largest first, so that a refusal comes at once.

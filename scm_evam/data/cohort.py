@@ -1,6 +1,6 @@
 """A cohort as the fitters see it: distinct genotypes and how often each was seen."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -64,7 +64,24 @@ class Cohort:
         genes = tuple(self.genes[column] for column in columns)
         return Cohort(genes, genotypes, self.counts[position.argsort()])
 
-    def resampled(self, rng: np.random.Generator) -> "Cohort":
-        """As many samples again, drawn with replacement."""
-        counts = rng.multinomial(self.size, self.counts / self.counts.sum())
-        return Cohort(self.genes, self.genotypes[counts > 0], counts[counts > 0].astype(float))
+    def reweighted(self, rng: np.random.Generator) -> "Cohort":
+        """Each sample with a Gamma(1) weight: a bootstrap in which no genotype is lost."""
+        weights = rng.gamma(self.counts)
+        return replace(self, counts=weights * self.counts.sum() / weights.sum())
+
+    def folds(self, count: int, rng: np.random.Generator) -> Floats:
+        """The samples shared out at random, as a row of counts for each fold."""
+        samples = rng.permutation(np.repeat(np.arange(len(self.counts)), self.counts.astype(int)))
+        folds = [np.bincount(samples[k::count], minlength=len(self.counts)) for k in range(count)]
+        return np.array(folds, dtype=float)
+
+    def predictable_folds(self, count: int, rng: np.random.Generator) -> list[Floats]:
+        """The folds, without the samples that show a gene in a state that the others never do.
+
+        A fit by greatest likelihood gives those the probability 0, whatever else it gets right.
+        """
+        folds = self.folds(count, rng)
+        for held in folds:
+            rest = self.genotypes[self.counts > held]
+            held[np.where(self.genotypes, ~rest.any(axis=0), rest.all(axis=0)).any(axis=1)] = 0
+        return [held for held in folds if held.any()]

@@ -12,6 +12,7 @@ from scm_evam.analysis.ties import kendall_tau
 from scm_evam.data.cohort import Cohort
 from scm_evam.engine.machine import progress
 from scm_evam.fitting.methods import (
+    FAMILIES,
     METHODS,
     checked_method,
     checked_options,
@@ -40,7 +41,7 @@ class Agreement(NamedTuple):
 
 def rank_methods(
     cohort: pd.DataFrame,
-    methods: str | Iterable[str] = METHODS,
+    methods: str | Iterable[str] = FAMILIES,
     objective: str = "mutations",
     seed: int = 0,
     fit_options: Mapping[str, Any] | None = None,

@@ -5,11 +5,12 @@ import numpy as np
 from scm_evam.data.cohort import Cohort
 from scm_evam.engine.exact.sweeps import Array
 from scm_evam.engine.machine import require_memory
+from scm_evam.fitting.fitted import Fitted
 from scm_evam.fitting.likelihoods.downsets import DownSets
-from scm_evam.fitting.likelihoods.kernels import both_passes, reweigh
+from scm_evam.fitting.likelihoods.kernels import reweigh
+from scm_evam.fitting.likelihoods.passes import Passes
 from scm_evam.model.families import stepped_table
 from scm_evam.model.genotypes import Floats
-from scm_evam.model.scm import SCM
 from scm_evam.model.walks import without_residue
 
 # The model is a table with a row for each of these.
@@ -22,7 +23,7 @@ _TOLERANCE = 1e-6
 _FAINT_WEIGHT, _FAINT_SAMPLES = 5e-3, 0.02
 
 
-def fit_hyperhmm(cohort: Cohort, seed: int) -> SCM:
+def fit_hyperhmm(cohort: Cohort, seed: int) -> Fitted:
     """Maximise the probability that the walk visits each sample, from uniform weights."""
     walk = _Walk(cohort)
     converged = walk.climb()
@@ -38,15 +39,8 @@ def fit_hyperhmm(cohort: Cohort, seed: int) -> SCM:
     sampled = np.where(is_end, np.cumsum(step_weights[::-1])[::-1][steps], step_weights[steps])
     visits = walk.expect()
     model = stepped_table("hyperhmm", cohort.genes, genotypes, weights, step_weights)
-    return model.with_info(
-        fit={
-            "options": {},
-            "log_likelihood": visits + float(cohort.counts @ np.log(sampled)),
-            "log_likelihood_given_steps": visits,
-            "converged": converged,
-            "iterations": walk.iterations,
-        }
-    )
+    details = {"log_likelihood_given_steps": visits, "iterations": walk.iterations}
+    return Fitted(model, {}, visits + float(cohort.counts @ np.log(sampled)), converged, details)
 
 
 class _Walk:
@@ -58,7 +52,8 @@ class _Walk:
         self.counts = cohort.counts
         self.source = sets.source
         self.weight = 1 / (sets.genes - sets.depth[self.source].astype(float))
-        self.p, self.v, self.ones = np.ones((3, len(sets)))
+        self.passes = Passes(sets)
+        (self.p,), (self.v,) = self.passes.p, self.passes.v
         self.iterations = 0
 
     def expect(self) -> float:
@@ -66,8 +61,7 @@ class _Walk:
         return self._expect(self.sets.first, self.sets.target, self.weight)
 
     def _expect(self, first: Array, target: Array, weight: Floats) -> float:
-        ones, observed = self.ones, self.sets.observed
-        return both_passes(first, target, weight, ones, ones, observed, self.counts, self.p, self.v)
+        return self.passes.run_on(first, target, weight, self.counts)
 
     def climb(self) -> bool:
         """Iterate, and say whether that converged. Each round lists only the steps still alive."""

@@ -1,17 +1,26 @@
-"""HyperTraPS: the exact likelihood of a walk with log-linear rates, its mode and its posterior."""
+"""HyperTraPS: the exact likelihood of a walk with log-linear rates, its mode and its refits."""
 
 import itertools
-from typing import Any
+from functools import partial
 
 import numpy as np
 
 from scm_evam.data.cohort import Cohort
 from scm_evam.engine.machine import require_memory
+from scm_evam.fitting.fitted import Fitted
 from scm_evam.fitting.likelihoods.downsets import DownSets
 from scm_evam.fitting.likelihoods.pairwise import AnyOrder, Pairwise
-from scm_evam.fitting.optimiser import maximise
-from scm_evam.fitting.sampler import CHAINS, MIXED, draw_posterior
-from scm_evam.model.errors import InputError, TooLargeError, checked_count, checked_number
+from scm_evam.fitting.optimiser import Maximum
+from scm_evam.fitting.priors import Prior
+from scm_evam.fitting.refits import members_from
+from scm_evam.model.ensemble import Ensemble
+from scm_evam.model.errors import (
+    InputError,
+    Parameter,
+    TooLargeError,
+    checked_count,
+    checked_number,
+)
 from scm_evam.model.genotypes import Floats, Ints, all_genotypes
 from scm_evam.model.scm import SCM
 from scm_evam.model.walks import EVERY_EDGE, hypertraps_from_parameters, parameter_count
@@ -21,63 +30,72 @@ USUAL_DRAWS, MOST_DRAWS = 200, 10_000
 # Work is that of one gradient, in about nanoseconds. A mode takes hundreds, and draws 30,000.
 _MOST_WORK, _MOST_WORK_FOR_USUAL_DRAWS, _MOST_WORK_FOR_DRAWS = 4e8, 1e6, 2e7
 _MOST_STARTS, _WORK_FOR_STARTS = 8, 1e7
+_REFIT_TOLERANCE = 1e-3
 
 
 def fit_hypertraps(
     cohort: Cohort, seed: int, order: int = 2, draws: int | None = None, prior_sd: float = 4.0
-) -> SCM:
-    """The posterior mode under a normal prior on every log rate, with `draws` from the posterior.
+) -> Fitted:
+    """The posterior mode under a normal prior on every log rate, in an Ensemble of `draws` refits.
 
     `order` is 0 (all rates equal), 1 (independent genes), 2 (pairwise), 3, 4, or -1 (a rate for
     every edge of the hypercube). The default is 200 draws, or none if they would take minutes.
     """
-    count = parameter_count(len(cohort.genes), order)
-    order, prior_sd = int(order), checked_number(prior_sd, "prior_sd")
-    if not 0.01 <= prior_sd <= 20:
-        raise InputError(f"prior_sd must be from 0.01 to 20, not {prior_sd:g}")
-    # In order of name, so that the order of the columns decides neither the mode nor the draws.
-    named = cohort.by_name()
-    sets = DownSets.of(named.genotypes, "HyperTraPS")
-    work = _checked_work(sets, order, count)
-    draws = _checked_draws(draws, work)
-    require_memory(200 * draws * count, f"a posterior of {draws:,} draws", "ask for fewer")
-    likelihood = Pairwise(sets, sampled=False) if order == 2 else AnyOrder(sets, order)
+    walks = Walks(cohort, order, prior_sd)
+    draws = _checked_draws(draws, walks.work)
+    require_memory(200 * draws * len(walks.prior.sd), f"{draws:,} draws", "ask for fewer")
+    best = walks.best_mode(np.random.default_rng(seed))
+    model = walks.model(best.point, cohort)
+    if draws:
+        members = members_from([walks.refit] * draws, seed)
+        model = Ensemble(members, best=model, info={"uncertainty": "bootstrap"})
+    visits = walks.likelihood(best.point, walks.named.counts)[0]
+    sampled = cohort.step_weights[cohort.genotypes.sum(axis=1)]
+    options = {"order": walks.order, "draws": draws, "prior_sd": walks.prior_sd}
+    details = {"log_likelihood_given_steps": visits, "iterations": best.iterations}
+    total = visits + float(cohort.counts @ np.log(sampled))
+    return Fitted(model, options, total, best.converged, details)
 
-    def log_posterior(point: Floats) -> tuple[float, Floats]:
-        value, gradient = likelihood(point, named.counts)
-        pull = point / prior_sd**2
-        return value - float(pull @ point) / 2, gradient - pull
 
-    # Cross-sectional data can often be explained by several orders of events, each a local mode.
-    rng, zeros = np.random.default_rng(seed), np.zeros(count)
-    starts = rng.normal(size=(int(np.clip(_WORK_FOR_STARTS // work, 1, _MOST_STARTS)), count))
-    starts[0] = 0
-    variance, tolerance = zeros + min(10 / cohort.size, prior_sd**2), 1e-10 * cohort.size
-    modes = [maximise(log_posterior, start, zeros, variance, tolerance) for start in starts]
-    modes.sort(key=lambda mode: -round(mode.smooth_value, 2))
-    best, step_weights = modes[0], cohort.step_weights
-    visits = likelihood(best.point, named.counts)[0]
-    sampled = step_weights[cohort.genotypes.sum(axis=1)]
-    record: dict[str, Any] = {
-        "options": {"order": order, "draws": draws, "prior_sd": prior_sd},
-        "log_likelihood": visits + float(cohort.counts @ np.log(sampled)),
-        "log_likelihood_given_steps": visits,
-        "converged": best.converged,
-        "iterations": best.iterations,
-    }
-    points = np.zeros((draws, count))
-    if points.size:
-        origins = [mode.point for mode in modes[:CHAINS]]
-        points, r_hat, worst = draw_posterior(log_posterior, origins, prior_sd, draws, rng)
-        mixed = best.converged and r_hat < MIXED
-        record |= {"converged": mixed, "r_hat": r_hat, "worst_r_hat": worst}
-    places = _places([named.genes.index(gene) for gene in cohort.genes], order)
-    # Four decimals are far finer than the posterior, and a third of the text.
-    posterior = points[:, places].round(4) if draws else None
-    model = hypertraps_from_parameters(
-        cohort.genes, best.point[places], order, step_weights, posterior
-    )
-    return model.with_info(fit=record)
+class Walks:
+    """The HyperTraPS models of one order, for one cohort."""
+
+    def __init__(self, cohort: Cohort, order: int, prior_sd: float) -> None:
+        count = parameter_count(len(cohort.genes), order)
+        self.order, self.prior_sd = int(order), checked_number(prior_sd, "prior_sd")
+        if not 0.01 <= self.prior_sd <= 20:
+            raise InputError(f"prior_sd must be from 0.01 to 20, not {self.prior_sd:g}")
+        # In order of name, so that the order of the columns decides neither the mode nor the draws.
+        self.genes, self.named = cohort.genes, cohort.by_name()
+        sets = DownSets.of(self.named.genotypes, "HyperTraPS")
+        self.work = _checked_work(sets, self.order, count)
+        self.likelihood = Pairwise(sets, sampled=False) if order == 2 else AnyOrder(sets, order)
+        self.prior = Prior.of((np.zeros(count), self.prior_sd, 0))
+        self._places = _places([self.named.genes.index(gene) for gene in self.genes], self.order)
+
+    def best_mode(self, rng: np.random.Generator) -> Maximum:
+        """Cross-sectional data can often be explained by several orders of events, each a mode."""
+        count = int(np.clip(_WORK_FOR_STARTS // self.work, 1, _MOST_STARTS))
+        starts = rng.normal(size=(count, len(self.prior.sd)))
+        starts[0] = 0
+        tolerance = 1e-10 * self.named.size
+        modes = (self._mode(self.prior, self.named, start, tolerance) for start in starts)
+        return max(modes, key=lambda mode: round(mode.objective, 2))
+
+    def refit(self, rng: np.random.Generator) -> list[SCM]:
+        prior, start = self.prior.redrawn(rng), rng.normal(size=len(self.prior.sd))
+        cohort = self.named.reweighted(rng)
+        point = self._mode(prior, cohort, start, _REFIT_TOLERANCE).point
+        # Four decimals are far finer than the posterior, and a third of the text.
+        return [self.model(point.round(4), cohort)]
+
+    def model(self, point: Floats, cohort: Cohort) -> SCM:
+        weights = cohort.step_weights
+        return hypertraps_from_parameters(self.genes, point[self._places], self.order, weights)
+
+    def _mode(self, prior: Prior, cohort: Cohort, start: Floats, tolerance: float) -> Maximum:
+        log_likelihood = partial(self.likelihood, counts=cohort.counts)
+        return prior.mode(log_likelihood, np.full(len(start), cohort.size / 10), start, tolerance)
 
 
 def _checked_work(sets: DownSets, order: int, count: int) -> float:
@@ -103,8 +121,9 @@ def _checked_draws(draws: int | None, work: float) -> int:
         raise TooLargeError(f"draws is {draws:,}, and the limit is {MOST_DRAWS:,}")
     if draws and work > _MOST_WORK_FOR_DRAWS:
         raise TooLargeError(
-            "drawing the HyperTraPS posterior of this cohort is too slow; pass draws=0 for the "
-            "best model alone, use fewer genes, or leave out the most mutated samples"
+            "draws of HyperTraPS are too slow for this cohort; pass ",
+            Parameter("draws", 0),
+            " for the best model alone, use fewer genes, or leave out the most mutated samples",
         )
     return draws
 

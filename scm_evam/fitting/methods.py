@@ -6,10 +6,14 @@ from collections.abc import Callable, Mapping
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from scm_evam.data.cohort import Cohort
+from scm_evam.engine.simulation.noise import Seed
 from scm_evam.engine.workers import one_blas_thread
 from scm_evam.fitting.fitted import Fitted
 from scm_evam.model.errors import InputError, checked_choice, checked_count
+from scm_evam.model.fit_record import FitRecord
 from scm_evam.model.scm import SCM
 
 if TYPE_CHECKING:
@@ -17,6 +21,8 @@ if TYPE_CHECKING:
 
 # The module of each method. Its fitter there is fit_<method>(cohort, seed, **options).
 _MODULES = {
+    "auto": "ensemble.fit",
+    "landscape": "ensemble.fit",
     "ot": "ot",
     "oncobn": "oncobn.fit",
     "cbn": "cbn.fit",
@@ -27,18 +33,45 @@ _MODULES = {
     "hypertraps": "hypertraps",
 }
 METHODS = tuple(_MODULES)
-DEFAULT_METHOD = "mhn"
+DEFAULT_METHOD = "auto"
+# The methods that fit one family of models.
+FAMILIES = tuple(method for method in METHODS if method != DEFAULT_METHOD)
 
 
-def fit(cohort: "pd.DataFrame", method: str = DEFAULT_METHOD, seed: int = 0, **options: Any) -> SCM:
-    """A model of the cohort, which has a row for each sample and a 0/1 column for each gene.
+def fit(
+    cohort: "pd.DataFrame", method: str = DEFAULT_METHOD, seed: Seed = 0, **options: Any
+) -> SCM:
+    """Fit a model to a cohort.
 
-    The methods are ot, oncobn, cbn, hesbcn, mhn, omhn, hyperhmm and hypertraps. MHN and oMHN take
-    `penalty`, by default cross-validated; HyperTraPS takes `order`, `draws` and `prior_sd`.
-    `info["fit"]` of the result records the method, options, log-likelihood and convergence.
+    Parameters
+    ----------
+    cohort : pandas.DataFrame
+        A row for each sample and a 0/1 column for each gene.
+    method : str, default "auto"
+        "auto" averages over the models that the data allow. The others fit one family:
+        "landscape", "mhn", "omhn", "cbn", "hesbcn", "ot", "oncobn", "hyperhmm" or "hypertraps".
+    seed : int, numpy.random.Generator or None, default 0
+        One seed gives one model, whatever the order of the rows and columns.
+    **options
+        The method's own. "auto" takes `members`, `workers` and `scheduler`; MHN and oMHN take
+        `penalty`, `folds` and `starts`; HyperTraPS takes `order`, `draws` and `prior_sd`. The
+        manual's page on trees and DAGs lists the rest.
 
-    Raises TooLargeError at once for a cohort that is too large for the method.
+    Returns
+    -------
+    SCM
+        An Ensemble for "auto", and for HyperTraPS with draws. ``info["fit"]`` records the method,
+        seed, options, log-likelihood and convergence, and any `doubt` about the fit.
 
+    Raises
+    ------
+    InputError
+        If a cell is not 0 or 1, or the method has no such option.
+    TooLargeError
+        At once, if the cohort is too large for the method.
+
+    Examples
+    --------
     >>> import scm_evam as se
     >>> model = fit(se.sample(se.example("figure1"), 200), "mhn", penalty=0.01)
     >>> model, model.info["fit"]["converged"]
@@ -48,23 +81,26 @@ def fit(cohort: "pd.DataFrame", method: str = DEFAULT_METHOD, seed: int = 0, **o
 
 
 def fit_cohort(
-    cohort: Cohort, method: str, seed: int, options: Mapping[str, Any], draws: bool = True
+    cohort: Cohort, method: str, seed: Seed, options: Mapping[str, Any], draws: bool = True
 ) -> SCM:
     """As `fit`. A caller that needs no posterior `draws` is spared their cost."""
-    method, seed = checked_method(method), checked_seed(seed)
+    method, number = checked_method(method), checked_seed(seed)
+    fitted = run_fitter(cohort, method, number, options, draws)
+    shares = cohort.step_weights
+    seen = {"mutations": float(shares @ range(len(shares))), "wild_type": float(shares[0])}
+    outcome = fitted.options, fitted.log_likelihood, fitted.converged
+    record = FitRecord(method, number, cohort.size, *outcome, seen, None, fitted.details)
+    return fitted.model.with_info(fit=record.as_info())
+
+
+def run_fitter(
+    cohort: Cohort, method: str, seed: int, options: Mapping[str, Any], draws: bool
+) -> Fitted:
     require_options(method, options)
     if not draws and "draws" in options_of(method):
         options = {**options, "draws": 0}
-    fitter = _fitter(method)
     with one_blas_thread:
-        model = fitter(cohort, seed, **options)
-    if isinstance(model, Fitted):
-        outcome = {"log_likelihood": model.log_likelihood, "converged": model.converged}
-        model = model.model.with_info(fit={"options": model.options, **outcome, **model.details})
-    record = {"method": method, "seed": seed, "samples": cohort.size}
-    shares = cohort.step_weights
-    seen = {"mutations": float(shares @ range(len(shares))), "wild_type": float(shares[0])}
-    return model.with_info(fit=record | model.info["fit"] | {"cohort": seen})
+        return _fitter(method)(cohort, seed, **options)
 
 
 def checked_method(method: object) -> str:
@@ -74,6 +110,9 @@ def checked_method(method: object) -> str:
 
 
 def checked_seed(seed: Any) -> int:
+    """A number that the record of the fit can hold, and that repeats it."""
+    if seed is None or isinstance(seed, np.random.Generator):
+        return int(np.random.default_rng(seed).integers(2**31))
     checked_count(seed, "seed", 0)
     return int(seed)  # Not through a float, which would merge large seeds.
 
@@ -82,22 +121,6 @@ def checked_options(options: Mapping[str, Any] | None) -> dict[str, Any]:
     if not isinstance(options, Mapping | None):
         raise InputError(f"fit_options must be a mapping, as {{'penalty': 0.01}}, not {options!r}")
     return dict(options or {})
-
-
-def rank_options_in(options: Mapping[str, Any]) -> dict[str, Any]:
-    """The arguments of `rank`, whose `method` and `n` go by other names beside those of a fit."""
-    from scm_evam.analysis.ranking import rank
-
-    renamed = {"rank_method": "method", "rank_n": "n"}
-    taken = ("model", "objective", "seed", *renamed.values())
-    known = [name for name in (*inspect.signature(rank).parameters, *renamed) if name not in taken]
-    for name in options:
-        if name not in known:
-            raise InputError(
-                f"a ranking has no option {name!r}, only {', '.join(known)}; options of the fit "
-                "go in fit_options"
-            )
-    return {renamed.get(name, name): value for name, value in options.items()}
 
 
 @cache
@@ -114,5 +137,5 @@ def require_options(method: str, options: Mapping[str, Any]) -> None:
             raise InputError(f"the method {method} has no option {name!r}; {takes}")
 
 
-def _fitter(method: str) -> Callable[..., SCM | Fitted]:
+def _fitter(method: str) -> Callable[..., Fitted]:
     return getattr(importlib.import_module(f"scm_evam.fitting.{_MODULES[method]}"), f"fit_{method}")

@@ -1,9 +1,9 @@
-"""How sure a ranking is: over resampled cohorts, or over the draws of a posterior."""
+"""How sure a ranking is: over the refits of one family, or over the draws of a posterior."""
 
 from collections.abc import Mapping
 from dataclasses import fields, replace
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -13,13 +13,21 @@ from scm_evam.analysis.question import Question
 from scm_evam.analysis.ranking import rank, rank_targets
 from scm_evam.data.cohort import Cohort
 from scm_evam.engine.exact.chain import require_model
-from scm_evam.engine.workers import in_order
-from scm_evam.fitting.methods import checked_options, fit_cohort
+from scm_evam.engine.workers import one_blas_thread
+from scm_evam.fitting.ensemble.fit import refits_of_family
+from scm_evam.fitting.hypertraps import Walks
+from scm_evam.fitting.methods import (
+    checked_method,
+    checked_options,
+    fit_cohort,
+    options_of,
+    run_fitter,
+)
+from scm_evam.fitting.refits import Refit, checked_refits, members_from
 from scm_evam.model.ensemble import Ensemble
-from scm_evam.model.errors import InputError, Parameter, TooLargeError, checked_count
+from scm_evam.model.errors import InputError, Parameter
+from scm_evam.model.fit_record import FitRecord
 from scm_evam.model.scm import SCM
-
-MOST_RESAMPLES = 100_000
 
 
 def bootstrap(
@@ -111,28 +119,35 @@ def refitted(
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> Ensemble:
-    """`n` fits to resampled cohorts. Its `best` is the fit to the whole cohort."""
-    n = checked_count(n, "the number of resamples", 2)
-    if n > MOST_RESAMPLES:
-        raise TooLargeError(f"{n:,} resamples are past the limit of {MOST_RESAMPLES:,}")
+    """`n` refits of one method. Its `best` is the fit to the whole cohort."""
+    n, method = checked_refits(n, "the number of refits"), checked_method(method)
+    if "members" in options_of(method):
+        shared = {"members": n, "workers": workers, "scheduler": scheduler}
+        return cast(Ensemble, fit_cohort(cohort, method, seed, {**options, **shared}))
     best = fit_cohort(cohort, method, seed, options, draws=False)
     record = best.fit
     assert record is not None
-    if "cross_validation" in record.details:
-        # Copies of one sample on both sides of a fold would favour too weak a penalty.
-        options = {**options, "penalty": record.options["penalty"]}
-    refit = partial(_refit, cohort, record.method, options)
-    streams = np.random.SeedSequence(record.seed).spawn(n)
-    members = in_order(refit, streams, "Resampling", workers, scheduler)
+    with one_blas_thread:
+        refits = _refits(cohort, record, options, n)
+    members = members_from(refits, record.seed, workers, scheduler)
     return Ensemble(members, best=best, info={**best.info, "uncertainty": "bootstrap"})
 
 
-def _refit(
-    cohort: Cohort, method: str, options: Mapping[str, Any], stream: np.random.SeedSequence
-) -> SCM:
-    rng = np.random.default_rng(stream)
-    seed = int(rng.integers(2**31))
-    return fit_cohort(cohort.resampled(rng), method, seed, options, draws=False)
+def _refits(cohort: Cohort, record: FitRecord, options: Mapping[str, Any], n: int) -> list[Refit]:
+    """A family with a prior has it centred anew in each refit. The others only get new weights."""
+    if record.method in ("landscape", "mhn", "omhn"):
+        return refits_of_family(cohort, record.method, n, record.seed, options.get("penalty"))
+    if record.method == "hypertraps":
+        return [Walks(cohort, record.options["order"], record.options["prior_sd"]).refit] * n
+    return [partial(_reweighted_fit, cohort, record.method, options)] * n
+
+
+def _reweighted_fit(
+    cohort: Cohort, method: str, options: Mapping[str, Any], rng: np.random.Generator
+) -> list[SCM]:
+    # In order of name, so that the order of the columns does not decide the weights.
+    seed, weighted = int(rng.integers(2**31)), cohort.by_name().reweighted(rng)
+    return [run_fitter(weighted, method, seed, options, draws=False).model]
 
 
 def rank_posterior(model: SCM, objective: str = "mutations", **rank_options: Any) -> pd.DataFrame:

@@ -16,6 +16,7 @@ from scm_evam.model.interventions import OBSERVATION, Kill, Policy, Scale, Sched
 from scm_evam.model.mechanisms import Mechanism, Restriction, written
 from scm_evam.model.notation import LATEX, Notation
 from scm_evam.model.refusals import check_untimed
+from scm_evam.model.sampling_law import SamplingLaw
 from scm_evam.model.sampling_times import AtRate, AtTimes, Sampling, Time, as_sampling, in_steps
 
 
@@ -33,6 +34,7 @@ class Clock(ABC):
     genes_evolve_apart: ClassVar[bool] = True
     hitting_is_heuristic: ClassVar[bool] = False
     observation: Mechanism | None = None
+    sampling_law: SamplingLaw | None = None
     step_weights: tuple[float, ...] | None = None
 
     @property
@@ -97,6 +99,8 @@ class Timed(Clock):
     ----------
     observation : Mechanism, optional
         The rate of being sampled in each genotype, as in an oMHN. By default that rate is 1.
+    sampling_law : SamplingLaw, optional
+        The distribution of the time of sampling, in place of Exp(1).
 
     Examples
     --------
@@ -107,6 +111,7 @@ class Timed(Clock):
     """
 
     observation: Mechanism | None = None
+    sampling_law: SamplingLaw | None = None
 
     name = "timed"
     has_rates = True

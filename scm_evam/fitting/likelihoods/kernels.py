@@ -17,27 +17,52 @@ def both_passes(
     rate: Array,
     leaving: Array,
     seen: Array,
+    shares: Array,
+    speeds: Array,
     observed: Array,
     counts: Array,
+    chances: Array,
     p: Array,
     v: Array,
 ) -> float:
-    """Σ count · log(p · seen) over the samples, where p is the sweep from the wild type.
+    """Σ count · log(chance) over the samples, where `chances` is filled with each one's.
 
-    Leaves p, and v, the derivative by the flow into each genotype. So a step from x to y is taken
-    by p(x) · rate · v(y) of the samples, and the derivative by leaving(x) is -p(x) · v(x).
+    `leaving` includes `seen`, the rate of being sampled. In the class of tumours with `shares[c]`
+    that rate is multiplied by `speeds[c]`, and must be passed once for each stage. `p` and `v` have
+    a row for each stage of each class.
+
+    Leaves p, the sweep from the wild type, and v, the derivative by the flow into each genotype.
+    So a step from x to y is taken by Σ p(x) · rate · v(y) of the samples, over the rows, and the
+    derivative by leaving(x) is -Σ p(x) · v(x).
     """
-    for x in range(len(p)):
-        p[x] = v[x] = 0.0
-    p[0] = 1.0
-    sweep(first, target, rate, leaving, p)
+    stages, size = len(p) // len(shares), len(leaving)
+    divisor = np.empty(p.shape)
+    chances[:] = 0
+    for row in range(len(p)):
+        speed, earlier = speeds[row // stages], (row % stages > 0) * speeds[row // stages]
+        for x in range(size):
+            divisor[row, x] = leaving[x] + (speed - 1) * seen[x]
+            p[row, x] = earlier * seen[x] * p[row - 1, x] if earlier else 0.0
+        if not earlier:
+            p[row, 0] = 1.0
+        sweep(first, target, rate, divisor[row], p[row])
+        if (row + 1) % stages == 0:
+            for sample, x in enumerate(observed):
+                chances[sample] += shares[row // stages] * speed * seen[x] * p[row, x]
+    for row in range(len(p) - 1, -1, -1):
+        speed, is_last = speeds[row // stages], (row + 1) % stages == 0
+        for x in range(size):
+            v[row, x] = 0.0 if is_last else speed * seen[x] * v[row + 1, x]
+        if is_last:
+            for sample, x in enumerate(observed):
+                if counts[sample] > 0:
+                    worth = counts[sample] / chances[sample]
+                    v[row, x] = worth * shares[row // stages] * speed * seen[x]
+        sweep_back(first, target, rate, divisor[row], v[row])
     total = 0.0
     for sample in range(len(observed)):
         if counts[sample] > 0:
-            x = observed[sample]
-            total += counts[sample] * np.log(p[x] * seen[x])
-            v[x] = counts[sample] / p[x]
-    sweep_back(first, target, rate, leaving, v)
+            total += counts[sample] * np.log(chances[sample])
     return total
 
 
@@ -57,6 +82,7 @@ def pairwise_rates(
     last: Array,
     first: Array,
     gene: Array,
+    cut: int,
     factors: Array,
     rates: Array,
     rate: Array,
@@ -78,6 +104,8 @@ def pairwise_rates(
                 total += value
         for step in range(first[x], first[x + 1]):
             rate[step] = rates[level, gene[step]]
+        if level == cut:
+            total = rates[level, genes]
         leaving[x] = total + (level == genes and total == 0)  # A walk ends with all the genes.
         seen[x] = rates[level, genes] if rates[0, genes] else leaving[x]
 
@@ -89,6 +117,7 @@ def pairwise_gradient(
     first: Array,
     target: Array,
     gene: Array,
+    cut: int,
     factors: Array,
     rates: Array,
     leaving: Array,
@@ -97,18 +126,17 @@ def pairwise_gradient(
     v: Array,
     gradient: Array,
 ) -> None:
-    """The derivative by each log effect, where `found` counts the samples at each genotype.
-
-    A gene acts on the genotypes that descend from where it was added. `sums[level]` gathers their
-    derivatives by the log rates, and is handed on when the last of them is done.
-    """
+    """The derivative by each log effect, where `found` counts the samples at each genotype."""
     genes, width = factors.shape
     sums, by_gene = np.zeros(rates.shape), np.zeros(factors.shape)
     added = np.zeros(len(rates), dtype=np.uint32)
     is_walk = rates[0, genes] == 0
     for x in range(len(depth)):
         level = depth[x]
-        slope = is_walk * found[x] / leaving[x] - p[x] * v[x]
+        slope = is_walk * found[x] / leaving[x]
+        for row in range(len(p)):
+            slope -= p[row, x] * v[row, x]
+        slope *= level != cut
         if x == 0:
             for k in range(width):
                 sums[0, k] = slope * rates[0, k]
@@ -119,19 +147,30 @@ def pairwise_gradient(
                 value = rates[above, k] * factors[gained, k]
                 rates[level, k] = value
                 sums[level, k] = slope * value
-        sums[level, genes] += found[x]
-        for step in range(first[x], first[x + 1]):
-            sums[level, gene[step]] += p[x] * rates[level, gene[step]] * v[target[step]]
-        following = depth[x + 1] if x + 1 < len(depth) else 1
-        for back in range(np.int64(level) - np.int64(following) + 1):
-            done, above = np.uint32(level - back), np.uint32(level - back - 1)
-            gained = added[done]
-            for k in range(width):
-                sums[above, k] += sums[done, k]
-                by_gene[gained, k] += sums[done, k]
+        sums[level, genes] += found[x] * (level != cut)
+        for row in range(len(p)):
+            here = p[row, x]
+            for step in range(first[x], first[x + 1]):
+                sums[level, gene[step]] += here * rates[level, gene[step]] * v[row, target[step]]
+        hand_on(level, depth[x + 1] if x + 1 < len(depth) else 1, added, sums, by_gene)
     for acting in range(genes):
         for k in range(gradient.shape[1]):
             gradient[acting, k] = sums[0, k] if k == acting else by_gene[acting, k]
+
+
+@kernel
+def hand_on(level: int, following: int, added: Array, sums: Array, by_gene: Array) -> None:
+    """Close the levels that the `following` genotype does not descend from.
+
+    A gene acts on the genotypes that descend from where it was `added`. `sums[level]` gathers their
+    derivatives, and goes to that gene and to the level above once the last of them is done.
+    """
+    for back in range(np.int64(level) - np.int64(following) + 1):
+        done, above = np.uint32(level - back), np.uint32(level - back - 1)
+        gained = added[done]
+        for k in range(sums.shape[1]):
+            sums[above, k] += sums[done, k]
+            by_gene[gained, k] += sums[done, k]
 
 
 @kernel

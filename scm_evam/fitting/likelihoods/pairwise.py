@@ -1,4 +1,4 @@
-"""The likelihood of a whole cohort and its gradient, from one forward and one backward pass.
+"""The likelihood of log-linear rates, for MHN, oMHN and HyperTraPS.
 
 A likelihood is called with flat parameters and a count for each sample. It returns the logarithm
 and its gradient. Parameters have a row for what acts and a column for the gene affected.
@@ -8,48 +8,24 @@ import numpy as np
 
 from scm_evam.fitting.likelihoods.downsets import DownSets
 from scm_evam.fitting.likelihoods.kernels import (
-    both_passes,
     exponentiate,
     pairwise_gradient,
     pairwise_rates,
 )
+from scm_evam.fitting.likelihoods.passes import UNCUT, Passes
 from scm_evam.model.genotypes import Floats, as_numbers
 from scm_evam.model.walks import EVERY_EDGE, acting_sets
 
 
-class _Passes:
-    """The working arrays of the two passes, kept from call to call."""
-
-    def __init__(self, sets: DownSets) -> None:
-        self.sets = sets
-        self.rate = np.empty(len(sets.target))
-        self.leaving, self.seen, self.found, self.p, self.v = np.zeros((5, len(sets)))
-
-    def _run(self, counts: Floats) -> float:
-        sets = self.sets
-        self.found[sets.observed] = counts
-        return both_passes(
-            sets.first,
-            sets.target,
-            self.rate,
-            self.leaving,
-            self.seen,
-            sets.observed,
-            counts,
-            self.p,
-            self.v,
-        )
-
-
-class Pairwise(_Passes):
+class Pairwise(Passes):
     """Rates that are products of pairwise effects, with the log base rates on the diagonal.
 
     With `sampled` they compete with observation, as in an MHN; one more column of parameters then
     makes an oMHN. Without it, the likelihood is that of a HyperTraPS walk visiting the samples.
     """
 
-    def __init__(self, sets: DownSets, sampled: bool) -> None:
-        super().__init__(sets)
+    def __init__(self, sets: DownSets, sampled: bool, cut: int = UNCUT) -> None:
+        super().__init__(sets, cut)
         width = (sets.genes + 4) // 4 * 4  # Whole vectors, with a column for the observation.
         self.factors = np.ones((sets.genes, width))
         self.rates = np.zeros((int(sets.depth.max()) + 1, width))
@@ -60,15 +36,16 @@ class Pairwise(_Passes):
         depth, last, first, gene = sets.depth, sets.last, sets.first, sets.gene
         logs = parameters.reshape(sets.genes, -1)
         exponentiate(logs, factors, rates)
-        pairwise_rates(depth, last, first, gene, factors, rates, self.rate, self.leaving, self.seen)
-        value = self._run(counts)
+        shared = gene, self.cut, factors, rates
+        pairwise_rates(depth, last, first, *shared, self.rate, self.leaving, self.seen)
+        value = self.run(counts)
         gradient = np.empty(logs.shape)
         passes = self.leaving, self.found, self.p, self.v
-        pairwise_gradient(depth, last, first, sets.target, gene, factors, rates, *passes, gradient)
+        pairwise_gradient(depth, last, first, sets.target, *shared, *passes, gradient)
         return value, gradient.ravel()
 
 
-class AnyOrder(_Passes):
+class AnyOrder(Passes):
     """A HyperTraPS walk of any order, from a matrix of the log rates at every genotype."""
 
     def __init__(self, sets: DownSets, order: int) -> None:
@@ -89,9 +66,10 @@ class AnyOrder(_Passes):
         rates = np.exp(self._log_rates(matrix)) * self.absent
         self.rate[:] = rates.ravel()[self.cells]
         self.leaving[:] = self.seen[:] = rates.sum(axis=1) + self.complete
-        value = self._run(counts)
-        slopes = rates * (self.found / self.leaving - self.p * self.v)[:, None]
-        slopes.ravel()[self.cells] += self.p[self.source] * self.rate * self.v[self.sets.target]
+        value = self.run(counts)
+        (p,), (v,) = self.p, self.v
+        slopes = rates * (self.found / self.leaving - p * v)[:, None]
+        slopes.ravel()[self.cells] += p[self.source] * self.rate * v[self.sets.target]
         return value, self._by_parameter(slopes, matrix).ravel()
 
     def _log_rates(self, matrix: Floats) -> Floats:

@@ -9,13 +9,12 @@ import pandas as pd
 
 from scm_evam.data.cohort import Cohort
 from scm_evam.engine.machine import progress
+from scm_evam.fitting.fitted import Fitted
 from scm_evam.fitting.likelihoods.downsets import DownSets, most_mutations
 from scm_evam.fitting.likelihoods.pairwise import Pairwise
 from scm_evam.fitting.mhn.problem import FEW_STARTS, Problem
-from scm_evam.model.errors import TooLargeError, checked_count, checked_number
+from scm_evam.model.errors import Parameter, TooLargeError, checked_count, checked_number
 from scm_evam.model.families import mhn
-from scm_evam.model.genotypes import Bools, Floats
-from scm_evam.model.scm import SCM
 
 MOST_GENES = 1_000
 # Cross-validation leaves out the most mutated samples, up to this share, to keep to this size.
@@ -34,7 +33,7 @@ def _fit(
     penalty: float | None = None,
     folds: int = 5,
     starts: int | None = None,
-) -> SCM:
+) -> Fitted:
     """Maximise the mean log-likelihood less `penalty` · Σ |log effect|, from several `starts`.
 
     Without a `penalty`, it is the one that best predicts the held-out samples of `folds` folds.
@@ -46,7 +45,8 @@ def _fit(
     if len(cohort.genes) > MOST_GENES:
         raise TooLargeError(
             f"{title} fits up to {MOST_GENES:,} genes, not {len(cohort.genes):,}; keep the most "
-            "often mutated ones, by reading with top=20"
+            "often mutated ones, by reading with ",
+            Parameter("top", 20),
         )
     # In order of name, so that the order of the columns decides neither folds nor local optima.
     named = cohort.by_name()
@@ -70,16 +70,9 @@ def _fit(
         pd.DataFrame(logs[np.ix_(order, order)].T, names, names),
         dict(zip(named.genes, logs[:, -1], strict=True)) if observation else None,
     )
-    return model.with_info(
-        fit={
-            "options": {"penalty": penalty, "folds": folds, "starts": starts},
-            "log_likelihood": best.smooth_value,
-            "objective": -best.objective / cohort.size,
-            "converged": best.converged,
-            "iterations": best.iterations,
-            **record,
-        }
-    )
+    options = {"penalty": penalty, "folds": folds, "starts": starts}
+    details = {"objective": -best.objective / cohort.size, "iterations": best.iterations, **record}
+    return Fitted(model, options, best.smooth_value, best.converged, details)
 
 
 fit_mhn = partial(_fit, False)
@@ -90,14 +83,15 @@ def _held_out_scores(
     cohort: Cohort, size: int, observation: bool, folds: int, seed: int
 ) -> dict[float, float]:
     """The held-out log-likelihood of halving penalties, until it has fallen twice running."""
-    genotypes, counts = cohort.genotypes, cohort.counts
+    followed = cohort
     if size > _FOLD_GENOTYPES:
-        mutations = genotypes.sum(axis=1)
+        mutations = cohort.genotypes.sum(axis=1)
         usual = np.searchsorted(np.cumsum(cohort.step_weights), 1 - _MOST_LEFT_OUT)
         light = mutations <= max(int(usual), most_mutations(mutations, _FOLD_GENOTYPES))
-        genotypes, counts = genotypes[light], counts[light]
+        followed = Cohort(cohort.genes, cohort.genotypes[light], cohort.counts[light])
+    genotypes, counts = followed.genotypes, followed.counts
     likelihood = Pairwise(DownSets.of(genotypes, "MHN"), sampled=True)
-    held_out = _split(genotypes, counts, folds, np.random.default_rng(seed))
+    held_out = followed.predictable_folds(folds, np.random.default_rng(seed))
     problems = [Problem(likelihood, genotypes, counts - held, observation) for held in held_out]
     points = [problem.independence for problem in problems]
     scores: dict[float, float] = {}
@@ -122,20 +116,3 @@ def _penalties(cohort: Cohort) -> list[float]:
     weakest = max(frequency / 2 / math.sqrt(cohort.size), 0.05 / cohort.size)
     halvings = math.floor(math.log2(2 / math.sqrt(cohort.size) / weakest))
     return (weakest * 2.0 ** np.arange(halvings, -1, -1)).tolist()
-
-
-def _split(genotypes: Bools, counts: Floats, folds: int, rng: np.random.Generator) -> list[Floats]:
-    """The counts that each fold holds out.
-
-    A sample stays in if it shows a gene in a state that the others never do: its likelihood would
-    be 0 under every penalty.
-    """
-    samples = rng.permutation(np.repeat(np.arange(len(counts)), counts.astype(int)))
-    held_out = []
-    for fold in range(folds):
-        held = np.bincount(samples[fold::folds], minlength=len(counts)).astype(float)
-        rest = genotypes[counts > held]
-        held[np.where(genotypes, ~rest.any(axis=0), rest.all(axis=0)).any(axis=1)] = 0
-        if held.any():
-            held_out.append(held)
-    return held_out

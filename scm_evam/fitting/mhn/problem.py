@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
@@ -29,23 +30,24 @@ class Problem:
         self, likelihood: Pairwise, genotypes: Bools, counts: Floats, observation: bool
     ) -> None:
         self.likelihood, self.counts, self.size = likelihood, counts, float(counts.sum())
-        genes = genotypes.shape[1]
-        shape = (genes, genes + observation)
+        self.shape = (genotypes.shape[1], genotypes.shape[1] + observation)
         together = (genotypes.T * counts) @ genotypes
         carriers = together.diagonal()
-
-        def matrix(effects: Floats | float, base: Floats | float, last: Floats | float) -> Floats:
-            filled = np.empty(shape)
-            filled[:, -1] = last
-            filled[:, :genes] = effects
-            filled.ravel()[:: shape[1] + 1] = base
-            return filled
-
         odds = np.log((carriers + 0.5) / (self.size - carriers + 0.5))
-        self.independence = matrix(0.0, np.where(carriers > 0, odds, _NEVER), 0.0).ravel()
-        self.penalised = matrix(1.0, 0.0, 1.0).ravel()
-        self.curvature = matrix(together / 2, carriers, carriers).ravel() + 1
-        self.typical = matrix(together / (2 * carriers + 1e-9), 0.0, 0.0)
+        self.independence = self.laid_out(0.0, np.where(carriers > 0, odds, _NEVER), 0.0)
+        self.penalised = self.laid_out(1.0, 0.0, 1.0)
+        self.curvature = self.laid_out(together / 2, carriers, carriers) + 1
+        self.typical = self.laid_out(together / (2 * carriers + 1e-9), 0.0, 0.0).reshape(self.shape)
+
+    def laid_out(
+        self, effects: Floats | float, base: Floats | float, observation: Floats | float
+    ) -> Floats:
+        """A value for each parameter, from those for each kind."""
+        filled = np.empty(self.shape)
+        filled[:, -1] = observation
+        filled[:, : len(filled)] = effects
+        np.fill_diagonal(filled, base)
+        return filled.ravel()
 
     def logs(self, point: Floats) -> Floats:
         """The log parameters: a row for the acting gene, a column for the affected one."""
@@ -57,7 +59,8 @@ class Problem:
         """The local optimum near `start`."""
         weights = penalty * self.size * self.penalised
         variance = 1 / (self.curvature + weights)
-        return maximise(self._evaluate, start, weights, variance, tolerance * min(self.size, 1000))
+        smooth = partial(self.evaluate, counts=self.counts)
+        return maximise(smooth, start, weights, variance, tolerance * min(self.size, 1000))
 
     def search(self, penalty: float, starts: int, seed: int) -> Maximum:
         """The best of several local optima: "A helps B" and "B helps A" often fit about as well."""
@@ -77,8 +80,8 @@ class Problem:
         while True:
             yield self.independence + self.penalised * rng.normal(0, 0.5, len(self.penalised))
 
-    def _evaluate(self, point: Floats) -> tuple[float, Floats]:
-        value, gradient = self.likelihood(self.logs(point), self.counts)
+    def evaluate(self, point: Floats, counts: Floats) -> tuple[float, Floats]:
+        value, gradient = self.likelihood(self.logs(point), counts)
         _at_typical_rates(self.typical, gradient)
         return value, gradient
 

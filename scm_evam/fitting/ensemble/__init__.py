@@ -1,0 +1,1 @@
+"""The default fit: an average over the models that the data allow."""

@@ -1,0 +1,50 @@
+"""The priors that are tried. They were chosen on simulated truths of many kinds."""
+
+from scm_evam.fitting.ensemble.candidates import Parameters, Timing
+from scm_evam.fitting.ensemble.hazards import Network, Networks
+from scm_evam.fitting.ensemble.landscapes import Landscapes, Terrain
+from scm_evam.fitting.ensemble.prepared import Prepared
+from scm_evam.fitting.likelihoods.landscape import LandscapeLikelihood
+from scm_evam.fitting.likelihoods.pairwise import Pairwise
+
+TERRAINS = (
+    Terrain("smooth landscape", pairs=0.12),
+    Terrain("epistatic landscape", pairs=0.4),
+    Terrain("sharp landscape", pairs=1.0, mutation=0.3, drift=0.1),
+    Terrain("landscape with triples", mutation=0.3, drift=0.13, sparse_pairs=2.3, sparse_triples=5),
+    Terrain("slightly rough landscape", pairs=0.15, roughness=0.15),
+    Terrain("rough landscape", pairs=0.1, mutation=0.3, roughness=0.4),
+    Terrain("rough epistatic landscape", pairs=0.5, roughness=0.2),
+    Terrain("rugged landscape", pairs=0.8, mutation=0.3, roughness=0.35, drift=0.14),
+)
+NETWORKS = (
+    Network("sparse MHN", sparsity=1.2),
+    Network("very sparse MHN", sparsity=3),
+    Network("weak dense MHN", effects=0.25),
+    Network("dense MHN", effects=0.6),
+)
+OBSERVED_NETWORKS = (
+    Network("sparse oMHN", sparsity=2.5, observation=0.7),
+    Network("dense oMHN", effects=0.3, observation=0.7),
+)
+EXPONENTIAL = Timing()
+# A cohort says little about its times of sampling, so any other law must earn its place.
+OTHER_TIMINGS = (
+    Timing("two speeds", two_speeds=True, log_prior=-2),
+    Timing("similar ages", stages=3, log_prior=-4),
+    Timing("nearly one age", stages=12, log_prior=-4),
+)
+# Past this many subsets a term for each would be mostly prior, and would make members bulky.
+_MOST_RESIDUALS = 5000
+
+
+def landscapes(data: Prepared) -> list[Parameters]:
+    likelihood = LandscapeLikelihood(data.sets, data.cut)
+    has_room = len(data.sets) <= _MOST_RESIDUALS
+    terrains = [terrain for terrain in TERRAINS if has_room or not terrain.has_residual]
+    return [Landscapes(data, likelihood, terrain) for terrain in terrains]
+
+
+def networks(data: Prepared, priors: tuple[Network, ...]) -> list[Parameters]:
+    likelihood = Pairwise(data.sets, sampled=True, cut=data.cut)
+    return [Networks(data, likelihood, network) for network in priors]

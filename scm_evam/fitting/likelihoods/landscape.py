@@ -1,0 +1,159 @@
+"""The likelihood of a fitness landscape, on which a step has the rate μ_g · φ(z).
+
+φ(z) = z / (1 − exp(−z)) is Kimura's, and z is the gain in log fitness, in units of the drift.
+"""
+
+import numpy as np
+
+from scm_evam.engine.exact.sweeps import Array
+from scm_evam.engine.jit import kernel
+from scm_evam.fitting.likelihoods.downsets import DownSets
+from scm_evam.fitting.likelihoods.kernels import hand_on
+from scm_evam.fitting.likelihoods.passes import UNCUT, Passes
+from scm_evam.model.genotypes import Floats
+
+_AT_ONCE = 16
+
+
+class LandscapeLikelihood(Passes):
+    """Call it once `additive`, `pairwise`, `residual` and `mutation` (μ) have been filled in.
+
+    `residual` has a term for each genotype of the down-sets. The derivatives are left in the arrays
+    `by_additive`, `by_pairwise`, `by_residual` and `by_log_mutation`; an entry of `by_pairwise`
+    counts only the effect of its row on its column.
+    """
+
+    def __init__(self, sets: DownSets, cut: int = UNCUT) -> None:
+        super().__init__(sets, cut)
+        width = (sets.genes + 3) // 4 * 4  # Whole vectors.
+        self.additive, self.mutation, self.by_additive, self.by_log_mutation = np.zeros((4, width))
+        self.pairwise, self.by_pairwise = np.zeros((2, sets.genes, width))
+        self.residual, self.by_residual = np.zeros((2, len(sets)))
+        self._rates = np.empty((0, 0))
+
+    def __call__(self, counts: Floats) -> float:
+        sets = self.sets
+        if not self._rates.size:
+            self._rates = np.empty((2, len(sets), len(self.additive)))
+        steps = sets.depth, sets.last, sets.first, sets.target, sets.gene, self._rates
+        fitness = self.additive, self.pairwise, self.residual
+        _rates(*steps, self.cut, *fitness, self.mutation, self.rate, self.leaving)
+        value = self.run_on(sets.first, sets.target, self.rate, counts)
+        slopes = self.by_additive, self.by_pairwise, self.by_residual, self.by_log_mutation
+        _gradient(*steps, self.p, self.v, *slopes)
+        return value
+
+    def __getstate__(self) -> dict[str, object]:
+        """A worker is not sent the largest working array."""
+        return vars(self) | {"_rates": np.empty((0, 0))}
+
+
+@kernel
+def _rates(
+    depth: Array,
+    last: Array,
+    first: Array,
+    target: Array,
+    gene: Array,
+    rates: Array,
+    cut: int,
+    additive: Array,
+    pairwise: Array,
+    residual: Array,
+    mutation: Array,
+    rate: Array,
+    leaving: Array,
+) -> None:
+    """Fill `rates[0]` with each genotype's rate of each gene, and `rates[1]` with its derivative by z.
+
+    exp(−z) is a product over the genes present, so no step takes an exponential.
+    """
+    genes, width = pairwise.shape
+    gain, fall, open_ = np.empty((3, genes + 1, width))
+    gain[0], fall[0], open_[0] = additive, np.exp(-additive), mutation
+    factors = np.exp(-pairwise)
+    lowness = np.exp(-residual) if residual.any() else np.ones(len(residual))
+    # The divisions of many genotypes are done in one loop, which becomes vector instructions.
+    z, exp_minus_z, scale = np.empty((3, _AT_ONCE, width))
+    for begin in range(0, len(depth), _AT_ONCE):
+        end = min(begin + _AT_ONCE, len(depth))
+        for x in range(np.uint64(begin), np.uint64(end)):
+            level, row = depth[x], x - np.uint64(begin)
+            if x > 0:
+                above, gained = np.uint32(level - 1), last[x]
+                for k in range(width):
+                    gain[level, k] = gain[above, k] + pairwise[gained, k]
+                    fall[level, k] = fall[above, k] * factors[gained, k]
+                    open_[level, k] = open_[above, k]
+                open_[level, gained] = 0
+            height, highness, followed = residual[x], 1 / lowness[x], level != cut
+            for k in range(width):
+                z[row, k], exp_minus_z[row, k] = gain[level, k] - height, fall[level, k] * highness
+                scale[row, k] = open_[level, k] * followed
+            for step in range(first[x], first[x + 1]):
+                z[row, gene[step]] += residual[target[step]]
+                exp_minus_z[row, gene[step]] *= lowness[target[step]]
+        found = rates[0, begin:end].ravel(), rates[1, begin:end].ravel()
+        _fixation(z.ravel(), exp_minus_z.ravel(), scale.ravel(), *found)
+        for x in range(np.uint64(begin), np.uint64(end)):
+            total = 1.0
+            for k in range(width):
+                total += rates[0, x, k]
+            leaving[x] = total
+            for step in range(first[x], first[x + 1]):
+                rate[step] = rates[0, x, gene[step]]
+
+
+@kernel
+def _fixation(z: Array, exp_minus_z: Array, scale: Array, rate: Array, slope: Array) -> None:
+    """scale · φ(z), and its derivative."""
+    for k in range(len(rate)):
+        bounded = exp_minus_z[k] if exp_minus_z[k] < 1e150 else 1e150
+        inverse, is_neutral = 1 / (1 - bounded), abs(z[k]) < 1e-4
+        chance = z[k] * inverse
+        rate[k] = scale[k] * (1 + z[k] / 2 if is_neutral else chance)
+        slope[k] = scale[k] * (0.5 if is_neutral else (1 - chance * bounded) * inverse)
+
+
+@kernel
+def _gradient(
+    depth: Array,
+    last: Array,
+    first: Array,
+    target: Array,
+    gene: Array,
+    rates: Array,
+    p: Array,
+    v: Array,
+    by_additive: Array,
+    by_pairwise: Array,
+    by_residual: Array,
+    by_log_mutation: Array,
+) -> None:
+    genes, width = by_pairwise.shape
+    sums, added = np.zeros((genes + 1, width)), np.zeros(genes + 1, np.uint32)
+    by_pairwise[:], by_residual[:], by_log_mutation[:] = 0, 0, 0
+    by_rate, by_leaving = np.zeros(len(target)), np.zeros(len(depth))
+    for row in range(len(p)):
+        for x in range(len(depth)):
+            here = p[row, x]
+            by_leaving[x] -= here * v[row, x]
+            for step in range(first[x], first[x + 1]):
+                by_rate[step] += here * v[row, target[step]]
+    for x in range(len(depth)):
+        level, by_any, total = depth[x], by_leaving[x], 0.0
+        added[level] = last[x]
+        for k in range(width):
+            sums[level, k] = by_any * rates[1, x, k]
+            total += by_any * rates[1, x, k]
+            by_log_mutation[k] += by_any * rates[0, x, k]
+        for step in range(first[x], first[x + 1]):
+            k = gene[step]
+            by_gain = by_rate[step] * rates[1, x, k]
+            sums[level, k] += by_gain
+            total += by_gain
+            by_log_mutation[k] += by_rate[step] * rates[0, x, k]
+            by_residual[target[step]] += sums[level, k]
+        by_residual[x] -= total
+        hand_on(level, depth[x + 1] if x + 1 < len(depth) else 1, added, sums, by_pairwise)
+    by_additive[:] = sums[0]

@@ -1,0 +1,47 @@
+"""One forward and one backward pass, which give a whole cohort's likelihood and its gradient."""
+
+import numpy as np
+
+from scm_evam.engine.exact.sweeps import Array
+from scm_evam.fitting.likelihoods.downsets import DownSets
+from scm_evam.fitting.likelihoods.kernels import both_passes
+from scm_evam.model.genotypes import Floats
+
+UNCUT = -1
+_ONE_CLASS = np.ones(1)
+
+
+class Passes:
+    """The working arrays, kept from call to call. See `both_passes` for their meanings.
+
+    A tumour is followed only until it has `cut` mutations.
+    """
+
+    def __init__(self, sets: DownSets, cut: int = UNCUT) -> None:
+        self.sets, self.cut = sets, cut
+        self.rate, self.chances = np.empty(len(sets.target)), np.empty(len(sets.observed))
+        self.leaving, self.seen = np.ones((2, len(sets)))
+        self.found = np.zeros(len(sets))
+        self.p = self.v = np.empty((0, 0))
+        self.sample_by(_ONE_CLASS, _ONE_CLASS, 1)
+
+    def sample_by(self, shares: Floats, means: Floats, stages: int) -> None:
+        """Take the times of sampling from this law, whose terms are those of SamplingLaw."""
+        self.shares, self.speeds = shares, stages / means
+        if len(self.p) != len(shares) * stages:
+            self.p, self.v = np.empty((2, len(shares) * stages, len(self.sets)))
+
+    def run(self, counts: Floats) -> float:
+        self.found[self.sets.observed] = counts
+        return self.run_on(self.sets.first, self.sets.target, self.rate, counts)
+
+    def run_on(self, first: Array, target: Array, rate: Floats, counts: Floats) -> float:
+        """The log-likelihood where only some steps are listed."""
+        sampling = self.seen, self.shares, self.speeds
+        samples = self.sets.observed, counts, self.chances
+        return both_passes(first, target, rate, self.leaving, *sampling, *samples, self.p, self.v)
+
+    def class_of_sampling(self, row: int) -> tuple[float, float]:
+        """Under a law of one stage: how many samples a class has, and the slope by its log mean."""
+        samples = float(self.v[row, 0])
+        return samples, self.speeds[row] * float(self.p[row] @ self.v[row]) - samples
