@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from scm_evam.engine.exact.storage import FEW_GENES
-from scm_evam.engine.sampling import AtRate, Sampling
 from scm_evam.model.genotypes import Bools
+from scm_evam.model.sampling_times import AtRate, Sampling
 from scm_evam.model.scm import SCM
 
 Genes = frozenset[str]

@@ -13,10 +13,10 @@ from scm_evam.engine.exact.chain import ScopeOf
 from scm_evam.engine.exact.sparse import GenotypeList
 from scm_evam.engine.jit import kernel
 from scm_evam.engine.rates import Rates
-from scm_evam.engine.sampling import AtRate, Sampling
 from scm_evam.engine.scope import Scope
 from scm_evam.model.genotypes import Bools, Floats, all_genotypes
 from scm_evam.model.mechanisms import Constant
+from scm_evam.model.sampling_times import AtRate, Sampling
 
 _MOST_GENES, _MOST_VALUES = 14, 1 << 22
 
@@ -51,7 +51,7 @@ class BlockedChains:
         if not rates[:, -1].all():  # Some tumours may never be sampled.
             return None
         column = {gene: column for column, gene in enumerate(scope.genes)}
-        blocked = treatments.targets[:, [column[gene] for gene in (*scope.free, *scope.leaks)]]
+        blocked = treatments.targets[:, [column[gene] for gene in (*scope.free, *scope.exits)]]
         return cls(space, rates, np.vstack([~blocked.T, np.ones(len(blocked), dtype=bool)]))
 
     def frequencies(self) -> Floats:

@@ -10,7 +10,6 @@ from scm_evam.analysis.samples import simulated
 from scm_evam.engine.distribution import Distribution
 from scm_evam.engine.exact.chain import require_model
 from scm_evam.engine.exact.storage import Budget
-from scm_evam.engine.sampling import Time
 from scm_evam.engine.simulation.noise import Seed
 from scm_evam.model.errors import InputError
 from scm_evam.model.genotypes import (
@@ -21,6 +20,7 @@ from scm_evam.model.genotypes import (
     names_in,
     reading_order,
 )
+from scm_evam.model.sampling_times import Time
 from scm_evam.model.scm import SCM
 
 MOST_ROWS = 1 << 22

@@ -10,7 +10,7 @@ from scm_evam.engine.exact.chain import require_model
 from scm_evam.engine.machine import progress
 from scm_evam.engine.moves import can_go_extinct, start_row
 from scm_evam.engine.simulation.noise import Seed, batches, generator_of
-from scm_evam.engine.simulation.posterior_noise import Posterior
+from scm_evam.engine.simulation.posterior_noise import NoisePosterior
 from scm_evam.engine.simulation.simulator import Simulator, Tumours, require_room
 from scm_evam.model.errors import InputError, Parameter, checked_count
 from scm_evam.model.genotypes import Floats, Genotype, as_labels, as_rows
@@ -119,6 +119,6 @@ def _rerun(
     rng: np.random.Generator,
 ) -> list[Tumours]:
     row = start_row(model, start)
-    posterior, simulator = Posterior(model, observed, row), Simulator(treated, row)
+    posterior, simulator = NoisePosterior(model, observed, row), Simulator(treated, row)
     sizes = progress(batches(model, n, posterior.sampling), "drawing")
     return [simulator.run(posterior.draw(size, rng).extended(treated, rng)) for size in sizes]

@@ -15,9 +15,9 @@ from scm_evam.engine.exact.chain import Chain
 from scm_evam.engine.exact.cube import THREADED
 from scm_evam.engine.exact.storage import FEW_GENES, LISTED_BYTES, Budget
 from scm_evam.engine.machine import in_threads, progress
-from scm_evam.engine.sampling import Sampling
 from scm_evam.engine.scope import Scope
 from scm_evam.model.genotypes import Floats
+from scm_evam.model.sampling_times import Sampling
 
 Result = TypeVar("Result")
 

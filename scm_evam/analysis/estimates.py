@@ -14,10 +14,10 @@ from scm_evam.analysis.simulated_effects import SIMULATION_WORK, Affordable, sim
 from scm_evam.analysis.treatments import Treatments
 from scm_evam.engine.exact.chain import Chain
 from scm_evam.engine.moves import can_go_extinct, start_row
-from scm_evam.engine.sampling import AtRate, Sampling, sampling_of
 from scm_evam.engine.simulation.noise import generator_of
 from scm_evam.model.errors import checked_count
 from scm_evam.model.genotypes import Bools, Floats
+from scm_evam.model.sampling_times import AtRate, Sampling
 from scm_evam.model.scm import SCM
 
 # With twenty simulated tumours for each sample of the cohort, a member's noise is about a twentieth
@@ -115,7 +115,7 @@ def _sampling(model: SCM, objective: Objective, question: Question) -> Sampling:
     """Hitting needs no sampling, which a stepped model may lack."""
     if objective.counts_hits and not model.clock.has_default_sampling:
         return AtRate()
-    return sampling_of(model.clock, question.time)
+    return model.clock.sampling(question.time)
 
 
 def _can_go_extinct(treatments: Treatments) -> bool:

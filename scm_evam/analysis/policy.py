@@ -96,7 +96,7 @@ class BestPolicy:
             )
         scope = goal.scope(model.genes, origin, phases)
         space = self._space = space_for(scope, phases, Job(sweeps=10, vectors=4), NO_BUDGET)
-        self._terms = (*scope.free, *scope.leaks)
+        self._terms = (*scope.free, *scope.exits)
         self._targets = [gene for gene in goal.targets(targets) if gene in self._terms]
         blockable = np.array([gene in self._targets for gene in self._terms], dtype=bool)
         sampled = np.full(space.size, 0.0 if goal.counts_hits else 1.0)

@@ -14,7 +14,6 @@ from scm_evam.engine.distribution import Distribution
 from scm_evam.engine.exact.chain import Chain, require_model
 from scm_evam.engine.exact.storage import Budget
 from scm_evam.engine.moves import start_row
-from scm_evam.engine.sampling import Time, sampling_of
 from scm_evam.engine.simulation.noise import Seed
 from scm_evam.model.errors import InputError, Parameter
 from scm_evam.model.genotypes import (
@@ -25,6 +24,7 @@ from scm_evam.model.genotypes import (
     as_rows,
     require_known,
 )
+from scm_evam.model.sampling_times import Time
 from scm_evam.model.scm import SCM
 
 States = Mapping[str, int]
@@ -258,7 +258,7 @@ def _enough_for(
     model: SCM, event: States, given: States, time: Time, start: Genotype | None, budget: Budget
 ) -> Distribution:
     """Frequencies that are right for the event and the condition, from the least work."""
-    chain, sampling = _chain(model, start).within(budget), sampling_of(model.clock, time)
+    chain, sampling = _chain(model, start).within(budget), model.clock.sampling(time)
     if len(event) == len(model.genes) and not given:
         genotype = as_rows([[gene for gene in event if event[gene]]], model.genes)
         return chain.below(genotype).sampled(sampling)

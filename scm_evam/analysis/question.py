@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from scm_evam.analysis.objectives import Objective, objective_of
-from scm_evam.engine.sampling import Time
 from scm_evam.model.errors import (
     InputError,
     Parameter,
@@ -18,6 +17,7 @@ from scm_evam.model.errors import (
 from scm_evam.model.genotypes import Genotype
 from scm_evam.model.interventions import Inactivate, Kill, Scheduled
 from scm_evam.model.refusals import check_schedule, contradiction
+from scm_evam.model.sampling_times import Time
 
 KINDS: dict[str, type[Kill | Inactivate]] = {"kill": Kill, "inactivate": Inactivate}
 MOST_TARGETS = 10_000

@@ -12,11 +12,11 @@ from scm_evam.analysis.question import Question
 from scm_evam.analysis.results import Ranking, sole_winner
 from scm_evam.analysis.ties import ranks
 from scm_evam.engine.exact.chain import require_model
-from scm_evam.engine.sampling import Time
 from scm_evam.engine.simulation.noise import Seed
 from scm_evam.model.ensemble import Ensemble
 from scm_evam.model.fit_record import FitRecord
 from scm_evam.model.genotypes import NO_TARGET, Bools, Genotype, as_labels, as_rows
+from scm_evam.model.sampling_times import Time
 from scm_evam.model.scm import SCM
 
 Columns = dict[str, np.ndarray]

@@ -6,11 +6,11 @@ from scm_evam.analysis.members import allotted, member_count, weighted
 from scm_evam.engine.distribution import Distribution
 from scm_evam.engine.exact.chain import require_model
 from scm_evam.engine.moves import can_go_extinct, start_row
-from scm_evam.engine.sampling import Time, sampling_of
 from scm_evam.engine.simulation.noise import Seed, generator_of
 from scm_evam.engine.simulation.simulator import Tumours, drawn, require_room
 from scm_evam.model.errors import checked_count
 from scm_evam.model.genotypes import Genotype
+from scm_evam.model.sampling_times import Time
 from scm_evam.model.scm import SCM
 
 
@@ -75,7 +75,7 @@ def _tumours(
     # Every member is asked, so that neither a refusal nor a column depends on the draw.
     for _, member in weighted(model):
         mortal |= can_go_extinct(member, start_row(member, start))
-        sampling_of(member.clock, time)
+        member.clock.sampling(time)
     rng, members = generator_of(seed), model.members
     parts = [
         drawn(members[position], count, rng, time, start_row(members[position], start))

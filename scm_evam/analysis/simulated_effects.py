@@ -10,11 +10,11 @@ from scm_evam.analysis.effects import Values
 from scm_evam.analysis.objectives import Objective
 from scm_evam.analysis.treatments import Treatments
 from scm_evam.engine.machine import in_threads, progress, require_memory
-from scm_evam.engine.sampling import AtRate, AtTimes, Sampling
 from scm_evam.engine.simulation.noise import noise_width, prior_noise, renewed
 from scm_evam.engine.simulation.simulator import Simulator, Tumours, Watch
 from scm_evam.model.errors import Message, Parameter
 from scm_evam.model.genotypes import Floats, Ints
+from scm_evam.model.sampling_times import AtRate, AtTimes, Sampling
 
 # In updates of one gene's rate: about four seconds of one core.
 SIMULATION_WORK = 1.2e10

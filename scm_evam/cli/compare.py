@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from scm_evam.cli.inputs import InputFile
+from scm_evam.cli.inputs import InputOptions
 from scm_evam.cli.output import Output, Rows, note_cut
 from scm_evam.cli.parsing import sampling_time
 from scm_evam.cli.question import Method, TumourOptions
@@ -15,7 +15,7 @@ from scm_evam.report import words
 
 
 def compare(
-    source: InputFile,
+    source: InputOptions,
     treatment: Treatment,
     tumours: TumourOptions,
     output: Output,

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from scm_evam.cli.inputs import InputFile
+from scm_evam.cli.inputs import InputOptions
 from scm_evam.cli.output import output_option
 from scm_evam.cli.terminal import note, print_document
 from scm_evam.cli.treatment import At, Treatment, Until
@@ -20,7 +20,7 @@ _OTHER_SUFFIXES = {"gv": "dot"}
 
 
 def export(
-    source: InputFile,
+    source: InputOptions,
     treatment: Treatment,
     at: At = 0,
     until: Until = None,

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import scm_evam as se
-from scm_evam.cli.inputs import InputFile
+from scm_evam.cli.inputs import InputOptions
 from scm_evam.cli.output import Json, Output, Plot, output_option
 from scm_evam.cli.question import Seed
 from scm_evam.cli.terminal import note, say, show_table
@@ -85,7 +85,7 @@ def _typed(text: str) -> object:
 
 
 def fit(
-    source: InputFile,
+    source: InputOptions,
     fit_options: FitOptions,
     method: Family = None,
     seed: Seed = 0,

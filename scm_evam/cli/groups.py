@@ -23,7 +23,7 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(command)
     def flat(**given: Any) -> None:
-        from scm_evam.files.tables.source import files_read
+        from scm_evam.files.tables.input_file import files_read
 
         # A file that is named as an input is kept too, even if the command has no use for it.
         named = [given.get(name) for name in ("file", "cohort", "samples")]

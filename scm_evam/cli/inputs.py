@@ -23,7 +23,7 @@ def _option(help: str, metavar: str, **more: Any) -> Any:
 
 
 @dataclass(frozen=True)
-class InputFile:
+class InputOptions:
     file: Annotated[
         Path | None,
         typer.Argument(

@@ -47,7 +47,7 @@ def _obstacle_to(path: Path) -> str | None:
 
 def require_inputs_kept(*outputs: Path | None) -> None:
     """Call it between reading and the long work. Writing would be refused too, but only then."""
-    from scm_evam.files.tables.source import require_not_read
+    from scm_evam.files.tables.input_file import require_not_read
 
     for path in filter(None, outputs):
         require_not_read(path)

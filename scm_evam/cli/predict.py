@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import scm_evam as se
-from scm_evam.cli.inputs import InputFile
+from scm_evam.cli.inputs import InputOptions
 from scm_evam.cli.output import ROWS_KEPT, Output, Rows, note_cut
 from scm_evam.cli.question import Method, TumourOptions
 from scm_evam.cli.terminal import say, show_table
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def predict(
-    source: InputFile,
+    source: InputOptions,
     treatment: Treatment,
     tumours: TumourOptions,
     output: Output,

@@ -7,7 +7,7 @@ import typer
 
 from scm_evam.cli import rankings
 from scm_evam.cli.fit import FAMILIES, FitOptions
-from scm_evam.cli.inputs import InputFile
+from scm_evam.cli.inputs import InputOptions
 from scm_evam.cli.output import Output
 from scm_evam.cli.parsing import names, sampling_time
 from scm_evam.cli.question import TumourOptions
@@ -49,7 +49,7 @@ class Goal:
 
 
 def rank(
-    source: InputFile,
+    source: InputOptions,
     goal: Goal,
     tumours: TumourOptions,
     treatment: Treatment,

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from scm_evam.cli.fit import Family, FitOptions
-from scm_evam.cli.inputs import InputFile
+from scm_evam.cli.inputs import InputOptions
 from scm_evam.cli.output import output_option
 from scm_evam.cli.parsing import sampling_time
 from scm_evam.cli.question import Seed, Start, Time
@@ -15,7 +15,7 @@ from scm_evam.cli.treatment import At, Treatment, Until
 
 
 def report(
-    source: InputFile,
+    source: InputOptions,
     treatment: Treatment,
     fit_options: FitOptions,
     output: Annotated[Path, output_option("The page", suffixes=(".html", ".htm"))] = Path(

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import scm_evam as se
-from scm_evam.cli.inputs import InputFile
+from scm_evam.cli.inputs import InputOptions
 from scm_evam.cli.output import Output
 from scm_evam.cli.question import TumourOptions
 from scm_evam.cli.terminal import say
@@ -16,7 +16,7 @@ from scm_evam.report import words
 
 
 def show(
-    source: InputFile,
+    source: InputOptions,
     treatment: Treatment,
     output: Output,
     at: At = 0,

@@ -60,8 +60,8 @@ class Rates:
 
     @classmethod
     def of(cls, scope: Scope, phase: Phase, observation: Mechanism | None = None) -> "Rates":
-        """The free genes, then the leaks, then the observation if there is one."""
-        mechanisms = [(gene, phase.mechanisms[gene]) for gene in (*scope.free, *scope.leaks)]
+        """The free genes, then the exits, then the observation if there is one."""
+        mechanisms = [(gene, phase.mechanisms[gene]) for gene in (*scope.free, *scope.exits)]
         if observation is not None:
             mechanisms.append((OBSERVATION, observation))
         return cls(scope, mechanisms)

@@ -11,16 +11,16 @@ from scm_evam.model.schedule import Phase
 
 
 class Scope:
-    """The `free` genes vary, and gaining one of the `leaks` leaves the computation for good.
+    """The `free` genes vary, and gaining one of the `exits` leaves the computation for good.
 
     Every other gene stays as in `origin`, a row over all the model's `genes`.
     """
 
     def __init__(
-        self, genes: tuple[str, ...], origin: Bools, free: Sequence[str], leaks: Sequence[str] = ()
+        self, genes: tuple[str, ...], origin: Bools, free: Sequence[str], exits: Sequence[str] = ()
     ) -> None:
         self.genes, self.origin = genes, origin
-        self.free, self.leaks = tuple(free), tuple(leaks)
+        self.free, self.exits = tuple(free), tuple(exits)
         self.column = {gene: column for column, gene in enumerate(self.free)}
         self.is_free = np.array([gene in self.column for gene in genes])
         self.held = origin[0] & ~self.is_free
@@ -55,8 +55,8 @@ class Scope:
         kept = {gene for phase in phases[1:] for gene in phase.moves}
         kept.update(genes[column] for column in np.flatnonzero(focal).tolist())
         changing = cls.of(genes, origin, phases).free
-        leaks = [gene for gene in changing if gene not in kept]
-        return cls(genes, origin, [gene for gene in changing if gene in kept], leaks)
+        exits = [gene for gene in changing if gene not in kept]
+        return cls(genes, origin, [gene for gene in changing if gene in kept], exits)
 
     @property
     def first(self) -> Bools:

@@ -6,7 +6,7 @@ from types import ModuleType
 from typing import Any, cast
 
 from scm_evam.files.options import Options
-from scm_evam.files.tables.source import FilePath, Source, at, counted, opened
+from scm_evam.files.tables.input_file import FilePath, InputFile, at, counted, opened
 from scm_evam.model.errors import InputError, Message, Parameter, checked_choice
 
 MODEL, COHORT = "model", "cohort"
@@ -86,7 +86,7 @@ def load(path: FilePath, options: Options, wanted: str | None) -> Any:
     return found
 
 
-def _format_of(source: Source, options: Options, wanted: str | None) -> Format:
+def _format_of(source: InputFile, options: Options, wanted: str | None) -> Format:
     fitting = {format.name: format for format in FORMATS if wanted in (None, format.gives)}
     if options.format is not None:
         format = fitting[checked_choice(options.format, Message(_FORMAT), tuple(fitting))]
@@ -106,7 +106,7 @@ def _format_of(source: Source, options: Options, wanted: str | None) -> Format:
     raise InputError(f"cannot tell what {wanted or 'model or cohort'} this file holds", advice)
 
 
-def _refuse_idle_options(source: Source, format: Format, options: Options) -> None:
+def _refuse_idle_options(source: InputFile, format: Format, options: Options) -> None:
     """An option that would change nothing is a misunderstanding. A spare cohort is harmless."""
     used = {"format", "cohort", *format.options}
     used |= {"sheet"} if source.kind == "xlsx" else set()

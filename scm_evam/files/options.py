@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from scm_evam.files.tables.source import FilePath, at
+from scm_evam.files.tables.input_file import FilePath, at
 from scm_evam.model.errors import InputError, Parameter
 from scm_evam.model.genotypes import checked_names
 

@@ -10,9 +10,9 @@ from typing import TypeVar
 
 import numpy as np
 
+from scm_evam.analysis.samples import sample
 from scm_evam.data.cohort import Cohort
 from scm_evam.engine.exact.chain import compile
-from scm_evam.engine.simulation.simulator import sample
 from scm_evam.model.errors import Parameter, TooLargeError, checked_choice
 from scm_evam.model.genotypes import Floats
 from scm_evam.model.scm import SCM

@@ -2,7 +2,6 @@
 
 import graphlib
 from collections.abc import Collection, Mapping, Sequence
-from typing import Any
 
 from scm_evam.model.errors import InputError, TooLargeError
 from scm_evam.model.genotypes import FITNESS, Floats, all_genotypes, require_known
@@ -27,10 +26,6 @@ def causal_order(parents: Mapping[str, Collection[str]]) -> list[str]:
     except graphlib.CycleError as error:
         cycle = " -> ".join(error.args[1])
         raise InputError(f"the restrictions form a cycle: {cycle}; remove one edge") from None
-
-
-def require_time(clock: Any, what: str) -> None:
-    clock.require_time(what)
 
 
 def require_probabilities(gene: str, values: Floats) -> None:

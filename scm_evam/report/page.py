@@ -17,12 +17,12 @@ from scm_evam.analysis.computation import Computation
 from scm_evam.analysis.question import Question
 from scm_evam.analysis.results import Ranking
 from scm_evam.engine.exact.chain import require_model
-from scm_evam.engine.sampling import Time
 from scm_evam.files.tables.atomic import write_atomically
-from scm_evam.files.tables.source import FilePath
+from scm_evam.files.tables.input_file import FilePath
 from scm_evam.model.errors import InputError, Parameter
 from scm_evam.model.genotypes import Genotype
 from scm_evam.model.interventions import Kill
+from scm_evam.model.sampling_times import Time
 from scm_evam.model.scm import SCM
 from scm_evam.report import words
 from scm_evam.report.findings import Findings

@@ -13,7 +13,6 @@ from scm_evam.analysis.treatments import Treatments
 from scm_evam.engine.distribution import Distribution
 from scm_evam.engine.exact.chain import Chain
 from scm_evam.engine.moves import start_row
-from scm_evam.engine.sampling import Time, sampling_of
 from scm_evam.model.errors import InputError
 from scm_evam.model.genotypes import (
     NO_TARGET,
@@ -25,6 +24,7 @@ from scm_evam.model.genotypes import (
     reading_order,
     require_known,
 )
+from scm_evam.model.sampling_times import Time
 from scm_evam.model.scm import SCM
 
 
@@ -98,7 +98,7 @@ def _distributions(
 ) -> Iterator[tuple[Distribution, Distribution | None]]:
     """The frequencies and the hitting probabilities under each treatment."""
     model = treatments.model
-    sampling = sampling_of(model.clock, time)
+    sampling = model.clock.sampling(time)
     chains = None if model.interventions else BlockedChains.of(treatments, sampling)
     if chains:
         for columns in zip(chains.frequencies().T, chains.hitting().T, strict=True):

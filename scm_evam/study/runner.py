@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from scm_evam.engine.workers import as_finished
-from scm_evam.files.tables.source import FilePath
+from scm_evam.files.tables.input_file import FilePath
 from scm_evam.study.scoring import MEASURES
 from scm_evam.study.settings import Settings, settings_from
 from scm_evam.study.store import Store

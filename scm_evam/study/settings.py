@@ -7,10 +7,9 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
-from scm_evam.engine.sampling import Time, sampling_of
 from scm_evam.files.models.reading import read
 from scm_evam.files.stored.json_values import require_keys
-from scm_evam.files.tables.source import FilePath, at, opened
+from scm_evam.files.tables.input_file import FilePath, at, opened
 from scm_evam.fitting.methods import METHODS, checked_method, checked_seed
 from scm_evam.model.errors import (
     InputError,
@@ -19,6 +18,7 @@ from scm_evam.model.errors import (
     checked_count,
     checked_number,
 )
+from scm_evam.model.sampling_times import Time
 from scm_evam.model.scm import SCM
 from scm_evam.study.scoring import SIZES, checked_sizes
 from scm_evam.study.truths import KINDS, checked_genes, halfway_at, is_plain_landscape
@@ -163,5 +163,5 @@ def _model_of(name: str, truth: object, time: Time) -> SCM:
         raise InputError(f"a truth is one of {', '.join(KINDS)}, a model or its file, not {shown}")
     truth = truth.best  # A truth is one process, and draws are only doubt about it.
     with at(f"the truth {name!r}"):
-        sampling_of(truth.clock, time)
+        truth.clock.sampling(time)
         return halfway_at(truth, time) if is_plain_landscape(truth) else truth

@@ -12,7 +12,7 @@ from scm_evam.files.stored.document import as_document
 from scm_evam.files.stored.json_values import ByName, Number, Object, converted, parsed
 from scm_evam.files.stored.layout import laid_out, plain
 from scm_evam.files.tables.atomic import write_atomically
-from scm_evam.files.tables.source import FilePath, at, opened
+from scm_evam.files.tables.input_file import FilePath, at, opened
 from scm_evam.model.errors import InputError
 from scm_evam.model.scm import SCM
 from scm_evam.study.scoring import MEASURES

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from scm_evam.analysis.samples import sample
 from scm_evam.data.cohort import Cohort
-from scm_evam.engine.simulation.simulator import sample
 from scm_evam.fitting.methods import fit_cohort
 from scm_evam.model.errors import InputError
 from scm_evam.model.scm import SCM

@@ -9,14 +9,15 @@ import numpy as np
 from scipy.optimize import brentq
 
 from scm_evam.engine.exact.chain import compile as compiled
-from scm_evam.engine.sampling import Time
 from scm_evam.engine.simulation.noise import Seed, generator_of
 from scm_evam.model.errors import InputError, TooLargeError, checked_choice, checked_count
 from scm_evam.model.families import hesbcn
 from scm_evam.model.genotypes import FITNESS, Floats, all_genotypes
 from scm_evam.model.interventions import Scale
 from scm_evam.model.landscapes import landscape_table, to_landscape
-from scm_evam.model.mechanisms import RELATIONS, Selection
+from scm_evam.model.mechanisms import Selection
+from scm_evam.model.relations import RELATIONS
+from scm_evam.model.sampling_times import Time
 from scm_evam.model.scm import SCM
 
 MOST_GENES = 16

@@ -12,7 +12,7 @@ from scm_evam.analysis.question import Question
 from scm_evam.analysis.ranking import rank_targets
 from scm_evam.analysis.results import Ranking
 from scm_evam.engine.machine import Watcher, watched
-from scm_evam.files.tables.source import FilePath
+from scm_evam.files.tables.input_file import FilePath
 from scm_evam.model.errors import InputError
 from scm_evam.model.genotypes import as_rows
 from scm_evam.model.scm import SCM

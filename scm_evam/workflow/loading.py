@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 from scm_evam.files.models.reading import read_model_or_cohort
-from scm_evam.files.tables.source import FilePath
+from scm_evam.files.tables.input_file import FilePath
 from scm_evam.model.errors import InputError, Message
 from scm_evam.model.scm import SCM
 

@@ -7,7 +7,7 @@ import pytest
 
 import scm_evam as se
 from scm_evam.files.tables.atomic import write_atomically
-from scm_evam.files.tables.source import files_read, require_not_read
+from scm_evam.files.tables.input_file import files_read, require_not_read
 
 MAF = "Hugo_Symbol\tTumor_Sample_Barcode\nTP53\tS1\n"
 

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scm_evam.fitting.sampler import draw_posterior, split_r_hat
 
 import scm_evam as se
-from scm_evam.fitting.sampler import draw_posterior, split_r_hat
 from scm_evam.model.genotypes import all_genotypes, as_labels, as_rows
 from scm_evam.model.walks import ORDERS, hypertraps_from_parameters, without_residue
 from tests.support.models import names, random_model, subsets

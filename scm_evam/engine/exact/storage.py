@@ -50,7 +50,7 @@ NO_BUDGET, ONE_SWEEP = Budget(), Job()
 def space_for(scope: Scope, phases: Sequence[Phase], job: Job, budget: Budget) -> Space:
     """The cheaper storage for the job. Raises TooLargeError, at once, if neither will do."""
     genes = len(scope.free)
-    mechanisms = [phase.mechanisms[g] for phase in phases for g in (*scope.free, *scope.leaks)]
+    mechanisms = [phase.mechanisms[g] for phase in phases for g in (*scope.free, *scope.exits)]
     unrestricted = not job.needs_steps and all(map(_is_unrestricted, mechanisms))
     if genes <= FEW_GENES:
         use_cube = unrestricted and genes >= _FEWEST_CUBE_GENES
@@ -86,7 +86,7 @@ def listing(
     scope: Scope, phases: Sequence[Phase], job: Job = ONE_SWEEP, budget: Budget = NO_BUDGET
 ) -> list[Bools]:
     """The genotypes that can occur in each phase, if the job can be done on them."""
-    width = max(len(scope.free) + len(scope.leaks), 1) * len(phases)
+    width = max(len(scope.free) + len(scope.exits), 1) * len(phases)
     fitting = min(budget.memory, free_memory()) / (LISTED_BYTES * width + 8 * job.vectors)
     most = min(
         _MOST_LISTED, fitting, budget.work / (width * (_FINDING_WORK + job.sweeps * _STEP_WORK))

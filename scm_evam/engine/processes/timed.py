@@ -78,7 +78,7 @@ class TimedSolver(Solver):
                 spent *= rate
             seen = running_sum(seen, spent)
         assert seen is not None
-        if observation and not self.space.scope.leaks and seen.sum() + extinct < 1 - 1e-9:
+        if observation and not self.space.scope.exits and seen.sum() + extinct < 1 - 1e-9:
             raise InputError(NEVER_SAMPLED)
         return seen, extinct
 

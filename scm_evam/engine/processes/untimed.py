@@ -23,7 +23,7 @@ class UntimedSolver(Solver):
 
     def frequencies(self, sampling: Sampling) -> tuple[Floats, float]:
         scope, p = self.space.scope, np.ones(self.space.size)
-        for gene in (*scope.free, *scope.leaks):
+        for gene in (*scope.free, *scope.exits):
             self.space.weigh(p, _Likelihood(gene, self.phases[0].mechanisms[gene]), gene)
         return p, 0.0
 

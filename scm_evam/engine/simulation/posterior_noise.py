@@ -61,10 +61,10 @@ def posterior_noise(
     n = checked_count(n, "n")
     size = 24 * n * noise_width(model, model.clock.default_sampling())
     require_memory(size, f"the noise of {n:,} tumours", "draw fewer")
-    return Posterior(model, genotype, start_row(model, start)).draw(n, generator_of(seed))
+    return NoisePosterior(model, genotype, start_row(model, start)).draw(n, generator_of(seed))
 
 
-class Posterior:
+class NoisePosterior:
     """The law of the noise, given the genotype that was observed."""
 
     def __init__(self, model: SCM, genotype: Genotype, start: Bools) -> None:

@@ -1,67 +1,15 @@
 """Tumours drawn by running the structural equations on their noise."""
 
-import pandas as pd
-
-from scm_evam.engine.exact.chain import require_model
 from scm_evam.engine.machine import progress, require_memory
-from scm_evam.engine.moves import can_go_extinct, start_row
+from scm_evam.engine.moves import start_row
 from scm_evam.engine.processes import process_of
 from scm_evam.engine.simulation.noise import Seed, batches, generator_of, prior_noise
 from scm_evam.engine.simulation.variables import Noise
 from scm_evam.engine.simulation.variables import Tumours as Tumours
 from scm_evam.engine.simulation.variables import Watch as Watch
-from scm_evam.model.errors import checked_count
 from scm_evam.model.genotypes import Bools, Genotype
 from scm_evam.model.sampling_times import Time
 from scm_evam.model.scm import SCM
-
-
-def sample(
-    model: SCM, n: int, seed: Seed = 0, time: Time = None, start: Genotype | None = None
-) -> pd.DataFrame:
-    """Draw tumours from the structural equations.
-
-    Parameters
-    ----------
-    model : SCM
-        The model, which may be treated.
-    n : int
-        The number of tumours.
-    seed : int, numpy.random.Generator or None, default 0
-        The source of random numbers. One seed gives one result.
-    time : float, list of float or frozen scipy.stats distribution, optional
-        When tumours are sampled. A list is an equal-weight mixture. By default the model's own
-        sampling is used.
-    start : str or collection of str, optional
-        The genotype at which the process begins. By default it is the wild type.
-
-    Returns
-    -------
-    pandas.DataFrame
-        A row for each tumour and a column of 0 or 1 for each gene. The column `extinct` is
-        added where that can occur.
-
-    Raises
-    ------
-    InputError
-        If the start or the time has no meaning for this model.
-    TooLargeError
-        If so many tumours do not fit in memory.
-
-    Examples
-    --------
-    >>> import scm_evam as se
-    >>> sample(se.example("figure1").do({"A": 0}), 1000).sum().loc[["A", "C", "D"]].tolist()
-    [0, 0, 0]
-    """
-    require_model(model)
-    n = checked_count(n, "n", 0)
-    row = start_row(model, start)
-    tumours = drawn(model, max(n, 1), seed, time, row)
-    frame = pd.DataFrame(tumours.present[:n].astype(int), columns=list(model.genes), copy=False)
-    if can_go_extinct(model, row):
-        frame["extinct"] = tumours.extinct[:n].astype(int)
-    return frame
 
 
 def require_room(model: SCM, n: int) -> None:

@@ -7,6 +7,7 @@ import pandas as pd
 from scm_evam.files.cohorts.orientation import BARCODE, SAMPLE_HEADING, genes_in_rows, row_labels
 from scm_evam.files.cohorts.selection import cohort_of_gene_rows, cohort_of_table
 from scm_evam.files.options import Options
+from scm_evam.files.tables.cell_table import CellTable
 from scm_evam.files.tables.cells import (
     NOT_PROFILED,
     as_number,
@@ -15,15 +16,14 @@ from scm_evam.files.tables.cells import (
     is_number,
     is_text,
 )
+from scm_evam.files.tables.input_file import InputFile, counted
 from scm_evam.files.tables.sheet import Row, Sheet
-from scm_evam.files.tables.source import Source, counted
-from scm_evam.files.tables.table import Table
 from scm_evam.model.errors import InputError, Parameter
 
 _GENETIC = re.compile(r"wt|wild.?type|mut(ant|ated)?|present|absent", re.IGNORECASE)
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: InputFile) -> bool:
     """Whether 0 and 1 make up a good part of the rows; the reader names the other cells."""
     header = source.sheet.header
     cells = [cell for row in source.sheet.below(header) for cell in row.filled]
@@ -31,7 +31,7 @@ def recognises(source: Source) -> bool:
     return is_coded or 3 * sum(as_state(cell) is not None for cell in cells) >= len(cells)
 
 
-def read(source: Source, options: Options) -> pd.DataFrame:
+def read(source: InputFile, options: Options) -> pd.DataFrame:
     sheet = source.sheet
     if _is_data(sheet.header):
         table = sheet.table(_header_from_genes(sheet.header, options))
@@ -50,7 +50,7 @@ def has_labels(sheet: Sheet) -> bool:
     return not _is_data(sheet.header) and bool(row_labels(sheet, sheet.header))
 
 
-def _is_transposed(sheet: Sheet, table: Table, options: Options) -> bool:
+def _is_transposed(sheet: Sheet, table: CellTable, options: Options) -> bool:
     """Whether `genes=` names the rows. Refuses a table that may be either way round."""
     if options.gene_names and not set(options.gene_names).isdisjoint(table.names):
         return False
@@ -105,7 +105,7 @@ def _header_from_genes(row: Row, options: Options) -> Row:
     return Row(row.line - 1, [""] * labels + [*options.gene_names])
 
 
-def _with_empty_samples(source: Source, genes: Table) -> Table:
+def _with_empty_samples(source: InputFile, genes: CellTable) -> CellTable:
     """An empty row is a sample, unless the table writes 0 and has no other empty cell."""
     if not genes.empty_lines:
         return genes
@@ -122,7 +122,7 @@ def _with_empty_samples(source: Source, genes: Table) -> Table:
     return genes.with_empty_rows(lines)
 
 
-def genes_and_samples(source: Source, table: Table) -> tuple[Table, list[str] | None]:
+def genes_and_samples(source: InputFile, table: CellTable) -> tuple[CellTable, list[str] | None]:
     """The columns of genes, and the samples' names if some column has them."""
     others = [column for column in range(len(table.names)) if _is_no_gene(table, column)]
     genes = [column for column in range(len(table.names)) if column not in others]
@@ -148,7 +148,7 @@ def _can_name_samples(cells: list[str]) -> bool:
     return 2 * cells.count("") < len(cells)
 
 
-def _is_no_gene(table: Table, column: int) -> bool:
+def _is_no_gene(table: CellTable, column: int) -> bool:
     """Identifiers and remarks. A column with a stray 2 among its 0s and 1s is still a gene."""
     cells = table.words[table.codes[:200, column]].tolist()
     states = {cell: as_state(cell) for cell in set(cells)}

@@ -6,22 +6,22 @@ import numpy as np
 import pandas as pd
 
 from scm_evam.files.cohorts.selection import cohort_of
+from scm_evam.files.genotype_cells import spelled
 from scm_evam.files.options import Options
-from scm_evam.files.tables.genotype_cells import spelled
+from scm_evam.files.tables.input_file import InputFile
 from scm_evam.files.tables.sheet import Row
-from scm_evam.files.tables.source import Source
 from scm_evam.model.errors import InputError, Parameter
 
 _BITS = re.compile("[01]{2,}")
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: InputFile) -> bool:
     rows = [row.filled for row in source.sheet.head if not row.is_comment]
     strings = sum(len(cells) <= 2 and bool(_BITS.fullmatch(cells[-1])) for cells in rows)
     return strings > 0 and 2 * strings >= len(rows)
 
 
-def read(source: Source, options: Options) -> pd.DataFrame:
+def read(source: InputFile, options: Options) -> pd.DataFrame:
     rows = [row for row in source.sheet.head if row.filled[-1].isdigit() and not row.is_comment]
     if not rows:
         raise InputError("no line ends with a string of 0 and 1")

@@ -5,25 +5,25 @@ import pandas as pd
 
 from scm_evam.engine.machine import require_memory
 from scm_evam.files.cohorts.selection import cohort_of, named_genes
+from scm_evam.files.genotype_cells import genotypes_of
 from scm_evam.files.models.naming import Supplement
 from scm_evam.files.options import Options
-from scm_evam.files.tables.genotype_cells import genotypes_of
+from scm_evam.files.tables.input_file import InputFile
 from scm_evam.files.tables.sheet import Row
-from scm_evam.files.tables.source import Source
 from scm_evam.model.errors import InputError
 
 HEADINGS = ("Counts", "Count", "Freq", "Frequency")
 
 
-def _header(source: Source) -> Row | None:
+def _header(source: InputFile) -> Row | None:
     return source.sheet.header_with_any(HEADINGS) or source.sheet.header_with("Genotype", "n")
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: InputFile) -> bool:
     return _header(source) is not None
 
 
-def read(source: Source, options: Options) -> pd.DataFrame:
+def read(source: InputFile, options: Options) -> pd.DataFrame:
     table = source.sheet.table(_header(source))
     cells = table.column(*HEADINGS, "n")
     counts = cells.whole_numbers()

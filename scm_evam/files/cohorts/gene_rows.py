@@ -6,10 +6,10 @@ from scm_evam.files.cohorts import binary
 from scm_evam.files.cohorts.orientation import corner_names_samples, genes_in_rows, has_gene_column
 from scm_evam.files.cohorts.selection import cohort_of_gene_rows
 from scm_evam.files.options import Options
-from scm_evam.files.tables.source import Source
+from scm_evam.files.tables.input_file import InputFile
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: InputFile) -> bool:
     sheet, header = source.sheet, source.sheet.header
     if has_gene_column(sheet, header):
         return True
@@ -17,5 +17,5 @@ def recognises(source: Source) -> bool:
     return is_open and binary.recognises(source) and bool(genes_in_rows(sheet, header))
 
 
-def read(source: Source, options: Options) -> pd.DataFrame:
+def read(source: InputFile, options: Options) -> pd.DataFrame:
     return cohort_of_gene_rows(source, options, source.sheet.table())

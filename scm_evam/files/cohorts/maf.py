@@ -8,10 +8,10 @@ from scm_evam.files.cohorts.maf_rows import CLASSES, FILTERS, GENE, SAMPLE, coun
 from scm_evam.files.cohorts.selection import cohort_of, commonest, named_genes
 from scm_evam.files.cohorts.sequencing import Sequencing
 from scm_evam.files.options import Options
+from scm_evam.files.tables.cell_table import CellTable
 from scm_evam.files.tables.cells import NOT_PROFILED, folded
+from scm_evam.files.tables.input_file import InputFile
 from scm_evam.files.tables.sheet import Row
-from scm_evam.files.tables.source import Source
-from scm_evam.files.tables.table import Table
 from scm_evam.model.errors import InputError, Message, Parameter
 
 # What callers write when they were given no name. It would make one tumour of many.
@@ -19,15 +19,15 @@ _NO_SAMPLE = ("", "na", "n/a", "nan", "null", "none", "unknown", "tumor", "tumou
 _MARKS = ((GENE, SAMPLE), (GENE, CLASSES[0]), (SAMPLE, CLASSES[0]), (SAMPLE, "Start_Position"))
 
 
-def _header(source: Source) -> Row | None:
+def _header(source: InputFile) -> Row | None:
     return next(filter(None, (source.sheet.header_with(*mark) for mark in _MARKS)), None)
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: InputFile) -> bool:
     return _header(source) is not None
 
 
-def read(source: Source, options: Options) -> pd.DataFrame:
+def read(source: InputFile, options: Options) -> pd.DataFrame:
     table = _variants(source)
     # Samples are collected before any row is left out.
     seen, sample_of = table.column(SAMPLE).factorised()
@@ -62,7 +62,7 @@ def read(source: Source, options: Options) -> pd.DataFrame:
     return cohort_of(source, options, states, genes, samples)
 
 
-def _variants(source: Source) -> Table:
+def _variants(source: InputFile) -> CellTable:
     """The columns that we use."""
     header = _header(source) or source.sheet.header
     for needed in (GENE, SAMPLE):

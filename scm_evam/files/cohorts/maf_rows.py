@@ -7,9 +7,9 @@ import numpy as np
 from scm_evam.files.cohorts.selection import Meaning
 from scm_evam.files.cohorts.variant_classes import KNOWN, PROMOTER, class_counts, terms_in
 from scm_evam.files.options import Options, as_names
+from scm_evam.files.tables.cell_table import CellTable
 from scm_evam.files.tables.cells import NOT_PROFILED, as_state, folded
-from scm_evam.files.tables.source import Source, counted
-from scm_evam.files.tables.table import Table
+from scm_evam.files.tables.input_file import InputFile, counted
 from scm_evam.model.errors import InputError, Message, Parameter, checked_choice
 from scm_evam.model.genotypes import Bools
 
@@ -29,7 +29,7 @@ _NO_GENE = ("", ".", "-", "na", "unknown")
 _CLASSES = Message(Parameter("classes"))
 
 
-def counting_rows(source: Source, options: Options, table: Table) -> Bools:
+def counting_rows(source: InputFile, options: Options, table: CellTable) -> Bools:
     """A row of which we cannot tell is refused, unless it is left out for another reason."""
     genes = table.column(GENE)
     counts = genes.mapped(lambda gene: gene.casefold().strip("_") not in _NO_GENE)
@@ -56,11 +56,11 @@ def counting_rows(source: Source, options: Options, table: Table) -> Bools:
     return counts[:, 0]
 
 
-def _among(cells: Table, words: set[str]) -> Bools:
+def _among(cells: CellTable, words: set[str]) -> Bools:
     return np.fromiter(map(words.__contains__, cells.words), bool)[cells.codes]
 
 
-def _tests(source: Source, options: Options, table: Table) -> list[tuple[str, Meaning, str]]:
+def _tests(source: InputFile, options: Options, table: CellTable) -> list[tuple[str, Meaning, str]]:
     """Each column that can rule a row out, whether a cell counts, and what to say in doubt."""
     tests: list[tuple[str, Meaning, str]] = [
         (STATUS, _is_somatic, "is no status that we know; write Somatic or Germline"),

@@ -9,22 +9,22 @@ import pandas as pd
 from scm_evam.files.cohorts.selection import cohort_of_gene_rows, cohort_of_table
 from scm_evam.files.cohorts.variant_classes import is_altered
 from scm_evam.files.options import Options
+from scm_evam.files.tables.cell_table import CellTable
 from scm_evam.files.tables.cells import NOT_PROFILED, as_state, folded, is_number
+from scm_evam.files.tables.input_file import InputFile
 from scm_evam.files.tables.sheet import Row
-from scm_evam.files.tables.source import Source
-from scm_evam.files.tables.table import Table
 
 STUDY, SAMPLE = "STUDY_ID", "SAMPLE_ID"
 _NO_GENES = (STUDY, SAMPLE, "PATIENT_ID", "Altered", "")
 _COMPLAINT = "is not a protein change, AMP, HOMDEL, MUTATED, WT, NP or NS"
 
 
-def _transposed_header(source: Source) -> Row | None:
+def _transposed_header(source: InputFile) -> Row | None:
     starts = {folded(row.filled[0]): row for row in source.sheet.head}
     return starts.get(folded(SAMPLE)) if folded(STUDY) in starts else None
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: InputFile) -> bool:
     """A table of 0/1 may have the same two columns."""
     header = source.sheet.header_with(STUDY, SAMPLE) or _transposed_header(source)
     if header is None:
@@ -36,7 +36,7 @@ def recognises(source: Source) -> bool:
     return 2 * sum(as_state(cell) in (0, 1) for cell in cells) < len(cells) or "WT" in cells
 
 
-def read(source: Source, options: Options) -> pd.DataFrame:
+def read(source: InputFile, options: Options) -> pd.DataFrame:
     if header := _transposed_header(source):
         table = source.sheet.table(header)
         return cohort_of_gene_rows(source, options, table, _state, _COMPLAINT)
@@ -45,7 +45,7 @@ def read(source: Source, options: Options) -> pd.DataFrame:
     return cohort_of_table(source, options, genes, table.column(SAMPLE).texts(), _state, _COMPLAINT)
 
 
-def _whole_genes(table: Table) -> Table:
+def _whole_genes(table: CellTable) -> CellTable:
     """Without columns such as "TP53: AMP", which the column TP53 sums up."""
     column_of = {name: k for k, name in enumerate(table.names)}
     states, codes = table.mapped(_state, object), table.codes.copy()

@@ -10,13 +10,13 @@ from scm_evam.files.cohorts.selection import cohort_of_gene_rows, cohort_of_tabl
 from scm_evam.files.cohorts.variant_classes import WILD_TYPE, is_altered
 from scm_evam.files.options import Options
 from scm_evam.files.tables.cells import as_state, folded
+from scm_evam.files.tables.input_file import InputFile
 from scm_evam.files.tables.sheet import Row
-from scm_evam.files.tables.source import Source
 
 _COMPLAINT = "is no alteration that we know; write MUT if it counts, and WT if it does not"
 
 
-def _header(source: Source) -> Row:
+def _header(source: InputFile) -> Row:
     """The last row of names above the first alteration."""
     header = source.sheet.head[0]
     for row in source.sheet.head[1:]:
@@ -27,7 +27,7 @@ def _header(source: Source) -> Row:
     return source.sheet.head[0]
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: InputFile) -> bool:
     """Whether the rows have names, and then mostly such words."""
     rows = [row.filled for row in source.sheet.below(_header(source))]
     if any(is_altered(row[0]) is not None or as_state(row[0]) is not None for row in rows):
@@ -36,7 +36,7 @@ def recognises(source: Source) -> bool:
     return 2 * sum(n for cell, n in cells.items() if is_altered(cell) is not None) > cells.total()
 
 
-def read(source: Source, options: Options) -> pd.DataFrame:
+def read(source: InputFile, options: Options) -> pd.DataFrame:
     header = _header(source)
     # With no corner cell and an empty last column, the rows seem only to end in a separator.
     widths = {len(row.cells) for row in source.sheet.below(header)}

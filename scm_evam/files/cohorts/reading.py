@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from scm_evam.files.formats import COHORT, load
 from scm_evam.files.options import Options
-from scm_evam.files.tables.source import FilePath
+from scm_evam.files.tables.input_file import FilePath
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from scm_evam.files.tables.cells import cleaned
-from scm_evam.files.tables.source import FilePath, opened
+from scm_evam.files.tables.input_file import FilePath, opened
 from scm_evam.model.errors import InputError
 
 _HEADINGS = (

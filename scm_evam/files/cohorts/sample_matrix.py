@@ -5,21 +5,21 @@ import pandas as pd
 from scm_evam.files.cohorts.binary import genes_and_samples
 from scm_evam.files.cohorts.selection import cohort_of_table
 from scm_evam.files.options import Options
+from scm_evam.files.tables.input_file import InputFile
 from scm_evam.files.tables.sheet import Row
-from scm_evam.files.tables.source import Source
 
 SAMPLE = "studyID:sampleId"
 
 
-def _header(source: Source) -> Row | None:
+def _header(source: InputFile) -> Row | None:
     return source.sheet.header_with(SAMPLE)
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: InputFile) -> bool:
     return _header(source) is not None
 
 
-def read(source: Source, options: Options) -> pd.DataFrame:
+def read(source: InputFile, options: Options) -> pd.DataFrame:
     table = source.sheet.table(_header(source))
     samples = table.column(SAMPLE).texts()
     if len({sample.partition(":")[0] for sample in samples}) == 1:

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from scm_evam.files.cohorts.orientation import GENE_HEADINGS
 from scm_evam.files.options import Options
+from scm_evam.files.tables.cell_table import NOT_BINARY, CellTable
 from scm_evam.files.tables.cells import NOT_PROFILED, as_state, is_text
-from scm_evam.files.tables.source import Source, at, counted
-from scm_evam.files.tables.table import NOT_BINARY, Table
+from scm_evam.files.tables.input_file import InputFile, at, counted
 from scm_evam.model.errors import InputError, Message, Parameter, checked_choice, checked_count
 from scm_evam.model.genotypes import Ints, checked_names, require_known
 
@@ -43,9 +43,9 @@ def commonest(counts: Ints, names: Sequence[str], options: Options) -> Ints:
 
 
 def cohort_of_table(
-    source: Source,
+    source: InputFile,
     options: Options,
-    table: Table,
+    table: CellTable,
     samples: Sequence[str] | None,
     meaning: Meaning = as_state,
     complaint: str = NOT_BINARY,
@@ -61,9 +61,9 @@ def cohort_of_table(
 
 
 def cohort_of_gene_rows(
-    source: Source,
+    source: InputFile,
     options: Options,
-    table: Table,
+    table: CellTable,
     meaning: Meaning = as_state,
     complaint: str = NOT_BINARY,
 ) -> pd.DataFrame:
@@ -89,7 +89,7 @@ def cohort_of_gene_rows(
 
 
 def cohort_of(
-    source: Source,
+    source: InputFile,
     options: Options,
     states: States,
     genes: Sequence[str],

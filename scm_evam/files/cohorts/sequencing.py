@@ -12,7 +12,7 @@ import pandas as pd
 from scm_evam.files.cohorts.sample_lists import places, samples_in
 from scm_evam.files.options import Options, as_names
 from scm_evam.files.tables.cells import NOT_PROFILED, as_state
-from scm_evam.files.tables.source import Source, at, counted, opened
+from scm_evam.files.tables.input_file import InputFile, at, counted, opened
 from scm_evam.model.errors import InputError, Message, Parameter
 from scm_evam.model.genotypes import Bools, Ints
 
@@ -26,7 +26,7 @@ _SAMPLES = Message(Parameter("samples"))
 class Sequencing:
     """A MAF is in a cBioPortal study if a meta file names it, or it has the name usual in one."""
 
-    def __init__(self, maf: Source) -> None:
+    def __init__(self, maf: InputFile) -> None:
         self._folder, self._remarks = maf.path.parent, maf.remarks
         self._metas = [_entries(path) for path in self._files("meta_*.txt")]
         name = maf.path.name.removesuffix(".gz")

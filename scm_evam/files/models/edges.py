@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from scm_evam.files.models.naming import Supplement
+from scm_evam.files.tables.cell_table import CellTable
 from scm_evam.files.tables.cells import folded
-from scm_evam.files.tables.table import Table
 from scm_evam.model import families
 from scm_evam.model.errors import InputError
 from scm_evam.model.scm import SCM
@@ -38,7 +38,7 @@ def value_column(headings: Sequence[str]) -> str | None:
     return next((name for name in FAMILY_OF_COLUMN if folded(name) in found), None)
 
 
-def model_of_edges(table: Table, supplement: Supplement, order: Sequence[str] = ()) -> SCM:
+def model_of_edges(table: CellTable, supplement: Supplement, order: Sequence[str] = ()) -> SCM:
     """Genes come in the given order, and otherwise in that of the rows. No edge is dropped."""
     column = value_column(table.names)
     if column is None:
@@ -63,7 +63,7 @@ def model_of_edges(table: Table, supplement: Supplement, order: Sequence[str] = 
     return families.hesbcn(parents, values, relations)
 
 
-def _children(table: Table, column: str, family: str) -> dict[str, _Child]:
+def _children(table: CellTable, column: str, family: str) -> dict[str, _Child]:
     sources, targets = table.column("From", "parent"), table.column("To", "child")
     for ends in (sources, targets):
         ends.refuse(ends.empty, "names no gene")

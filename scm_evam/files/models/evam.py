@@ -12,24 +12,24 @@ from scm_evam.files.models.naming import Supplement
 from scm_evam.files.models.r_objects import RValue, r_object
 from scm_evam.files.models.transitions import COLUMNS, walk_of
 from scm_evam.files.options import Options
-from scm_evam.files.tables.source import Source, at
-from scm_evam.files.tables.table import Table
+from scm_evam.files.tables.cell_table import CellTable
+from scm_evam.files.tables.input_file import InputFile, at
 from scm_evam.model.errors import InputError, Parameter, checked_choice
 from scm_evam.model.families import mhn
 from scm_evam.model.genotypes import names_in
 from scm_evam.model.scm import SCM
 
 
-def _result(source: Source) -> RValue:
+def _result(source: InputFile) -> RValue:
     """The web app saves the result beside its tables."""
     return r_object(source).get("cpm_output") or r_object(source)
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: InputFile) -> bool:
     return any(element in _result(source).names for element, _ in METHODS.values())
 
 
-def read(source: Source, options: Options) -> SCM:
+def read(source: InputFile, options: Options) -> SCM:
     result, family = _result(source), Parameter("family")
     fitted = tuple(name for name, (element, _) in METHODS.items() if result.get(element))
     if not fitted:
@@ -106,7 +106,7 @@ def _step_weights(result: RValue, method: str, genes: int) -> list[float] | None
     return np.bincount(sizes, predicted.numbers(), genes + 1).tolist()
 
 
-def _entries(matrix: RValue) -> Table:
+def _entries(matrix: RValue) -> CellTable:
     """The stored cells of a dense matrix, or of a sparse one by columns, rows or triplets."""
     sources, targets = (np.array(axis, dtype=object) for axis in matrix.axes())
 
@@ -125,7 +125,7 @@ def _entries(matrix: RValue) -> Table:
         if not ((found >= 0) & (found < len(axis))).all():
             raise InputError("the names do not fit the matrix")
     cells = sources[rows].tolist(), targets[columns].tolist(), [*map(repr, values.tolist())]
-    return Table.of_columns(dict(zip(COLUMNS, cells, strict=True)))
+    return CellTable.of_columns(dict(zip(COLUMNS, cells, strict=True)))
 
 
 METHODS: dict[str, tuple[str, Callable[[RValue, Supplement], SCM]]] = {

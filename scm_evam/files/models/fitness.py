@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from scm_evam.files.genotype_cells import repeats
 from scm_evam.files.options import Options
+from scm_evam.files.tables.cell_table import CellTable
 from scm_evam.files.tables.cells import as_number
-from scm_evam.files.tables.genotype_cells import repeats
-from scm_evam.files.tables.source import Source
-from scm_evam.files.tables.table import Table
+from scm_evam.files.tables.input_file import InputFile
 from scm_evam.model.errors import InputError, Message, Parameter
 from scm_evam.model.genotypes import Bools, Floats, as_keys
 from scm_evam.model.landscapes import landscape_table
@@ -25,11 +25,11 @@ _SCALE = Message(
 
 
 def landscape_of(
-    source: Source,
+    source: InputFile,
     options: Options,
     genes: Sequence[str],
     genotypes: Bools,
-    cells: Table,
+    cells: CellTable,
     wild_fitness: float | None = None,
 ) -> SCM:
     """`wild_fitness` is what the format gives a wild type that is not listed, if anything."""
@@ -51,7 +51,7 @@ def landscape_of(
     )
 
 
-def _fitness(cells: Table, log_base: float | str | None) -> Floats:
+def _fitness(cells: CellTable, log_base: float | str | None) -> Floats:
     values = cells.numbers()[:, 0]
     if log_base is not None:
         base = math.e if log_base == "e" else as_number(str(log_base))

@@ -4,18 +4,18 @@ from pathlib import Path
 
 from scm_evam.files.models.naming import Supplement
 from scm_evam.files.options import Options
+from scm_evam.files.tables.input_file import InputFile, opened
 from scm_evam.files.tables.lines import lines_of
-from scm_evam.files.tables.source import Source, opened
 from scm_evam.model.errors import InputError
 from scm_evam.model.families import cbn
 from scm_evam.model.scm import SCM
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: InputFile) -> bool:
     return source.path.suffix.lower() in (".poset", ".lambda", ".prf")
 
 
-def read(source: Source, options: Options) -> SCM:
+def read(source: InputFile, options: Options) -> SCM:
     suffix = source.path.suffix.lower()
     poset = source.path.with_suffix(".poset") if suffix in (".lambda", ".prf") else source.path
     lambdas = source.path if suffix == ".lambda" else source.path.with_suffix(".lambda")
@@ -42,7 +42,7 @@ def read(source: Source, options: Options) -> SCM:
     )
 
 
-def _poset(source: Source) -> tuple[int, set[tuple[int, int]]]:
+def _poset(source: InputFile) -> tuple[int, set[tuple[int, int]]]:
     """The number of genes, and the pairs (i, j) for which j needs i, counted from 1."""
     first, *lines = lines_of(source)
     count, *extra = first.numbers()
@@ -59,7 +59,7 @@ def _poset(source: Source) -> tuple[int, set[tuple[int, int]]]:
     raise [first, *lines][-1].fault("a poset ends with a line 0; is the file truncated?")
 
 
-def _rates(source: Source) -> list[float]:
+def _rates(source: InputFile) -> list[float]:
     rates: list[float] = []
     for line in lines_of(source):
         rates += line.numbers()

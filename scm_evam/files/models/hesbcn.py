@@ -4,8 +4,8 @@ import re
 
 from scm_evam.files.models.naming import Supplement
 from scm_evam.files.options import Options
+from scm_evam.files.tables.input_file import InputFile
 from scm_evam.files.tables.lines import Line, lines_of
-from scm_evam.files.tables.source import Source
 from scm_evam.model.errors import InputError
 from scm_evam.model.families import hesbcn
 from scm_evam.model.scm import SCM
@@ -13,11 +13,11 @@ from scm_evam.model.scm import SCM
 _RELATIONS = {-1.0: "AND", 0.0: "AND", 1.0: "OR", 2.0: "XOR"}
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: InputFile) -> bool:
     return re.search(rb"(?im)^\s*best\s+poset\s*:", source.start) is not None
 
 
-def read(source: Source, options: Options) -> SCM:
+def read(source: InputFile, options: Options) -> SCM:
     lines = lines_of(source)
     matrix = _section(lines, "best poset")
     count = len(matrix[0].numbers(","))

@@ -7,8 +7,8 @@ from scm_evam.files.models.naming import Supplement
 from scm_evam.files.models.r_objects import r_object
 from scm_evam.files.models.transitions import COLUMNS, walk_of
 from scm_evam.files.options import Options
-from scm_evam.files.tables.source import Source, counted
-from scm_evam.files.tables.table import Table
+from scm_evam.files.tables.cell_table import CellTable
+from scm_evam.files.tables.input_file import InputFile, counted
 from scm_evam.model.ensemble import Ensemble
 from scm_evam.model.errors import InputError
 from scm_evam.model.families import stepped_table
@@ -16,7 +16,7 @@ from scm_evam.model.genotypes import Ints
 from scm_evam.model.scm import SCM
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: InputFile) -> bool:
     """HyperTraPS writes the same three columns, but with Flux and without Bootstrap."""
     if source.kind == "r":
         return {"transitions", "stats"} <= set(r_object(source).names)
@@ -24,7 +24,7 @@ def recognises(source: Source) -> bool:
     return bool(has(*COLUMNS, "Bootstrap") or (has(*COLUMNS) and not has(*COLUMNS, "Flux")))
 
 
-def read(source: Source, options: Options) -> SCM:
+def read(source: InputFile, options: Options) -> SCM:
     supplement = Supplement(source, options)
     names: tuple[str, ...] = ()
     if source.kind == "r":
@@ -41,7 +41,7 @@ def read(source: Source, options: Options) -> SCM:
     return with_resamples(best, table, supplement)
 
 
-def with_resamples(best: SCM, table: Table, supplement: Supplement) -> SCM:
+def with_resamples(best: SCM, table: CellTable, supplement: Supplement) -> SCM:
     """An ensemble of the table's fits to resampled cohorts, if it has any."""
     resample = _resample_of_each_row(table)
     numbers, lengths = np.unique(resample, return_counts=True)
@@ -58,7 +58,7 @@ def with_resamples(best: SCM, table: Table, supplement: Supplement) -> SCM:
     return Ensemble(members, best=best, info={"uncertainty": "bootstrap"})
 
 
-def _resample_of_each_row(table: Table) -> Ints:
+def _resample_of_each_row(table: CellTable) -> Ints:
     if table.find("Bootstrap") is None:
         return np.zeros(len(table), dtype=np.intp)
     return table.column("Bootstrap").whole_numbers()

@@ -10,8 +10,8 @@ from scm_evam.files.models.naming import COHORT, GENES, Supplement
 from scm_evam.files.models.transitions import Walk
 from scm_evam.files.options import Options
 from scm_evam.files.tables.cells import is_number
+from scm_evam.files.tables.input_file import InputFile, counted, opened
 from scm_evam.files.tables.lines import lines_of
-from scm_evam.files.tables.source import Source, counted, opened
 from scm_evam.model.errors import InputError, Parameter
 from scm_evam.model.genotypes import Floats, all_genotypes
 from scm_evam.model.scm import SCM
@@ -28,14 +28,14 @@ NOT_REGULARISED = "the best model is regularised, and the draws are not"
 _NAME = re.compile(r"(.*)(best|regularised|posterior).*", re.IGNORECASE)
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: InputFile) -> bool:
     """By the name, since HyperHMM's summaries are also bare rows of numbers."""
     words = source.start.split(b"\n")[0].decode(errors="replace").split()
     is_named = _NAME.fullmatch(source.path.name) is not None
     return is_named and all(map(is_number, words[:4])) and any("." in word for word in words)
 
 
-def read(source: Source, options: Options) -> SCM:
+def read(source: InputFile, options: Options) -> SCM:
     supplement, rows = Supplement(source, options), _vectors(source)
     found = _NAME.fullmatch(source.path.name)
     label = found[1].removesuffix("-") if found else source.path.stem
@@ -59,7 +59,7 @@ def of_parameters(genes: tuple[str, ...], row: Floats, order: int, supplement: S
     return hypertraps_from_parameters(genes, parameters, order, supplement.step_weights(genes))
 
 
-def with_posterior(best: SCM, draws: Floats, order: int, source: Source) -> SCM:
+def with_posterior(best: SCM, draws: Floats, order: int, source: InputFile) -> SCM:
     """An ensemble of the draws, which are rows of parameters as the tool lays them out."""
     kept = draws[kept_draws(len(draws), "draw", source)]
     return with_draws(best, _in_our_layout(kept, len(best.genes), order), order)
@@ -90,7 +90,7 @@ def _in_our_layout(rows: Floats, count: int, order: int) -> Floats:
     return np.hstack(list(effects.values()))
 
 
-def _vectors(source: Source) -> Floats:
+def _vectors(source: InputFile) -> Floats:
     lines = lines_of(source)
     rows = [line.numbers() for line in lines]
     for line, row in zip(lines, rows, strict=True):
@@ -99,7 +99,7 @@ def _vectors(source: Source) -> Floats:
     return np.array(rows)
 
 
-def _shape(source: Source, label: str, size: int, supplement: Supplement) -> tuple[int, int]:
+def _shape(source: InputFile, label: str, size: int, supplement: Supplement) -> tuple[int, int]:
     """The number of genes and the model type, which the number of parameters does not tell."""
     order, count = supplement.options.order, len(supplement.given_genes)
     trace = source.path.with_name(f"{label}-lik.csv")

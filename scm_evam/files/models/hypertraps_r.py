@@ -10,16 +10,16 @@ from scm_evam.files.models.naming import Supplement
 from scm_evam.files.models.r_objects import RValue, r_object
 from scm_evam.files.models.transitions import walk_of
 from scm_evam.files.options import Options
-from scm_evam.files.tables.source import Source, at
+from scm_evam.files.tables.input_file import InputFile, at
 from scm_evam.model.errors import checked_count, checked_number
 from scm_evam.model.scm import SCM
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: InputFile) -> bool:
     return {"L", "model", "best"} <= set(r_object(source).names)
 
 
-def read(source: Source, options: Options) -> SCM:
+def read(source: InputFile, options: Options) -> SCM:
     result, supplement = r_object(source), Supplement(source, options)
     count = checked_count(checked_number(result["L"].number(), "L", 1e4), "L")
     stated = result.get("feature.names") or result.get("featurenames")

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from scm_evam.files.genotype_cells import genotypes_of, is_spelled
 from scm_evam.files.models.fitness import landscape_of
 from scm_evam.files.models.naming import GENES, Supplement
 from scm_evam.files.options import Options
-from scm_evam.files.tables.genotype_cells import genotypes_of, is_spelled
-from scm_evam.files.tables.source import Source, at
+from scm_evam.files.tables.input_file import InputFile, at
 from scm_evam.model.errors import InputError, Message
 from scm_evam.model.genotypes import Bools, require_known
 from scm_evam.model.scm import SCM
@@ -14,11 +14,11 @@ from scm_evam.model.scm import SCM
 HEADINGS = ("Fitness", "Birth", "relative fitness")
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: InputFile) -> bool:
     return source.sheet.header_with_any(HEADINGS) is not None
 
 
-def read(source: Source, options: Options) -> SCM:
+def read(source: InputFile, options: Options) -> SCM:
     table = source.sheet.table(source.sheet.header_with_any(HEADINGS))
     if (death := table.find("Death")) is not None:
         if len(set(table.column("Death").numbers()[:, 0])) > 1:

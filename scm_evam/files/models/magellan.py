@@ -4,23 +4,23 @@ import re
 
 import numpy as np
 
+from scm_evam.files.genotype_cells import repeats
 from scm_evam.files.models.fitness import landscape_of
 from scm_evam.files.models.naming import Supplement
 from scm_evam.files.options import Options
-from scm_evam.files.tables.genotype_cells import repeats
+from scm_evam.files.tables.cell_table import CellTable
+from scm_evam.files.tables.input_file import InputFile, counted
 from scm_evam.files.tables.lines import lines_of
-from scm_evam.files.tables.source import Source, counted
-from scm_evam.files.tables.table import Table
 from scm_evam.model.genotypes import as_keys
 from scm_evam.model.scm import SCM
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: InputFile) -> bool:
     starts_with_alleles = re.match(rb"(#.*\s+)*2([ \t]+2)+[ \t]*[\r\n]", source.start)
     return source.path.suffix.lower() == ".fl" or bool(starts_with_alleles)
 
 
-def read(source: Source, options: Options) -> SCM:
+def read(source: InputFile, options: Options) -> SCM:
     first, *lines = lines_of(source)
     count = len(first.numbers())
     if set(first.numbers()) != {2}:
@@ -35,7 +35,7 @@ def read(source: Source, options: Options) -> SCM:
             raise line.fault(f"{count} alleles, 0 or 1, and a fitness are needed; is it truncated?")
         values.append(words[count])
     genotypes = np.frombuffer("".join(alleles).encode(), np.uint8).reshape(-1, count) == ord("1")
-    cells = Table.of_columns({"fitness": values}, [line.number for line in lines])
+    cells = CellTable.of_columns({"fitness": values}, [line.number for line in lines])
     last = ~repeats(as_keys(genotypes)[::-1])[::-1]
     if not last.all():
         repeated = counted((~last).sum(), "repeated genotype")

@@ -5,16 +5,16 @@ import pandas as pd
 
 from scm_evam.files.models.naming import Supplement
 from scm_evam.files.options import Options
+from scm_evam.files.tables.cell_table import CellTable
 from scm_evam.files.tables.cells import is_number
-from scm_evam.files.tables.source import Source, at
-from scm_evam.files.tables.table import Table
+from scm_evam.files.tables.input_file import InputFile, at
 from scm_evam.model.errors import InputError, Parameter
 from scm_evam.model.families import mhn
 from scm_evam.model.genotypes import Floats, checked_names, require_known
 from scm_evam.model.scm import SCM
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: InputFile) -> bool:
     """Whether the rows are labelled as the columns are."""
     header = source.sheet.header
     rows = [row.filled for row in source.sheet.head if row.line > header.line]
@@ -26,7 +26,7 @@ def recognises(source: Source) -> bool:
     return is_labelled and 0 < len(rows) <= min(2 * len(shared), len(header.cells) + 1)
 
 
-def read(source: Source, options: Options) -> SCM:
+def read(source: InputFile, options: Options) -> SCM:
     table = source.sheet.table()
     if table.names[0] and is_number(table.texts()[0]):  # The labels have been moved.
         table = table.starting_with(int(table.mapped(is_number).sum(axis=0).argmin()))
@@ -54,7 +54,7 @@ def read(source: Source, options: Options) -> SCM:
     return mhn(log_theta, pd.Series(values[rows[-1]], genes) if len(rows) > len(genes) else None)
 
 
-def _rows(table: Table, genes: tuple[str, ...], observation: str) -> list[int]:
+def _rows(table: CellTable, genes: tuple[str, ...], observation: str) -> list[int]:
     """The row of each gene, and then that of the observation if there is one."""
     row_of: dict[str | None, int] = {}
     for row, label in enumerate(table.texts()):

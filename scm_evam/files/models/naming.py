@@ -7,9 +7,8 @@ from functools import cached_property
 import pandas as pd
 
 from scm_evam.data.cohort import Cohort
-from scm_evam.files import formats
 from scm_evam.files.options import Options
-from scm_evam.files.tables.source import Source, at, counted
+from scm_evam.files.tables.input_file import InputFile, at, counted
 from scm_evam.model.errors import InputError, Message, Parameter
 from scm_evam.model.genotypes import Bools, checked_names, require_known
 
@@ -20,16 +19,13 @@ GENES, COHORT = Parameter("genes"), Parameter("cohort")
 class Supplement:
     """What the options add to a file."""
 
-    source: Source
+    source: InputFile
     options: Options
 
     @cached_property
     def _cohort(self) -> pd.DataFrame | None:
         given = self.options.cohort
-        if given is None or isinstance(given, pd.DataFrame):
-            return None if given is None else given.rename(columns=str)
-        with at(COHORT):
-            return formats.load(given, Options(missing=self.options.missing), formats.COHORT)
+        return given.rename(columns=str) if isinstance(given, pd.DataFrame) else None
 
     @property
     def given_genes(self) -> tuple[str, ...]:

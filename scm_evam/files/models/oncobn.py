@@ -4,17 +4,17 @@ from scm_evam.files.models.edges import model_of_edges
 from scm_evam.files.models.naming import Supplement
 from scm_evam.files.models.r_objects import r_object
 from scm_evam.files.options import Options
-from scm_evam.files.tables.source import Source, at
-from scm_evam.files.tables.table import Table
+from scm_evam.files.tables.cell_table import CellTable
+from scm_evam.files.tables.input_file import InputFile, at
 from scm_evam.model.errors import InputError
 from scm_evam.model.scm import SCM
 
 
-def recognises(source: Source) -> bool:
+def recognises(source: InputFile) -> bool:
     return {"edgelist", "theta"} <= set(r_object(source).names)
 
 
-def read(source: Source, options: Options) -> SCM:
+def read(source: InputFile, options: Options) -> SCM:
     ends, theta = r_object(source)["edgelist"].texts(), r_object(source)["theta"]
     values = dict(zip(theta.names, theta.texts(), strict=False))
     if set(values) != set(ends[1::2]):
@@ -26,4 +26,4 @@ def read(source: Source, options: Options) -> SCM:
         "model": r_object(source)["model"].texts() * (len(ends) // 2),
     }
     with at("edgelist"):
-        return model_of_edges(Table.of_columns(edges), Supplement(source, options), theta.names)
+        return model_of_edges(CellTable.of_columns(edges), Supplement(source, options), theta.names)

@@ -5,17 +5,17 @@ from functools import wraps
 from typing import TypeVar
 from weakref import WeakKeyDictionary
 
-from scm_evam.files.tables.source import Source
+from scm_evam.files.tables.input_file import InputFile
 
 T = TypeVar("T")
 
 
-def once_for_a_file(parse: Callable[[Source], T]) -> Callable[[Source], T]:
+def once_for_a_file(parse: Callable[[InputFile], T]) -> Callable[[InputFile], T]:
     """Keep the result for as long as the file is being read."""
-    results: WeakKeyDictionary[Source, T] = WeakKeyDictionary()
+    results: WeakKeyDictionary[InputFile, T] = WeakKeyDictionary()
 
     @wraps(parse)
-    def parsed(source: Source) -> T:
+    def parsed(source: InputFile) -> T:
         if source not in results:
             results[source] = parse(source)
         return results[source]

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from scm_evam.files.models.parsing import once_for_a_file
-from scm_evam.files.tables.source import Source, at
-from scm_evam.files.tables.table import Table
+from scm_evam.files.tables.cell_table import CellTable
+from scm_evam.files.tables.input_file import InputFile, at
 from scm_evam.model.errors import InputError
 from scm_evam.model.genotypes import Floats
 
@@ -20,7 +20,7 @@ _LATIN1 = 1 << 2  # R's flag on a string.
 
 
 @once_for_a_file
-def r_object(source: Source) -> "RValue":
+def r_object(source: InputFile) -> "RValue":
     from rdata.parser import parse_data  # Slow to import, and most files are not R's.
 
     if source.data.startswith(b"RDX"):
@@ -139,8 +139,8 @@ class RValue:
             raise InputError(f"{self.path} must have names on its rows and its columns")
         return axes[0].texts(), axes[1].texts()
 
-    def table(self) -> Table:
+    def table(self) -> CellTable:
         """A data frame, or a list of parallel vectors."""
         columns = {item.path: item.texts() for item in self.items if item._kind != "VEC"}
         with at(self.path):
-            return Table.of_columns(columns)
+            return CellTable.of_columns(columns)

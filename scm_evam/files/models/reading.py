@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from scm_evam.files.formats import MODEL, load
 from scm_evam.files.options import Options
 from scm_evam.files.tables.atomic import write_atomically
-from scm_evam.files.tables.source import FilePath, at
+from scm_evam.files.tables.input_file import FilePath, at
 from scm_evam.model.errors import InputError
 from scm_evam.model.scm import SCM
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from scm_evam.files.genotype_cells import labelled, repeats
 from scm_evam.files.models.naming import Supplement
+from scm_evam.files.tables.cell_table import CellTable
 from scm_evam.files.tables.cells import is_number
-from scm_evam.files.tables.genotype_cells import labelled, repeats
-from scm_evam.files.tables.table import Table
 from scm_evam.model.errors import InputError
 from scm_evam.model.families import stepped_table
 from scm_evam.model.genotypes import Bools, Floats, Ints, as_keys, as_labels, distinct, find
@@ -35,7 +35,7 @@ class Walk(NamedTuple):
         return Walk(self.genes, *without_residue(self.genotypes, self.weights, samples))
 
 
-def walk_of(table: Table, supplement: Supplement, order: Sequence[str] = ()) -> Walk:
+def walk_of(table: CellTable, supplement: Supplement, order: Sequence[str] = ()) -> Walk:
     """From the columns From, To and Probability. Genotypes are numbers or labels."""
     starts, ends, cells = (table.column(name) for name in COLUMNS)
     probabilities = cells.numbers()[:, 0]
@@ -77,7 +77,7 @@ def walk_of(table: Table, supplement: Supplement, order: Sequence[str] = ()) -> 
     return Walk(genes, genotypes, weights[:, :-1] / np.where(totals, totals, 1)[:, None])
 
 
-def _bits(starts: Table, ends: Table) -> list[Bools]:
+def _bits(starts: CellTable, ends: CellTable) -> list[Bools]:
     """Genotypes from strings of bits, or from numbers whose highest bit is the first gene.
 
     Digits that are all 0 or 1 are bits: in decimal, no step from 0 leads to 10, 100 or 1000.

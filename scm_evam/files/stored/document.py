@@ -11,7 +11,7 @@ from scm_evam.files.stored.forms import Form
 from scm_evam.files.stored.json_values import Amount, Object, converted
 from scm_evam.files.stored.layout import plain
 from scm_evam.files.stored.parts import CLOCKS, INTERVENTIONS, MECHANISMS, built, described
-from scm_evam.files.tables.source import at
+from scm_evam.files.tables.input_file import at
 from scm_evam.model.clocks import Stepped
 from scm_evam.model.ensemble import Ensemble
 from scm_evam.model.errors import InputError, checked_choice

@@ -9,7 +9,7 @@ import numpy as np
 from scm_evam.files.stored.forms import Form
 from scm_evam.files.stored.json_values import ByName, Names, Number, Object, converted
 from scm_evam.files.stored.parts import Logarithm, effects_of, entries_of, written_log
-from scm_evam.files.tables.source import at
+from scm_evam.files.tables.input_file import at
 from scm_evam.model import families
 from scm_evam.model.errors import InputError
 from scm_evam.model.genotypes import FITNESS, as_labels, reading_order, require_known

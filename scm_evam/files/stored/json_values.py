@@ -11,7 +11,7 @@ from typing import Annotated, Any, TypeVar, get_args
 
 import msgspec
 
-from scm_evam.files.tables.source import at
+from scm_evam.files.tables.input_file import at
 from scm_evam.model.errors import InputError
 from scm_evam.model.genotypes import checked_names, names_in
 

@@ -6,7 +6,7 @@ import uuid
 from contextlib import suppress
 from pathlib import Path
 
-from scm_evam.files.tables.source import FilePath, require_not_read
+from scm_evam.files.tables.input_file import FilePath, require_not_read
 from scm_evam.model.errors import InputError
 
 

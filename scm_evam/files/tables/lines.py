@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 from scm_evam.files.tables.cells import as_number
-from scm_evam.files.tables.source import Source
+from scm_evam.files.tables.input_file import InputFile
 from scm_evam.model.errors import InputError
 
 
@@ -26,7 +26,7 @@ class Line(NamedTuple):
         return InputError(f"line {self.number}: {complaint}")
 
 
-def lines_of(source: Source) -> list[Line]:
+def lines_of(source: InputFile) -> list[Line]:
     """The lines that are neither empty nor comments."""
     lines = (Line(n, text.strip()) for n, text in enumerate(source.text.splitlines(), 1))
     found = [line for line in lines if line.text and not line.text.startswith("#")]

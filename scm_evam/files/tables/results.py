@@ -12,7 +12,7 @@ import pandas as pd
 from scm_evam.files.stored.layout import plain
 from scm_evam.files.tables.atomic import write_atomically
 from scm_evam.files.tables.cells import guarded
-from scm_evam.files.tables.source import FilePath, at
+from scm_evam.files.tables.input_file import FilePath, at
 from scm_evam.model.errors import InputError
 
 

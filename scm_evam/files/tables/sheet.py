@@ -13,8 +13,8 @@ import pandas as pd
 
 from scm_evam.engine.machine import require_memory
 from scm_evam.files.tables.body import Body
+from scm_evam.files.tables.cell_table import CellTable
 from scm_evam.files.tables.cells import as_state, cleaned, folded, is_number, split, unwrapped
-from scm_evam.files.tables.table import Table
 from scm_evam.model.errors import InputError
 
 SEPARATORS = "\t;,| "
@@ -95,7 +95,7 @@ class Sheet:
                 return row
         return self.head[-1]
 
-    def table(self, header: Row | None = None, only: Sequence[str] = ()) -> Table:
+    def table(self, header: Row | None = None, only: Sequence[str] = ()) -> CellTable:
         """The rows under the header; with `only`, those of these columns that are there."""
         header = header or self.header
         names = self._names(header)
@@ -116,7 +116,7 @@ class Sheet:
                 cells = body.cells(types)
             except pd.errors.ParserError:
                 raise self._open_quote(header) from None
-        table = Table.of([names[i] for i in kept], cells, header.line, self.separator)
+        table = CellTable.of([names[i] for i in kept], cells, header.line, self.separator)
         self._require_sound(table, header, body.unfinished_line)
         above = [" ".join(row.filled) for row in self.head if row.line < header.line]
         return replace(table, comments=above + body.comments)
@@ -140,7 +140,7 @@ class Sheet:
             number = next((n for n, line in lines if line.count('"') % 2), header.line + 1)
         return InputError(f"line {number}: a quote is never closed; is the file truncated?")
 
-    def _require_sound(self, table: Table, header: Row, unfinished_line: str) -> None:
+    def _require_sound(self, table: CellTable, header: Row, unfinished_line: str) -> None:
         """Refuse what shows that the file is cut short, shifted or in another encoding."""
         if not len(table):
             raise InputError(f"line {header.line}: there are no rows under the header")

@@ -17,7 +17,7 @@ TERRAINS = (
     Terrain("rough epistatic landscape", pairs=0.5, roughness=0.2),
     Terrain("rugged landscape", pairs=0.8, mutation=0.3, roughness=0.35, drift=0.14),
 )
-NETWORKS = (
+NETWORKS: tuple[Network, ...] = (
     Network("sparse MHN", sparsity=1.2),
     Network("very sparse MHN", sparsity=3),
     Network("weak dense MHN", effects=0.25),

@@ -64,7 +64,7 @@ def _rates(
     rate: Array,
     leaving: Array,
 ) -> None:
-    """Fill `rates[0]` with each genotype's rate of each gene, and `rates[1]` with its derivative by z.
+    """Fill `rates[0]` with each gene's rate in each genotype, and `rates[1]` with its slope by z.
 
     exp(−z) is a product over the genes present, so no step takes an exponential.
     """

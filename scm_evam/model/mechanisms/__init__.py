@@ -13,12 +13,10 @@ from scm_evam.model.mechanisms.fitness import Selection, Survival
 from scm_evam.model.mechanisms.hazards import LARGEST_LOG_RATE, LOG_ZERO, Hazards
 from scm_evam.model.mechanisms.restrictions import Restriction
 from scm_evam.model.mechanisms.tables import Table
-from scm_evam.model.relations import RELATIONS
 
 __all__ = [
     "LARGEST_LOG_RATE",
     "LOG_ZERO",
-    "RELATIONS",
     "Constant",
     "Factor",
     "Formula",

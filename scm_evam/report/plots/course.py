@@ -13,7 +13,6 @@ from scm_evam.engine.simulation.simulator import simulate
 from scm_evam.model.errors import checked_choice, checked_number
 from scm_evam.model.genotypes import Floats, Genotype, names_in
 from scm_evam.model.interventions import Intervention, Kill
-from scm_evam.model.refusals import require_time
 from scm_evam.model.scm import SCM
 from scm_evam.report import words
 from scm_evam.report.plots import style
@@ -81,7 +80,7 @@ def plot_course(
     """
     require_model(model)
     for member in model.members:
-        require_time(member.clock, "a course over time")
+        member.clock.require_time("a course over time")
     outcome = checked_choice(outcome, "the outcome", tuple(_OUTCOMES))
     if isinstance(treatment, SCM):
         models = [model, treatment]

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from scm_evam.engine.machine import require_memory
 from scm_evam.files.models.naming import Supplement
+from scm_evam.files.tables.cell_table import NOT_BINARY, CellTable
 from scm_evam.files.tables.cells import NOT_PROFILED, as_state, folded
-from scm_evam.files.tables.source import at
-from scm_evam.files.tables.table import NOT_BINARY, Table
+from scm_evam.files.tables.input_file import at
 from scm_evam.model.errors import InputError, Parameter
 from scm_evam.model.genotypes import Bools, checked_names, is_run_together, require_known
 
@@ -26,7 +26,7 @@ def repeats(keys: NDArray[Any]) -> Bools:
     return seen
 
 
-def is_spelled(table: Table) -> bool:
+def is_spelled(table: CellTable) -> bool:
     """Whether the genotypes are strings such as 0110 or MEGN, which name no genes."""
     if table.find(*HEADINGS) is None:
         return False
@@ -43,7 +43,9 @@ def is_spelled(table: Table) -> bool:
     return len(alleles) > 1 and sum(count > 2 for count in alleles) <= 1
 
 
-def genotypes_of(table: Table, value: int, supplement: Supplement) -> tuple[tuple[str, ...], Bools]:
+def genotypes_of(
+    table: CellTable, value: int, supplement: Supplement
+) -> tuple[tuple[str, ...], Bools]:
     """The genes, and each row's genotype, in a table that has a column `value` beside them."""
     if is_spelled(table) or supplement.options.wild_type is not None:
         present = spelled(table.column(*HEADINGS), supplement.options.wild_type)
@@ -65,7 +67,7 @@ def genotypes_of(table: Table, value: int, supplement: Supplement) -> tuple[tupl
     return genes, states == 1
 
 
-def labelled(cells: Table, order: Sequence[str] = ()) -> tuple[tuple[str, ...], Bools]:
+def labelled(cells: CellTable, order: Sequence[str] = ()) -> tuple[tuple[str, ...], Bools]:
     """The genes, and a boolean row in the place of each label such as "A, B"."""
     labels = {label: _names_in(label) for label in cells.distinct()}
     found = dict.fromkeys(gene for genes in labels.values() for gene in genes)
@@ -95,7 +97,7 @@ def _names_in(label: str) -> list[str]:
     return [] if is_wild else [name.strip() for name in label.split(",")]
 
 
-def spelled(cells: Table, wild_type: str | None) -> Bools:
+def spelled(cells: CellTable, wild_type: str | None) -> Bools:
     """Where each string differs from the wild type, which for 0/1 strings is all 0."""
     words = cells.texts()
     width = max(map(len, words))

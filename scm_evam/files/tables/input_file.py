@@ -48,7 +48,7 @@ def require_not_read(path: FilePath) -> None:
                 )
 
 
-class Source:
+class InputFile:
     """One file, which may be gzipped. Each view of it is made on first use."""
 
     def __init__(self, path: FilePath, sheet_name: str | None = None) -> None:
@@ -143,12 +143,12 @@ def _records_as_csv(document: str) -> str:
 
 
 @contextmanager
-def opened(path: FilePath, sheet_name: str | None = None) -> Iterator[Source]:
+def opened(path: FilePath, sheet_name: str | None = None) -> Iterator[InputFile]:
     """The file, with its name put before any complaint that arises while it is read."""
     if not isinstance(path, str | os.PathLike) or "\0" in str(path):
         raise InputError(f"a file's path is needed, not {type(path).__name__}")
     try:
-        yield Source(path, sheet_name)
+        yield InputFile(path, sheet_name)
     except InputError as error:
         is_named = error.message.startswith(f"{path}: ")  # A reader may open the file again.
         raise (error if is_named else error.at(path)) from None

@@ -22,7 +22,7 @@ _THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class CellTable:
     """`codes` has a row for each line and points into `words`, so each text is looked at once."""
 
     names: list[str]
@@ -36,7 +36,9 @@ class Table:
     empty_lines: Sequence[int] = ()
 
     @classmethod
-    def of(cls, names: list[str], cells: pd.DataFrame, header_line: int, separator: str) -> "Table":
+    def of(
+        cls, names: list[str], cells: pd.DataFrame, header_line: int, separator: str
+    ) -> "CellTable":
         """From the raw cells under a header, less comments and empty rows and columns."""
         codes, words = _coded([column.values for _, column in cells.items()])
         lines = header_line + 1 + np.arange(len(codes))
@@ -59,7 +61,7 @@ class Table:
         return []
 
     @classmethod
-    def of_columns(cls, columns: dict[str, list[str]], lines: Sequence[int] = ()) -> "Table":
+    def of_columns(cls, columns: dict[str, list[str]], lines: Sequence[int] = ()) -> "CellTable":
         """From parallel lists. Without `lines`, complaints count their rows."""
         if len(lengths := {len(column) for column in columns.values()}) != 1 or 0 in lengths:
             raise InputError(f"{', '.join(columns) or 'its columns'} must be lists of one length")
@@ -70,29 +72,29 @@ class Table:
     def __len__(self) -> int:
         return len(self.lines)
 
-    def rows(self, kept: Bools | Ints) -> "Table":
+    def rows(self, kept: Bools | Ints) -> "CellTable":
         if kept.dtype == bool and kept.all():
             return self
         return replace(self, codes=self.codes[kept], lines=self.lines[kept])
 
-    def with_empty_rows(self, lines: Sequence[int]) -> "Table":
+    def with_empty_rows(self, lines: Sequence[int]) -> "CellTable":
         """With rows of empty cells put back at these lines."""
         words = self.words if "" in self.words else np.append(self.words, "")
         at = np.searchsorted(self.lines, lines)
         codes = np.insert(self.codes, at, words.tolist().index(""), axis=0)
         return replace(self, codes=codes, words=words, lines=np.insert(self.lines, at, lines))
 
-    def columns(self, kept: Sequence[int]) -> "Table":
+    def columns(self, kept: Sequence[int]) -> "CellTable":
         if list(kept) == list(range(len(self.names))):
             return self
         # A single column is a view, since a MAF's are long and are asked for often.
         codes = self.codes[:, kept[0], None] if len(kept) == 1 else self.codes.T[list(kept)].T
         return replace(self, names=[self.names[i] for i in kept], codes=codes)
 
-    def starting_with(self, column: int) -> "Table":
+    def starting_with(self, column: int) -> "CellTable":
         return self.columns(sorted(range(len(self.names)), key=lambda other: other != column))
 
-    def without(self, *headings: str) -> "Table":
+    def without(self, *headings: str) -> "CellTable":
         unwanted = set(map(folded, headings))
         return self.columns([i for i, n in enumerate(self.names) if folded(n) not in unwanted])
 
@@ -106,7 +108,7 @@ class Table:
                 return names.index(folded(heading))
         return None
 
-    def column(self, *headings: str) -> "Table":
+    def column(self, *headings: str) -> "CellTable":
         """The same column as a table of its own. Raises InputError if there is none."""
         found = self.find(*headings)
         if found is None:
