@@ -7,15 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scm_evam.engine.machine import require_memory
-from scm_evam.files.models.naming import Supplement
+from scm_evam.files.supplement import Supplement
 from scm_evam.files.tables.cell_table import NOT_BINARY, CellTable
 from scm_evam.files.tables.cells import NOT_PROFILED, as_state, folded
 from scm_evam.files.tables.input_file import at
+from scm_evam.files.tables.sheet import TOTAL
 from scm_evam.model.errors import InputError, Parameter
 from scm_evam.model.genotypes import Bools, checked_names, is_run_together, require_known
 
 HEADINGS = ("Genotype", "Genotypes", "sequences", "sequence")
-_TOTALS = ("total", "totals", "grand total", "sum")
 _WILD_TYPES = ("", "wt", "wildtype", "root")
 
 
@@ -71,13 +71,11 @@ def labelled(cells: CellTable, order: Sequence[str] = ()) -> tuple[tuple[str, ..
     """The genes, and a boolean row in the place of each label such as "A, B"."""
     labels = {label: _names_in(label) for label in cells.distinct()}
     found = dict.fromkeys(gene for genes in labels.values() for gene in genes)
-    if totals := {label for label in labels if label.casefold().rstrip(":") in _TOTALS}:
-        cells.refuse(cells.mapped(totals.__contains__), "is no genotype; delete the row of totals")
-    if "" in found:
-        cells.refuse(cells.mapped(lambda label: "" in labels[label]), "has a comma too many")
+    cells.refuse_cells(TOTAL.fullmatch, "is no genotype; delete the row of totals")
+    cells.refuse_cells(lambda label: "" in labels[label], "has a comma too many")
     if not any("," in label for label in labels):
-        cells.refuse(
-            cells.mapped(lambda label: is_run_together(label, found)),
+        cells.refuse_cells(
+            lambda label: is_run_together(label, found),
             "seems to be several genes; put commas between them, as in 'A, B'",
         )
     if order:
@@ -124,7 +122,5 @@ def spelled(cells: CellTable, wild_type: str | None) -> Bools:
     third = np.asarray((present & (letters[:-1] != mutant)).any(axis=1))
     cells.refuse(third, "has a third allele at a locus; a gene is either mutated or not")
     if is_digits and set(wild_type) == {"0"}:
-        cells.refuse(
-            cells.mapped(lambda word: bool(word.strip("01"))), "is not a string of 0 and 1"
-        )
+        cells.refuse_cells(lambda word: word.strip("01"), "is not a string of 0 and 1")
     return present

@@ -152,3 +152,16 @@ def test_a_table_of_ones_and_blanks_keeps_its_wild_types(rows, separator, ending
         path = Path(folder, "ones.csv")
         path.write_bytes("".join(separator.join(row) + ending for row in cells).encode())
         assert se.read_cohort(path, missing="zero").to_numpy().tolist() == rows
+
+
+def test_units_and_footers_are_neither_samples_nor_genes(saved, refusal):
+    oncoprint = ",t1,t2\nA,MUT,\nB,AMP,MUT\n"
+    assert "line 4" in refusal(oncoprint + "Source: our own calls,,\n")
+    assert list(se.read_cohort(saved(oncoprint + "C,,\n"))) == ["A", "B", "C"]
+    assert "line 2 has only dashes" in refusal("A,B\n-,-\n1,\n,1\n", missing="zero")
+    assert len(se.read_cohort(saved("A,B\n-,-\n1,-\n-,1\n"), missing="zero")) == 3
+    assert "line 4" in refusal("id,A,B\na,1,0\nb,0,1\nTotal,1,1\n")
+
+
+def test_a_series_of_names_under_an_open_corner_is_not_taken_for_genes(refusal):
+    assert "cannot tell" in refusal("ID,PD12a,PD13a,PD14a\nASXL1,1,0,0\nSRSF2,0,1,1\n")

@@ -249,3 +249,13 @@ def test_real_mafs():
     leukaemias = se.read_cohort(REAL / "tcga_laml.maf.gz", top=3)
     assert len(leukaemias) == 193
     assert leukaemias.sum().to_dict() == {"FLT3": 52, "DNMT3A": 48, "NPM1": 33}
+
+
+def test_a_row_that_lost_a_cell_is_refused(refusal):
+    header = "Hugo_Symbol|Note|Tumor_Sample_Barcode|Normal|Other"
+    rows = ["APC||a|blood|", "ATM|b|blood|", "NF1||c|blood|"]
+    assert "line 3 has 4 cells" in refusal(maf(*rows, header=header))
+
+
+def test_mafs_joined_without_a_line_break_are_refused(refusal):
+    assert "runs into" in refusal(maf("APC|Splice_Site|a#version 2.4") + maf("ATM|Splice_Site|b"))

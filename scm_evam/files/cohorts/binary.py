@@ -4,7 +4,14 @@ import re
 
 import pandas as pd
 
-from scm_evam.files.cohorts.orientation import BARCODE, SAMPLE_HEADING, genes_in_rows, row_labels
+from scm_evam.files.cohorts.orientation import (
+    BARCODE,
+    SAMPLE_HEADING,
+    corner_names_samples,
+    genes_in_rows,
+    lead_of_columns,
+    row_labels,
+)
 from scm_evam.files.cohorts.selection import cohort_of_gene_rows, cohort_of_table
 from scm_evam.files.options import Options
 from scm_evam.files.tables.cell_table import CellTable
@@ -58,6 +65,7 @@ def _is_transposed(sheet: Sheet, table: CellTable, options: Options) -> bool:
         return True
     # R and pandas leave the corner empty either way round, and UCSC Xena writes "sample" there.
     is_open = table.names[0] in ("", "sample")
+    is_open |= not corner_names_samples(sheet.header) and lead_of_columns(sheet, sheet.header) > 0
     in_rows = has_labels(sheet) and genes_in_rows(sheet, sheet.header)
     has_barcodes = 2 * sum(bool(BARCODE.match(name)) for name in table.names) >= len(table.names)
     if has_barcodes or in_rows or (is_open and in_rows is None):

@@ -6,8 +6,8 @@ import pandas as pd
 from scm_evam.engine.machine import require_memory
 from scm_evam.files.cohorts.selection import cohort_of, named_genes
 from scm_evam.files.genotype_cells import genotypes_of
-from scm_evam.files.models.naming import Supplement
 from scm_evam.files.options import Options
+from scm_evam.files.supplement import Supplement
 from scm_evam.files.tables.input_file import InputFile
 from scm_evam.files.tables.sheet import Row
 from scm_evam.model.errors import InputError

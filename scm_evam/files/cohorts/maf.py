@@ -1,5 +1,7 @@
 """A MAF: a row for each variant, so that a sample with none has no row."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -15,7 +17,7 @@ from scm_evam.files.tables.sheet import Row
 from scm_evam.model.errors import InputError, Message, Parameter
 
 # What callers write when they were given no name. It would make one tumour of many.
-_NO_SAMPLE = ("", "na", "n/a", "nan", "null", "none", "unknown", "tumor", "tumour")
+_NO_SAMPLE = re.compile("[_.-]*(na|n/a|nan|null|none|unknown|tumou?r)?[_.-]*", re.IGNORECASE)
 _MARKS = ((GENE, SAMPLE), (GENE, CLASSES[0]), (SAMPLE, CLASSES[0]), (SAMPLE, "Start_Position"))
 
 
@@ -31,9 +33,7 @@ def read(source: InputFile, options: Options) -> pd.DataFrame:
     table = _variants(source)
     # Samples are collected before any row is left out.
     seen, sample_of = table.column(SAMPLE).factorised()
-    if nameless := {name for name in seen if name.casefold().strip("_.-") in _NO_SAMPLE}:
-        barcodes = table.column(SAMPLE)
-        barcodes.refuse(barcodes.mapped(nameless.__contains__), "names no sample; fill in its name")
+    table.column(SAMPLE).refuse_cells(_NO_SAMPLE.fullmatch, "names no sample; fill in its name")
     sequencing = Sequencing(source)
     samples, place_of = sequencing.samples(options, seen, table.comments)
     names, gene_of = table.column(GENE).factorised()
@@ -70,9 +70,12 @@ def _variants(source: InputFile) -> CellTable:
             raise InputError(f"line {header.line}: a MAF needs the column {needed}; add it")
     classes = [name for name in CLASSES if folded(name) in header.headings][:1]
     table = source.sheet.table(header, only=(GENE, SAMPLE, *classes, *FILTERS))
+    table.column(SAMPLE).refuse_cells(
+        lambda name: "#version" in name, "runs into the next file; end each MAF with a line break"
+    )
     if headings := set(table.names).intersection(table.words):
-        table.refuse(
-            table.mapped(headings.__contains__),
+        table.refuse_cells(
+            headings.__contains__,
             "starts a MAF with other columns; join only MAFs whose columns are the same",
         )
     return table

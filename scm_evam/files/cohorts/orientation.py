@@ -33,15 +33,16 @@ _PLACEHOLDER = re.compile(r"([A-Z]|G\d\d?)$")
 
 def genes_in_rows(sheet: Sheet, header: Row) -> bool | None:
     """None where the names do not tell."""
-    if has_gene_column(sheet, header):
+    lead = lead_of_columns(sheet, header)
+    if lead >= 2 or has_gene_column(sheet, header):
         return True
-    columns = _sample_likeness(
-        [n for n in header.filled if not SAMPLE_HEADING.fullmatch(folded(n))]
-    )
-    rows = _sample_likeness(row_labels(sheet, header))
-    if columns - rows >= 2:
-        return True
-    return False if rows > columns else None
+    return False if lead < 0 else None
+
+
+def lead_of_columns(sheet: Sheet, header: Row) -> int:
+    """By how much the headings look more like samples than the rows' names do."""
+    columns = [name for name in header.filled if not SAMPLE_HEADING.fullmatch(folded(name))]
+    return _sample_likeness(columns) - _sample_likeness(row_labels(sheet, header))
 
 
 def row_labels(sheet: Sheet, header: Row) -> list[str]:

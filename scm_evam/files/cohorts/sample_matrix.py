@@ -6,21 +6,16 @@ from scm_evam.files.cohorts.binary import genes_and_samples
 from scm_evam.files.cohorts.selection import cohort_of_table
 from scm_evam.files.options import Options
 from scm_evam.files.tables.input_file import InputFile
-from scm_evam.files.tables.sheet import Row
 
 SAMPLE = "studyID:sampleId"
 
 
-def _header(source: InputFile) -> Row | None:
-    return source.sheet.header_with(SAMPLE)
-
-
 def recognises(source: InputFile) -> bool:
-    return _header(source) is not None
+    return source.sheet.header_with(SAMPLE) is not None
 
 
 def read(source: InputFile, options: Options) -> pd.DataFrame:
-    table = source.sheet.table(_header(source))
+    table = source.sheet.table(source.sheet.header_with(SAMPLE))
     samples = table.column(SAMPLE).texts()
     if len({sample.partition(":")[0] for sample in samples}) == 1:
         samples = [sample.split(":", 1)[-1] for sample in samples]

@@ -5,13 +5,13 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from scm_evam.files.models.edges import model_of_edges
+from scm_evam.files.models.edge_table import model_of_edges
 from scm_evam.files.models.hyperhmm import with_resamples
 from scm_evam.files.models.hypertraps_r import with_its_draws
-from scm_evam.files.models.naming import Supplement
 from scm_evam.files.models.r_objects import RValue, r_object
 from scm_evam.files.models.transitions import COLUMNS, walk_of
 from scm_evam.files.options import Options
+from scm_evam.files.supplement import Supplement
 from scm_evam.files.tables.cell_table import CellTable
 from scm_evam.files.tables.input_file import InputFile, at
 from scm_evam.model.errors import InputError, Parameter, checked_choice

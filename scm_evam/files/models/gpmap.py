@@ -5,9 +5,9 @@ from msgspec import Struct
 from scm_evam.files.genotype_cells import spelled
 from scm_evam.files.models.fitness import landscape_of
 from scm_evam.files.models.json import document_in
-from scm_evam.files.models.naming import Supplement
 from scm_evam.files.options import Options
 from scm_evam.files.stored.json_values import Number, converted
+from scm_evam.files.supplement import Supplement
 from scm_evam.files.tables.cell_table import CellTable
 from scm_evam.files.tables.input_file import InputFile, at
 from scm_evam.model.scm import SCM

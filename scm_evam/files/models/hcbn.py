@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from scm_evam.files.models.naming import Supplement
 from scm_evam.files.options import Options
+from scm_evam.files.supplement import Supplement
 from scm_evam.files.tables.input_file import InputFile, opened
 from scm_evam.files.tables.lines import lines_of
 from scm_evam.model.errors import InputError

@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from scm_evam.files.models.draws import kept_draws
-from scm_evam.files.models.naming import Supplement
 from scm_evam.files.models.r_objects import r_object
 from scm_evam.files.models.transitions import COLUMNS, walk_of
 from scm_evam.files.options import Options
+from scm_evam.files.supplement import Supplement
 from scm_evam.files.tables.cell_table import CellTable
 from scm_evam.files.tables.input_file import InputFile, counted
 from scm_evam.model.ensemble import Ensemble
@@ -52,7 +51,7 @@ def with_resamples(best: SCM, table: CellTable, supplement: Supplement) -> SCM:
     if not len(whole):
         return best
     samples, members = supplement.samples(best.genes), []
-    for number in whole[kept_draws(len(whole), "resample", supplement.source)]:
+    for number in whole[supplement.kept_draws(len(whole), "resample")]:
         walk = walk_of(table.rows(resample == number), supplement, best.genes).supported(samples)
         members.append(stepped_table("hyperhmm", *walk, best.clock.step_weights))
     return Ensemble(members, best=best, info={"uncertainty": "bootstrap"})

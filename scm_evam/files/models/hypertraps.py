@@ -5,10 +5,9 @@ import re
 
 import numpy as np
 
-from scm_evam.files.models.draws import kept_draws
-from scm_evam.files.models.naming import COHORT, GENES, Supplement
 from scm_evam.files.models.transitions import Walk
 from scm_evam.files.options import Options
+from scm_evam.files.supplement import COHORT, GENES, Supplement
 from scm_evam.files.tables.cells import is_number
 from scm_evam.files.tables.input_file import InputFile, counted, opened
 from scm_evam.files.tables.lines import lines_of
@@ -39,10 +38,10 @@ def read(source: InputFile, options: Options) -> SCM:
     supplement, rows = Supplement(source, options), _vectors(source)
     found = _NAME.fullmatch(source.path.name)
     label = found[1].removesuffix("-") if found else source.path.stem
-    count, order = _shape(source, label, rows.shape[1], supplement)
+    count, order = _shape(label, rows.shape[1], supplement)
     genes = supplement.genes(count)
     if len(rows) > 1:
-        return with_posterior(_mean(genes, rows, order, supplement), rows, order, source)
+        return with_posterior(_mean(genes, rows, order, supplement), rows, order, supplement)
     best = of_parameters(genes, rows[0], order, supplement)
     posterior = source.path.with_name(f"{label}-posterior.txt")
     if not posterior.is_file():
@@ -51,7 +50,7 @@ def read(source: InputFile, options: Options) -> SCM:
         supplement.remark(NOT_REGULARISED)
     supplement.remark(f"with {posterior.name}")
     with opened(posterior) as beside:
-        return with_posterior(best, _vectors(beside), order, source)
+        return with_posterior(best, _vectors(beside), order, supplement)
 
 
 def of_parameters(genes: tuple[str, ...], row: Floats, order: int, supplement: Supplement) -> SCM:
@@ -59,9 +58,9 @@ def of_parameters(genes: tuple[str, ...], row: Floats, order: int, supplement: S
     return hypertraps_from_parameters(genes, parameters, order, supplement.step_weights(genes))
 
 
-def with_posterior(best: SCM, draws: Floats, order: int, source: InputFile) -> SCM:
+def with_posterior(best: SCM, draws: Floats, order: int, supplement: Supplement) -> SCM:
     """An ensemble of the draws, which are rows of parameters as the tool lays them out."""
-    kept = draws[kept_draws(len(draws), "draw", source)]
+    kept = draws[supplement.kept_draws(len(draws), "draw")]
     return with_draws(best, _in_our_layout(kept, len(best.genes), order), order)
 
 
@@ -99,10 +98,10 @@ def _vectors(source: InputFile) -> Floats:
     return np.array(rows)
 
 
-def _shape(source: InputFile, label: str, size: int, supplement: Supplement) -> tuple[int, int]:
+def _shape(label: str, size: int, supplement: Supplement) -> tuple[int, int]:
     """The number of genes and the model type, which the number of parameters does not tell."""
     order, count = supplement.options.order, len(supplement.given_genes)
-    trace = source.path.with_name(f"{label}-lik.csv")
+    trace = supplement.source.path.with_name(f"{label}-lik.csv")
     if order is None and trace.is_file():
         with opened(trace) as beside:
             table = beside.sheet.table()

@@ -6,10 +6,10 @@ from scm_evam.files.models.hypertraps import (
     of_parameters,
     with_posterior,
 )
-from scm_evam.files.models.naming import Supplement
 from scm_evam.files.models.r_objects import RValue, r_object
 from scm_evam.files.models.transitions import walk_of
 from scm_evam.files.options import Options
+from scm_evam.files.supplement import Supplement
 from scm_evam.files.tables.input_file import InputFile, at
 from scm_evam.model.errors import checked_count, checked_number
 from scm_evam.model.scm import SCM
@@ -50,4 +50,4 @@ def with_its_draws(best: SCM, result: RValue, supplement: Supplement) -> SCM:
     if result.get("regularisation"):
         supplement.remark(NOT_REGULARISED)
     with at("posterior.samples"):
-        return with_posterior(best, stated.matrix(), int(order), supplement.source)
+        return with_posterior(best, stated.matrix(), int(order), supplement)

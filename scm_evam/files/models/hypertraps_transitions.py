@@ -1,9 +1,9 @@
 """HyperTraPS's LABEL-trans.csv, or the table `edges` of its R result."""
 
 from scm_evam.files.genotype_cells import repeats
-from scm_evam.files.models.naming import Supplement
 from scm_evam.files.models.transitions import COLUMNS, walk_of
 from scm_evam.files.options import Options
+from scm_evam.files.supplement import Supplement
 from scm_evam.files.tables.input_file import InputFile
 from scm_evam.model.scm import SCM
 

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from scm_evam.files.models.parsing import once_for_a_file
 from scm_evam.files.options import Options
 from scm_evam.files.stored.document import as_model
 from scm_evam.files.stored.json_values import parsed
@@ -10,9 +9,10 @@ from scm_evam.files.tables.input_file import InputFile
 from scm_evam.model.scm import SCM
 
 
-@once_for_a_file
 def document_in(source: InputFile) -> Any:
-    return parsed(source.text)
+    if source.parsed is None:
+        source.parsed = parsed(source.text)
+    return source.parsed
 
 
 def recognises(source: InputFile) -> bool:

@@ -4,8 +4,8 @@ import numpy as np
 
 from scm_evam.files.genotype_cells import genotypes_of, is_spelled
 from scm_evam.files.models.fitness import landscape_of
-from scm_evam.files.models.naming import GENES, Supplement
 from scm_evam.files.options import Options
+from scm_evam.files.supplement import GENES, Supplement
 from scm_evam.files.tables.input_file import InputFile, at
 from scm_evam.model.errors import InputError, Message
 from scm_evam.model.genotypes import Bools, require_known
@@ -20,10 +20,10 @@ def recognises(source: InputFile) -> bool:
 
 def read(source: InputFile, options: Options) -> SCM:
     table = source.sheet.table(source.sheet.header_with_any(HEADINGS))
-    if (death := table.find("Death")) is not None:
+    if table.find("Death") is not None:
         if len(set(table.column("Death").numbers()[:, 0])) > 1:
             raise InputError("Death differs between genotypes; give one column, Fitness, instead")
-        table = table.columns([i for i in range(len(table.names)) if i != death])
+        table = table.without("Death")
     value = table.find(*HEADINGS)
     if value is None:
         value = len(table.names) - 1

@@ -6,8 +6,8 @@ import numpy as np
 
 from scm_evam.files.genotype_cells import repeats
 from scm_evam.files.models.fitness import landscape_of
-from scm_evam.files.models.naming import Supplement
 from scm_evam.files.options import Options
+from scm_evam.files.supplement import Supplement
 from scm_evam.files.tables.cell_table import CellTable
 from scm_evam.files.tables.input_file import InputFile, counted
 from scm_evam.files.tables.lines import lines_of

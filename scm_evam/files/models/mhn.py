@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from scm_evam.files.models.naming import Supplement
 from scm_evam.files.options import Options
+from scm_evam.files.supplement import Supplement
 from scm_evam.files.tables.cell_table import CellTable
 from scm_evam.files.tables.cells import is_number
 from scm_evam.files.tables.input_file import InputFile, at

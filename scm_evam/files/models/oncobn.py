@@ -1,9 +1,9 @@
 """The result of OncoBN's fitCPN, as .rds."""
 
-from scm_evam.files.models.edges import model_of_edges
-from scm_evam.files.models.naming import Supplement
+from scm_evam.files.models.edge_table import model_of_edges
 from scm_evam.files.models.r_objects import r_object
 from scm_evam.files.options import Options
+from scm_evam.files.supplement import Supplement
 from scm_evam.files.tables.cell_table import CellTable
 from scm_evam.files.tables.input_file import InputFile, at
 from scm_evam.model.errors import InputError
@@ -15,7 +15,8 @@ def recognises(source: InputFile) -> bool:
 
 
 def read(source: InputFile, options: Options) -> SCM:
-    ends, theta = r_object(source)["edgelist"].texts(), r_object(source)["theta"]
+    fit = r_object(source)
+    ends, theta = fit["edgelist"].texts(), fit["theta"]
     values = dict(zip(theta.names, theta.texts(), strict=False))
     if set(values) != set(ends[1::2]):
         raise InputError("theta must have a value for each child in edgelist, and no others")
@@ -23,7 +24,7 @@ def read(source: InputFile, options: Options) -> SCM:
         "From": ends[::2],
         "To": ends[1::2],
         "theta": [values[gene] for gene in ends[1::2]],
-        "model": r_object(source)["model"].texts() * (len(ends) // 2),
+        "model": fit["model"].texts() * (len(ends) // 2),
     }
     with at("edgelist"):
         return model_of_edges(CellTable.of_columns(edges), Supplement(source, options), theta.names)

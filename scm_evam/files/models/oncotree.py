@@ -1,9 +1,9 @@
 """The result of Oncotree's oncotree.fit, as .rds."""
 
-from scm_evam.files.models.edges import model_of_edges, value_column
-from scm_evam.files.models.naming import Supplement
+from scm_evam.files.models.edge_table import model_of_edges, value_column
 from scm_evam.files.models.r_objects import r_object
 from scm_evam.files.options import Options
+from scm_evam.files.supplement import Supplement
 from scm_evam.files.tables.input_file import InputFile, at
 from scm_evam.model.scm import SCM
 

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from scm_evam.files.models.parsing import once_for_a_file
 from scm_evam.files.tables.cell_table import CellTable
 from scm_evam.files.tables.input_file import InputFile, at
 from scm_evam.model.errors import InputError
@@ -19,7 +18,6 @@ if TYPE_CHECKING:
 _LATIN1 = 1 << 2  # R's flag on a string.
 
 
-@once_for_a_file
 def r_object(source: InputFile) -> "RValue":
     from rdata.parser import parse_data  # Slow to import, and most files are not R's.
 
@@ -27,9 +25,10 @@ def r_object(source: InputFile) -> "RValue":
         raise InputError("this is an R workspace; save the one fit with saveRDS(fit, 'fit.rds')")
     try:
         with warnings.catch_warnings(action="ignore"):
-            return RValue(parse_data(source.data, extension=".rds").object, "the R object")
+            source.parsed = source.parsed or parse_data(source.data, extension=".rds")
     except Exception:  # rdata has no error of its own.
         raise InputError("this R file is truncated or damaged, or of an unknown kind") from None
+    return RValue(source.parsed.object, "the R object")
 
 
 def _resolved(node: Any) -> Any:

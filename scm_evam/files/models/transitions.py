@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scm_evam.files.genotype_cells import labelled, repeats
-from scm_evam.files.models.naming import Supplement
+from scm_evam.files.supplement import Supplement
 from scm_evam.files.tables.cell_table import CellTable
 from scm_evam.files.tables.cells import is_number
 from scm_evam.model.errors import InputError

@@ -66,6 +66,8 @@ class Body(io.TextIOBase):
             lines = block.split("\n")
             for row in unusual:
                 lines[row] = self._checked(lines[row], self._line + row + 1)
+            if self._strict and self._separator + "\n" in block:
+                self._refuse_short_row({self._line + row + 1: lines[row] for row in unusual})
             block = "\n".join(lines)
         self._line += count
         return first_row + block
@@ -79,6 +81,16 @@ class Body(io.TextIOBase):
         separators = np.add.reduceat(is_separator, starts, dtype=np.uint8)
         unusual = (separators != (self._width - 1) % 256) | (content[starts] == ord("#"))
         return len(starts), np.flatnonzero(unusual).tolist()
+
+    def _refuse_short_row(self, lines: dict[int, str]) -> None:
+        """Some writers leave off empty last cells. One row alone that does has lost a cell."""
+        widths = {n: len(split(line, self._separator)) for n, line in lines.items()}
+        short = [n for n, width in widths.items() if 1 < width < self._width]
+        if len(short) == 1:
+            raise InputError(
+                f"line {short[0]} has {widths[short[0]]} cells, but the other rows have "
+                f"{self._width}; look for a cell that was deleted, or is the file truncated?"
+            )
 
     def _checked(self, line: str, number: int) -> str:
         if _COMMENT.match(line):

@@ -149,6 +149,11 @@ class CellTable:
         if bad.any():
             self.complain(*divmod(int(bad.argmax()), len(self.names)), complaint)
 
+    def refuse_cells(self, is_bad: Callable[[str], Any], complaint: str) -> None:
+        """The same for the first cell whose text is bad."""
+        if any(map(is_bad, self.distinct())):
+            self.refuse(self.mapped(lambda cell: bool(is_bad(cell))), complaint)
+
     def complain(self, row: int, column: int, complaint: str) -> NoReturn:
         word, name = self.words[self.codes[row, column]], self.names[column]
         heading = f"column {name!r}" if name else "unnamed column"
@@ -171,8 +176,8 @@ class CellTable:
         commas = [word for word in words if "," in word]
         mixed = commas and any("." in word for word in words)
         if mixed or (commas and self.separator != ";" and all(map(_THOUSANDS.fullmatch, commas))):
-            self.refuse(
-                self.mapped(lambda word: "," in word),
+            self.refuse_cells(
+                lambda word: "," in word,
                 "may hold a decimal comma or a mark for thousands; use decimal points alone",
             )
         return values
@@ -180,9 +185,7 @@ class CellTable:
     def whole_numbers(self) -> Ints:
         """The cells of a single column as whole numbers of 0 or more."""
         values = self.numbers()
-        self.refuse(
-            self.mapped(lambda word: bool(_THOUSANDS.fullmatch(word))), "is not plain digits"
-        )
+        self.refuse_cells(_THOUSANDS.fullmatch, "is not plain digits")
         whole = (values >= 0) & (values < 2**53) & (values == np.floor(values))
         self.refuse(~whole, "is not a whole number of 0 or more")
         return values[:, 0].astype(np.intp)

@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import cached_property
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, cast
+from typing import IO, TYPE_CHECKING, Any, cast
 
 from scm_evam.engine.machine import require_memory
 from scm_evam.model.errors import InputError, Parameter
@@ -55,6 +55,7 @@ class InputFile:
         self.path = Path(path).expanduser()
         self.sheet_name = sheet_name
         self.remarks: list[str] = []
+        self.parsed: Any = None  # Several readers look at JSON or an R object, and parse it once.
         # A pipe can be read only once.
         self._piped = self.path.read_bytes() if self.path.is_fifo() else None
         with self.stream() as stream:

@@ -1,6 +1,7 @@
 """Finding the table in a text file or a workbook, as people and spreadsheets save it."""
 
 import itertools
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
@@ -19,6 +20,8 @@ from scm_evam.model.errors import InputError
 
 SEPARATORS = "\t;,| "
 HEAD_LINES = 60
+TOTAL = re.compile("(totals?|grand total|sum):*", re.IGNORECASE)
+_PHRASE = re.compile("[ :]|^(notes?|end)$", re.IGNORECASE)
 NOT_UTF8 = "is not UTF-8 text; save the file with that encoding (in Excel: CSV UTF-8)"
 
 
@@ -118,6 +121,8 @@ class Sheet:
                 raise self._open_quote(header) from None
         table = CellTable.of([names[i] for i in kept], cells, header.line, self.separator)
         self._require_sound(table, header, body.unfinished_line)
+        if not only and len(table.names) > 1:
+            _refuse_notes(table)
         above = [" ".join(row.filled) for row in self.head if row.line < header.line]
         return replace(table, comments=above + body.comments)
 
@@ -148,7 +153,7 @@ class Sheet:
             if "\ufffd" in name:
                 raise InputError(f"line {header.line}: {name[:60]!r} {NOT_UTF8}")
         if "\ufffd" in "".join(table.words):
-            table.refuse(table.mapped(lambda cell: "\ufffd" in cell), NOT_UTF8)
+            table.refuse_cells(lambda cell: "\ufffd" in cell, NOT_UTF8)
         stray = table.columns([-1])
         # Row labels have no heading either, but they are text, and every row has one.
         if not stray.names[0] and stray.mapped(lambda cell: is_number(cell) or not cell).any():
@@ -159,6 +164,19 @@ class Sheet:
             raise InputError(
                 f"line {table.lines[-1]} stops before its last column; is the file truncated?"
             )
+
+
+def _refuse_notes(table: CellTable) -> None:
+    """Where empty cells are allowed, units or a footer would pass for a sample or a gene."""
+    first, last = table.words[table.codes[[0, -1]]]
+    if set(first) - {""} == {"-"} and "-" not in table.rows(np.arange(1, len(table))).distinct():
+        raise InputError(
+            f"line {table.lines[0]} has only dashes; if it is a row of units, delete it"
+        )
+    is_alone = not any(last[1:]) and _PHRASE.search(last[0])
+    is_note = is_alone and not any(map(_PHRASE.search, table.texts()[:-1]))
+    if is_note or TOTAL.fullmatch(last[0]):
+        table.complain(len(table) - 1, 0, "seems to start a note or a row of totals; delete it")
 
 
 def _first_lines(text: IO[str]) -> Iterator[tuple[int, str]]:

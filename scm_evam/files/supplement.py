@@ -4,15 +4,18 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
 import pandas as pd
 
 from scm_evam.data.cohort import Cohort
 from scm_evam.files.options import Options
 from scm_evam.files.tables.input_file import InputFile, at, counted
 from scm_evam.model.errors import InputError, Message, Parameter
-from scm_evam.model.genotypes import Bools, checked_names, require_known
+from scm_evam.model.genotypes import Bools, Ints, checked_names, require_known
 
 GENES, COHORT = Parameter("genes"), Parameter("cohort")
+# More would slow every question, and move the ends of an interval by less than a chain's noise.
+MOST_DRAWS = 500
 
 
 @dataclass(frozen=True)
@@ -64,6 +67,12 @@ class Supplement:
 
     def remark(self, *parts: str | Parameter) -> None:
         self.source.remarks.append(Message(*parts))
+
+    def kept_draws(self, count: int, noun: str) -> Ints:
+        """Which of so many draws become members: all, or MOST_DRAWS spread along the chain."""
+        thinned = f", thinned evenly to {MOST_DRAWS}" if count > MOST_DRAWS else ""
+        self.remark(counted(count, noun), thinned)
+        return np.linspace(0, count - 1, min(count, MOST_DRAWS)).round().astype(np.intp)
 
     def step_weights(
         self, genes: Sequence[str], own: Iterable[float] | None = None
