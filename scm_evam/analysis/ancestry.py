@@ -57,7 +57,7 @@ class Ancestry:
 
     @cached_property
     def _observed(self) -> Genes:
-        if not isinstance(self.sampling, AtRate) or self.sampling.rate:
+        if not isinstance(self.sampling, AtRate) or not self.sampling.observed:
             return frozenset()
         phases = (phase for branch in self.model.branches for phase in branch.phases)
         return frozenset(g for p in phases if p.observation for g in p.observation.parents)

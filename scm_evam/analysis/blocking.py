@@ -5,6 +5,7 @@ thousands of them.
 """
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -16,20 +17,22 @@ from scm_evam.engine.rates import Rates
 from scm_evam.engine.scope import Scope
 from scm_evam.model.genotypes import Bools, Floats, all_genotypes
 from scm_evam.model.mechanisms import Constant
+from scm_evam.model.sampling_law import SamplingLaw
 from scm_evam.model.sampling_times import AtRate, Sampling
 
-_MOST_GENES, _MOST_VALUES = 14, 1 << 22
+_MOST_GENES, _MOST_VALUES = 14, 1 << 23
 
 
 @dataclass(frozen=True, eq=False)
 class BlockedChains:
-    """`rates` has a row for each genotype of the `space`, and a column for each gene, each leak
-    and the observation. `is_open` has a row for each of those and a column for each treatment.
+    """`rates` has a row for each genotype of the `space`, and a column for each gene, each exit
+    and the observation. `is_open` has a row for each gene and exit, and a column per treatment.
     """
 
     space: GenotypeList
     rates: Floats
     is_open: Bools
+    law: SamplingLaw
 
     @classmethod
     def of(
@@ -42,54 +45,69 @@ class BlockedChains:
         (phase,) = model.branches[0].phases
         scope = scope_of(model.genes, origin, [phase])
         count = len(scope.free)
-        if count > _MOST_GENES or len(treatments) << count > _MOST_VALUES:
+        if count > _MOST_GENES or sampling.law.stages * len(treatments) << count > _MOST_VALUES:
             return None
-        observation = Constant(1) if sampling.rate else phase.observation or Constant(1)
+        observation = (phase.observation if sampling.observed else None) or Constant(1)
         space = GenotypeList(scope, all_genotypes(count))
         rates = Rates.of(scope, phase, observation).at(space.present, complete=True)
-        rates[:, -1] *= sampling.rate or 1
         if not rates[:, -1].all():  # Some tumours may never be sampled.
             return None
         column = {gene: column for column, gene in enumerate(scope.genes)}
         blocked = treatments.targets[:, [column[gene] for gene in (*scope.free, *scope.exits)]]
-        return cls(space, rates, np.vstack([~blocked.T, np.ones(len(blocked), dtype=bool)]))
+        return cls(space, np.asfortranarray(rates), ~blocked.T, sampling.law)
 
     def frequencies(self) -> Floats:
         """A row for each genotype and a column for each treatment."""
-        return self._swept(self.rates, self.is_open, self.rates[:, -1].copy())
+        seen = (
+            self._swept(share, rate * self.rates[:, -1], self.law.stages)
+            for share, rate in self.law.classes
+        )
+        return reduce(np.add, seen)
 
     def hitting(self) -> Floats:
         """A row for each genotype and a column for each treatment."""
-        return self._swept(self.rates[:, :-1], self.is_open[:-1], np.zeros(0))
+        return self._swept(1.0, np.zeros(0), 1)
 
-    def _swept(self, rates: Floats, is_open: Bools, sampled: Floats) -> Floats:
-        reached = np.zeros((self.space.size, is_open.shape[1]))
-        reached[0] = 1
-        gates = np.ascontiguousarray(is_open, dtype=float)
-        _sweep(np.asfortranarray(rates), gates, len(self.space.scope.free), sampled, reached)
-        return reached
+    def _swept(self, share: float, sampled: Floats, stages: int) -> Floats:
+        treatments = self.is_open.shape[1]
+        reached = np.zeros((self.space.size, stages * treatments))
+        reached[0, :treatments] = share
+        gates = np.ascontiguousarray(np.tile(self.is_open, stages), dtype=float)
+        _sweep(self.rates, gates, len(self.space.scope.free), treatments, sampled, reached)
+        return reached[:, :treatments]
 
 
 @kernel
-def _sweep(rates: Floats, gates: Floats, genes: int, sampled: Floats, reached: Floats) -> None:
-    """Pass on the chance of reaching each genotype. With `sampled`, keep that of ending there."""
-    treatments = reached.shape[1]
-    leaving, stay = np.empty(treatments), np.empty(treatments)
+def _sweep(
+    rates: Floats, gates: Floats, genes: int, treatments: int, sampled: Floats, reached: Floats
+) -> None:
+    """Pass on the chance of reaching each genotype, which has a column for each stage and
+    treatment. With `sampled`, the rate at which a stage ends, the first columns keep the chance
+    that the last stage ends there.
+    """
+    width = reached.shape[1]
+    wait, onward, stay = np.empty(treatments), np.empty(treatments), np.empty(width)
     for x in range(len(reached)):
-        leaving[:] = 0
-        for event in range(rates.shape[1]):
+        ending = sampled[x] if len(sampled) else 0.0
+        wait[:] = ending
+        for event in range(len(gates)):
             rate = rates[x, event]
             if rate > 0:
                 for t in range(treatments):
-                    leaving[t] += rate * gates[event, t]
+                    wait[t] += rate * gates[event, t]
         for t in range(treatments):
-            stay[t] = reached[x, t] / leaving[t] if leaving[t] > 0 else 0.0
+            wait[t], onward[t] = 1 / wait[t] if wait[t] > 0 else 0.0, 0.0
+        for first in range(0, width, treatments):
+            for t in range(treatments):
+                column = np.uint64(first + t)
+                stay[column] = (reached[x, column] + onward[t]) * wait[t]
+                onward[t] = stay[column] * ending
         for gene in range(genes):
             rate = rates[x, gene]
             if rate > 0:
                 after = np.uint64(x + (1 << (genes - 1 - gene)))
-                for t in range(treatments):
+                for t in range(width):
                     reached[after, t] += stay[t] * (rate * gates[gene, t])
         if len(sampled):
             for t in range(treatments):
-                reached[x, t] = stay[t] * sampled[x]
+                reached[x, t] = onward[t]

@@ -12,11 +12,11 @@ from typing import ClassVar
 import numpy as np
 
 from scm_evam.model.errors import InputError, Parameter, checked_number
-from scm_evam.model.interventions import OBSERVATION, Kill, Policy, Scale, Scheduled
+from scm_evam.model.interventions import OBSERVATION, Kill, Policy, Replace, Scale, Scheduled
 from scm_evam.model.mechanisms import Mechanism, Restriction, written
 from scm_evam.model.notation import LATEX, Notation
 from scm_evam.model.refusals import check_untimed
-from scm_evam.model.sampling_law import SamplingLaw
+from scm_evam.model.sampling_law import EXPONENTIAL, SamplingLaw
 from scm_evam.model.sampling_times import AtRate, AtTimes, Sampling, Time, as_sampling, in_steps
 
 
@@ -100,7 +100,12 @@ class Timed(Clock):
     observation : Mechanism, optional
         The rate of being sampled in each genotype, as in an oMHN. By default that rate is 1.
     sampling_law : SamplingLaw, optional
-        The distribution of the time of sampling, in place of Exp(1).
+        The distribution of the time of sampling, in place of Exp(1). A `time` replaces it.
+
+    Raises
+    ------
+    InputError
+        If both are given.
 
     Examples
     --------
@@ -116,9 +121,27 @@ class Timed(Clock):
     name = "timed"
     has_rates = True
 
-    def default_sampling(self) -> Sampling:
-        """An exponential time, whose rate is that of the observation."""
-        return AtRate()
+    def __post_init__(self) -> None:
+        if not isinstance(self.sampling_law, SamplingLaw | None):
+            raise InputError(f"a sampling law must be a SamplingLaw, not {self.sampling_law!r}")
+        if self.sampling_law and self.observation is not None:
+            raise InputError(
+                "a clock takes an observation or a sampling law, not both: each of them says when "
+                "tumours are sampled"
+            )
+
+    def default_sampling(self) -> AtRate:
+        """By the sampling law, or else at the rate of the observation."""
+        return AtRate(self.sampling_law, observed=False) if self.sampling_law else AtRate()
+
+    def check_entry(self, entry: Scheduled) -> None:
+        operator = entry.operator
+        if self.sampling_law and isinstance(operator, Replace) and operator.variable == OBSERVATION:
+            raise InputError(
+                f"cannot replace the {OBSERVATION} of a model that is sampled by a sampling law; "
+                "to sample it otherwise, give ",
+                Parameter("time"),
+            )
 
     def equations(self, notation: Notation) -> list[str]:
         lines = [
@@ -131,7 +154,8 @@ class Timed(Clock):
                 r"X_g(t) = \mathbf{1}[T_g \leq t],\ \text{observed at}\ t = S",
             ]
         if self.observation is None:
-            return [*lines, f"S{notation.distributed}{notation.call('Exp', ['1'])}"]
+            law = self.sampling_law or EXPONENTIAL
+            return [*lines, f"S{notation.distributed}{law.formula(notation)}"]
         rate = written(self.observation, OBSERVATION, notation)
         return [*lines, f"S = {notation.of('T', OBSERVATION)},{notation.words('  ')}{rate}"]
 

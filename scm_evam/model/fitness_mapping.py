@@ -1,6 +1,5 @@
 """Which models imply a fitness landscape (App. A.3)."""
 
-from scm_evam.model.clocks import Timed
 from scm_evam.model.errors import InputError
 from scm_evam.model.genotypes import FITNESS
 from scm_evam.model.mechanisms import Restriction
@@ -17,9 +16,9 @@ def fitness_mapping(model: Structure) -> dict[str, Restriction]:
             f"this {model.title} has no fitness landscape: its dependencies are stochastic, and "
             "only the fixed restrictions of a CBN or H-ESBCN map to one (App. A.3)"
         )
-    if model.clock != Timed():
+    if not model.clock.has_rates or model.clock.observation is not None:
         raise InputError(
-            f"this {model.title} has no fitness landscape: it is untimed or has its own sampling, "
+            f"this {model.title} has no fitness landscape: it is untimed or has an observation, "
             "so its parameters are not the rates of a CBN or H-ESBCN (App. A.3)"
         )
     return found

@@ -4,7 +4,11 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+import numpy as np
+
 from scm_evam.model.errors import InputError, checked_count, checked_number
+from scm_evam.model.genotypes import Floats
+from scm_evam.model.notation import Notation
 
 MOST_STAGES = 100
 
@@ -49,9 +53,35 @@ class SamplingLaw:
         if abs(math.fsum(shares) - 1) > 1e-9:
             raise InputError(f"the shares of the tumours must sum to 1, not {math.fsum(shares):g}")
         stages = checked_count(checked_number(stages, "stages", MOST_STAGES), "stages")
+        if stages / min(means) == math.inf:
+            raise InputError(f"a mean time of sampling of {min(means):g} is too short to work with")
         vars(self).update(shares=shares, means=means, stages=stages)
 
     @property
     def mean(self) -> float:
         """The mean time of sampling, over all classes."""
         return math.fsum(share * mean for share, mean in zip(self.shares, self.means, strict=True))
+
+    @property
+    def classes(self) -> list[tuple[float, float]]:
+        """For each class that has tumours: its share, and the rate at which a stage ends."""
+        pairs = zip(self.shares, self.means, strict=True)
+        return [(share, self.stages / mean) for share, mean in pairs if share]
+
+    def draw(self, rng: np.random.Generator, n: int) -> Floats:
+        """The times of sampling of `n` tumours."""
+        shares, rates = zip(*self.classes, strict=True)
+        rate = rng.choice(rates, n, p=shares) if len(rates) > 1 else rates[0]
+        return rng.standard_gamma(self.stages, n) / rate
+
+    def formula(self, notation: Notation) -> str:
+        """The law, in terms of Exp(rate) or Erlang(stages, rate)."""
+        name, stages = ("Erlang", [str(self.stages)]) if self.stages > 1 else ("Exp", [])
+        terms = []
+        for share, rate in self.classes:
+            weight = f"{notation.number(share)}{notation.times}" if share < 1 else ""
+            terms.append(weight + notation.call(name, [*stages, notation.number(rate)]))
+        return " + ".join(terms)
+
+
+EXPONENTIAL = SamplingLaw()

@@ -11,6 +11,7 @@ import numpy as np
 
 from scm_evam.model.errors import InputError, TooLargeError, checked_number
 from scm_evam.model.genotypes import Floats
+from scm_evam.model.sampling_law import EXPONENTIAL, SamplingLaw
 
 # None, a number, a list of numbers, or a frozen scipy.stats distribution.
 Time = Any
@@ -23,12 +24,13 @@ _TAIL, *_FAR_TAILS = 1e-14, 1e-30, 1e-100, 1e-300
 
 @dataclass(frozen=True)
 class AtRate:
-    """An exponential time. With no `rate`, the model's own observation, or else Exp(1)."""
+    """A time made of exponential waits. If `observed`, a model's observation replaces the law."""
 
-    rate: float | None = None
+    law: SamplingLaw = EXPONENTIAL
+    observed: bool = True
 
     def draw(self, rng: np.random.Generator, n: int) -> Floats:
-        return rng.standard_exponential(n) / (self.rate or 1)
+        return self.law.draw(rng, n)
 
 
 @dataclass(frozen=True)
@@ -139,7 +141,7 @@ def _from_distribution(law: Any) -> Sampling:
         exponential = getattr(law, "dist", law).name == "expon" and lowest == 0
         rate = 1 / float(law.mean()) if exponential else math.nan
         if 0 < rate < math.inf:
-            return AtRate(rate)
+            return AtRate(SamplingLaw(means=[float(law.mean())]), observed=False)
         return Continuous(law, _least_share(law.cdf, law.ppf), _least_share(law.sf, law.isf))
     last = min(highest, float(law.ppf(1 - _TAIL)))
     if not last - lowest <= _MOST_VALUES:

@@ -26,6 +26,8 @@ SWEEPS_IN_A_LEAP = 70
 _INSTANT = 1e-300
 _UNDERFLOWED = 1e-305
 _NEGLIGIBLE = 1e-11
+# e to minus this is 0 to a computer.
+_ALL_LOST = 800
 _ONE = np.ones(1)
 
 
@@ -38,20 +40,31 @@ class Flow:
 
     Past `most_sweeps` it raises TooLargeError. Without `relative`, entries that have decayed are
     right only to 1e-12 in absolute terms, which needs no more than one leap.
+
+    With several `stages`, the loss is the end of the first of so many exponential waits, which
+    began `age` ago. The time that is spent then counts only for those in the last of them.
     """
 
     def __init__(
-        self, generator: Generator, loss: float, most_sweeps: float, relative: bool
+        self,
+        generator: Generator,
+        loss: float,
+        most_sweeps: float,
+        relative: bool,
+        stages: int = 1,
+        age: float = 0.0,
     ) -> None:
-        self.generator, self.loss = generator, loss
+        self.generator, self.loss, self.stages, self.age = generator, loss, stages, age
         self.most_sweeps, self.relative = most_sweeps, relative
-        self.depth = len(generator.space.scope.free)
+        self.depth = len(generator.space.scope.free) + stages - 1
         self.leaving = np.ones(generator.space.size)
         generator.weigh_by_leaving(self.leaving, 0)
         self.leaving += loss
 
     def span(self, p: Floats, duration: float) -> tuple[Floats, Floats]:
         """Where `p` is after `duration`, and the time spent at each genotype until then."""
+        if self.loss:
+            duration = min(duration, _ALL_LOST / self.loss)
 
         def attempt(leaps: int, floor: Floats | None) -> tuple[Floats, Floats]:
             spent = np.zeros(len(p))
@@ -136,7 +149,7 @@ class Flow:
                 if spent is not None:
                     spent += p * (duration / count * (count - done))
                 break
-            p = self._leap(p, np.array([duration / count]), _ONE, leaps, floor, spent)
+            p = self._leap(p, np.array([duration / count]), _ONE, leaps, floor, spent, done)
         return p
 
     def _leap(
@@ -147,12 +160,14 @@ class Flow:
         leaps: int,
         floor: Floats | None,
         spent: Floats | None = None,
+        done: int = 0,
     ) -> Floats:
         """The sum of weight · p(time). With a `floor` it is checked, and may raise _Blurred."""
         length, weight = float(times[-1]), float(weights.sum())
+        in_stages = stage_odds(self.stages, self.loss * (self.age + (done + 1) * length))
         if length < _INSTANT:
             if spent is not None:
-                spent += p * length
+                spent += p * length * in_stages[-1]
             first_gains = self._leap(p, np.array([_INSTANT]), _ONE, leaps, None)
             return np.where(p > 0, p * weight, first_gains * (times / _INSTANT @ weights))
         path = contour(self.depth, leaps, 1.0 if times[0] == length else window_for(self.depth))
@@ -160,6 +175,8 @@ class Flow:
         before, after = 1 / min(length, 1), 1 / max(length, 1)
         shares = path.weights * (np.exp(np.outer(path.nodes, times / length)) @ weights) * after
         stays = path.weights * np.exp(path.nodes) / path.nodes / before
+        if self.stages > 1:  # The odds of the last stage are a power of time: integrate by parts.
+            stays *= np.polyval(in_stages, -self.loss * length / path.nodes)
         end = np.zeros(len(p))
         for node, transform in enumerate(self._transforms(p, before, path, length)):
             add_real_part(end, shares[node], transform)
@@ -184,6 +201,14 @@ class Flow:
             transform[:] = start
             self.generator.solve(transform, shift)
             yield transform
+
+
+def stage_odds(stages: int, expected: float) -> list[float]:
+    """The tumours in each stage for one in the first, once so many stages are expected to end."""
+    odds = [1.0]
+    for stage in range(1, stages):
+        odds.append(odds[-1] * min(expected, _ALL_LOST) / stage)
+    return odds
 
 
 def is_negligible(weight: float, total: Floats) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scm_evam.engine.exact.flow import SWEEPS_IN_A_LEAP, Flow
+from scm_evam.engine.exact.flow import SWEEPS_IN_A_LEAP, Flow, stage_odds
 from scm_evam.engine.exact.solver import Solver, running_sum
 from scm_evam.engine.exact.sparse import Steps
 from scm_evam.engine.exact.storage import Generator, Job
@@ -16,7 +16,7 @@ from scm_evam.engine.simulation.variables import Noise, Tumours, renewed
 from scm_evam.model.errors import InputError
 from scm_evam.model.genotypes import Bools, Floats, Ints
 from scm_evam.model.interventions import OBSERVATION
-from scm_evam.model.mechanisms import Constant
+from scm_evam.model.sampling_law import EXPONENTIAL
 from scm_evam.model.sampling_times import (
     AtRate,
     AtTimes,
@@ -27,22 +27,37 @@ from scm_evam.model.schedule import Phase
 _ENDINGS_PER_PHASE = (0.0, 1.0, 2.0, 4.0, 8.0)
 # Late times need more leaps than a job counts on, and may go this far past its budget.
 _OVERRUN = 8
+# Stages lengthen the paths that a leap must serve.
+_STAGES_IN_A_LEAP = 6
 
 
 class TimedSolver(Solver):
     @staticmethod
     def job(phases: int, sampling: Sampling | None) -> Job:
         spans = phases - 1.0
+        if isinstance(sampling, AtRate):
+            classes, stages = len(sampling.law.classes), sampling.law.stages
+            leaps = spans * (1 + (stages - 1) / _STAGES_IN_A_LEAP)
+            vectors = (10 if spans else 1) + (classes > 1)
+            return Job(classes * (stages + SWEEPS_IN_A_LEAP * leaps), vectors)
         if isinstance(sampling, AtTimes):
             spans += 2 * len(np.unique(np.frexp(sampling.times)[1])) - 1
-        elif sampling is not None and not isinstance(sampling, AtRate):
+        elif sampling is not None:
             spans += 40 * phases
         return Job(1 + SWEEPS_IN_A_LEAP * spans, 10 if spans else 1)
 
     def frequencies(self, sampling: Sampling) -> tuple[Floats, float]:
-        if isinstance(sampling, AtRate):
-            return self._at_rate(sampling)
-        return self.at_times(sampling.as_mixture([phase.begins for phase in self.phases]))
+        if not isinstance(sampling, AtRate):
+            return self.at_times(sampling.as_mixture([phase.begins for phase in self.phases]))
+        seen, extinct = None, 0.0
+        for share, rate in sampling.law.classes:
+            of_class, died = self._of_class(sampling, rate)
+            if share != 1:
+                of_class *= share
+            seen, extinct = running_sum(seen, of_class), extinct + share * died
+            del of_class  # The next class needs its room.
+        assert seen is not None
+        return seen, extinct
 
     def span(
         self, phase: Phase, p: Floats, generator: Generator | None = None
@@ -52,30 +67,31 @@ class TimedSolver(Solver):
     def mixture(self, phase: Phase, p: Floats, times: Floats, weights: Floats) -> Floats:
         return self._flow(self.generator(phase)).mixture(p, times, weights)
 
-    def _flow(self, generator: Generator, loss: float = 0.0) -> Flow:
+    def _flow(
+        self, generator: Generator, loss: float = 0.0, stages: int = 1, age: float = 0.0
+    ) -> Flow:
         # Without a schedule a gene's carriers only grow, so their total hides what has decayed.
         relative = not self.marginals_only or len(self.phases) > 1
-        return Flow(generator, loss, _OVERRUN * self.work / self.space.size, relative)
+        return Flow(generator, loss, _OVERRUN * self.work / self.space.size, relative, stages, age)
 
-    def _at_rate(self, sampling: AtRate) -> tuple[Floats, float]:
-        p, seen, extinct = self.origin(), None, 0.0
+    def _of_class(self, sampling: AtRate, stage_rate: float) -> tuple[Floats, float]:
+        """`p` follows the tumours in the first stage. Those in the others are multiples of it."""
+        p, seen, extinct, stages = self.origin(), None, 0.0, sampling.law.stages
         for phase in self.phases:
+            odds = stage_odds(stages, stage_rate * phase.begins)
             p, died = self.arrive(p, phase)
-            extinct += died
-            observation = None if sampling.rate else phase.observation
-            rate = 0.0 if observation else sampling.rate or 1.0
+            extinct += died * sum(odds)
+            observation = phase.observation if sampling.observed else None
+            rate = 0.0 if observation else stage_rate
             generator = self.generator(phase, observation)
             if phase.ends == math.inf:
-                if rate > 1:  # Or else the short time spent at a rare genotype could underflow.
-                    p *= rate
-                generator.solve(p, rate)
-                spent, rate = p, min(rate, 1)
+                spent = _through_stages(generator, p, rate, odds)
             else:
-                p, spent = self._flow(generator, rate).span(p, phase.ends - phase.begins)
+                flow = self._flow(generator, rate, stages, phase.begins)
+                p, spent = flow.span(p, phase.ends - phase.begins)
+                spent *= rate or 1
             if observation:
                 self.space.weigh(spent, observation, OBSERVATION)
-            elif rate != 1:
-                spent *= rate
             seen = running_sum(seen, spent)
         assert seen is not None
         if observation and not self.space.scope.exits and seen.sum() + extinct < 1 - 1e-9:
@@ -83,10 +99,24 @@ class TimedSolver(Solver):
         return seen, extinct
 
 
+def _through_stages(generator: Generator, p: Floats, rate: float, odds: list[float]) -> Floats:
+    """Where `p` is when its last stage ends, in place. At a rate of 0, the time that it spends."""
+    first = p.copy() if any(odds[1:]) else p
+    for stage, joining in enumerate(odds):
+        if stage and joining:
+            p += joining * first
+        if rate > 1:  # Or else the short time spent at a rare genotype could underflow.
+            p *= rate
+        generator.solve(p, rate)
+        if 0 < rate < 1:
+            p *= rate
+    return p
+
+
 class TimedRunner(Runner):
     @staticmethod
     def prior(genes: int, times: Floats, sampling: Sampling, rng: np.random.Generator) -> Noise:
-        fixed = not (isinstance(sampling, AtRate) and sampling.rate is None)
+        fixed = not (isinstance(sampling, AtRate) and sampling.observed)
         thresholds = rng.standard_exponential((len(times), genes))
         return Noise(thresholds, times, np.empty((len(times), 0)), fixed=fixed)
 
@@ -112,12 +142,15 @@ class TimedRunner(Runner):
 
 @dataclass(frozen=True)
 class _Span:
+    """One phase of one class. `ways_in` and `crossings` have an entry for each stage."""
+
     phase: Phase
     steps: Steps
     rates: Floats
+    leaving: Floats
     end_rate: float
-    ways_in: Ways
-    crossing: Ways | None
+    ways_in: list[Ways]
+    crossings: tuple[Ways, ...]
     ending: float
 
 
@@ -129,55 +162,81 @@ class TimedPaths(Paths):
     solver_type = TimedSolver
 
     def prepare(self) -> None:
+        law = self.runner.model.clock.sampling_law or EXPONENTIAL
         choices = _ENDINGS_PER_PHASE if self.branch.is_scheduled else _ENDINGS_PER_PHASE[:1]
-        proposals = (list(self._spans(endings)) for endings in choices)
-        self.spans = min(proposals, key=lambda spans: sum(span.ending for span in spans))
-        self.mass = sum(span.ending for span in self.spans)
+        self.stages, self.classes = law.stages, []
+        for share, rate in law.classes:
+            proposals = (list(self._spans(share, rate, endings)) for endings in choices)
+            self.classes.append(min(proposals, key=lambda spans: sum(s.ending for s in spans)))
+        self.endings = np.array([span.ending for spans in self.classes for span in spans])
+        self.mass = float(self.endings.sum())
 
-    def _spans(self, endings: float) -> Iterator[_Span]:
-        p, crossing = self.solver.origin(), None
+    def _spans(self, share: float, stage_rate: float, endings: float) -> Iterator[_Span]:
+        p, crossings = np.zeros((self.stages, self.space.size)), ()
+        p[0] = share * self.solver.origin()
         for phase in self.branch.phases:
             if phase.begins:
-                p, crossing = self.crossing(p, phase)
-            steps = self.solver.generator(phase, phase.observation or Constant(1))
+                p[:], crossings = zip(*(self.crossing(row, phase) for row in p), strict=True)
+            steps = self.solver.generator(phase, phase.observation)
             assert isinstance(steps, Steps)
             rates = self.runner.rates(phase, observed=True).at(self.present)
-            rate = endings / (phase.ends - phase.begins)
-            spent = p.copy()
-            steps.solve(spent, rate)
-            ways_in = self.ways_in(steps, spent, p)
-            spent *= math.exp(endings if rate else 0)
-            ending = float(spent[self.end] * rates[self.end, -1])
-            yield _Span(phase, steps, rates, rate, ways_in, crossing, ending)
-            p = spent * np.where(steps.leaving + rate > 0, steps.leaving + rate, 1)
+            loss = 0.0 if phase.observation else stage_rate
+            leaving, rate = steps.leaving + loss, endings / (phase.ends - phase.begins)
+            gain = math.exp(endings if rate else 0)
+            ways_in, onward = [], np.zeros(self.space.size)
+            for row in p:
+                spent = row + onward
+                steps.solve(spent, loss + rate)
+                ways_in.append(self.ways_in(steps, spent, row, onward))
+                onward = loss * spent
+                row[:] = gain * spent * np.where(leaving + rate > 0, leaving + rate, 1)
+            ending = float(gain * spent[self.end] * (loss or rates[self.end, -1]))
+            yield _Span(phase, steps, rates, leaving, rate, ways_in, crossings, ending)
 
     def condition(self, noise: Noise, rows: Ints, rng: np.random.Generator) -> Bools:
-        endings = np.array([span.ending for span in self.spans])
-        last = rng.choice(len(endings), len(rows), p=endings / self.mass)
+        drawn = rng.choice(len(self.endings), len(rows), p=self.endings / self.mass)
+        classes, last = np.divmod(drawn, len(self.branch.phases))
+        good = np.empty(len(rows), dtype=bool)
+        for number, spans in enumerate(self.classes):
+            own = classes == number
+            good[own] = self._walk_back(spans, last[own], noise, rows[own], rng)
+        return good
+
+    def _walk_back(
+        self, spans: list[_Span], last: Ints, noise: Noise, rows: Ints, rng: np.random.Generator
+    ) -> Bools:
+        """`last` is the span in which each tumour is sampled."""
         # Going back, a threshold is what is left of it plus all that its gene was exposed to.
         used = np.column_stack([noise.genes[rows], np.zeros(len(rows))])
         state, good = np.full(len(rows), self.end), np.ones(len(rows), dtype=bool)
-        for number, span in reversed(list(enumerate(self.spans))):
+        stage = np.full(len(rows), self.stages - 1)
+        for number, span in reversed(list(enumerate(spans))):
             here = np.flatnonzero(last >= number)
             sampled, final = last[here] == number, state[here]
             elapsed = np.zeros(len(rows))
             self._hold(span, here[sampled], state, used, elapsed, rng)
-            walking = here
-            while len(walking):
-                ways = span.ways_in.draw(state[walking], rng)
-                stepped = ways < len(span.steps.source)
-                walking, ways = walking[stepped], ways[stepped]
-                state[walking] = span.steps.source[ways]
-                used[walking, self.column(span.steps, ways)] = 0
-                self._hold(span, walking, state, used, elapsed, rng)
+            for now, ways_in in reversed(list(enumerate(span.ways_in))):
+                walking = here[stage[here] == now]
+                while len(walking):
+                    ways = ways_in.draw(state[walking], rng)
+                    earlier = walking[ways >= len(span.steps.source) + self.space.size]
+                    stage[earlier] -= 1
+                    self._hold(span, earlier, state, used, elapsed, rng)
+                    stepped = ways < len(span.steps.source)
+                    walking, ways = walking[stepped], ways[stepped]
+                    state[walking] = span.steps.source[ways]
+                    used[walking, self.column(span.steps, ways)] = 0
+                    self._hold(span, walking, state, used, elapsed, rng)
             if span.phase.ends < math.inf:
                 rest = span.phase.ends - span.phase.begins - elapsed[here]
-                loss = span.end_rate + np.where(sampled, 0, span.steps.leaving[final])
+                loss = span.end_rate + np.where(sampled, 0, span.leaving[final])
                 good[here] &= (rest > 0) & (rng.standard_exponential(len(here)) > loss * rest)
                 used[here] += span.rates[final] * (rest * ~sampled)[:, None]
-            if span.crossing:
+            if span.crossings:
                 after = self.present[state[here]]
-                state[here] = span.crossing.draw(state[here], rng)
+                for now, crossing in enumerate(span.crossings):
+                    crossed = here[stage[here] == now]
+                    state[crossed] = crossing.draw(state[crossed], rng)
                 for gene in span.phase.moves:
                     column = self.genes.index(gene)
                     lost = here[self.present[state[here], column] & ~after[:, column]]
@@ -196,8 +255,6 @@ class TimedPaths(Paths):
         elapsed: Floats,
         rng: np.random.Generator,
     ) -> None:
-        wait = rng.standard_exponential(len(rows)) / (
-            span.steps.leaving[state[rows]] + span.end_rate
-        )
+        wait = rng.standard_exponential(len(rows)) / (span.leaving[state[rows]] + span.end_rate)
         used[rows] += span.rates[state[rows]] * wait[:, None]
         elapsed[rows] += wait

@@ -69,10 +69,10 @@ class Paths(Explanation):
         ways = Ways(self.space.destinations(phase.moves), self.solver.survivors(p, phase))
         return self.solver.arrive(p, phase)[0], ways
 
-    def ways_in(self, steps: Steps, p: Floats, staying: Floats) -> Ways:
-        """Each step, and after them for each genotype the way that takes no step."""
-        into = np.append(steps.target, np.arange(self.space.size))
-        return Ways(into, np.append(steps.rate * p[steps.source], staying))
+    def ways_in(self, steps: Steps, p: Floats, *staying: Floats) -> Ways:
+        """Each step, and after them for each genotype each of the ways that take no step."""
+        into = np.append(steps.target, np.tile(np.arange(self.space.size), len(staying)))
+        return Ways(into, np.concatenate([steps.rate * p[steps.source], *staying]))
 
     def column(self, steps: Steps, ways: Ints) -> Ints:
         """The gene that each of these steps gains, among all the model's genes."""
