@@ -1,6 +1,8 @@
 """scm-evam evaluate"""
 
+import math
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -15,6 +17,16 @@ from scm_evam.cli.terminal import note, say, show_table
 if TYPE_CHECKING:
     import pandas as pd
 
+# The format and the meaning of each.
+_MEASURES = {
+    "relative_regret": ("{:.1%}", "what the first choice loses, of the span from best to worst"),
+    "effect_error": ("{:.3f}", "the root mean square error of the targets' effects"),
+    "coverage": ("{:.0%}", "the share of the true effects that lie in their 95% intervals"),
+    "width": ("{:.3f}", "the mean width of those intervals"),
+    "sole": ("{:.0%}", "how often one target is named as the only contender"),
+    "sole_right": ("{:.0%}", "how often that target is truly best"),
+}
+
 
 def _option(help: str, metavar: str, *flags: str) -> Any:
     return typer.Option(*flags, help=help, metavar=metavar, rich_help_panel="The study")
@@ -25,7 +37,8 @@ class Study:
     truths: Annotated[
         list[str] | None,
         _option(
-            "cbn, hesbcn, rmf, nk (by default all four), or a landscape's or model's file.",
+            "cbn, hesbcn, rmf, nk (by default these four), epistatic, mhn, dense_mhn, omhn, or a "
+            "model's file. Vary a kind with +uneven, +fast, +errors, +fixed or +uniform.",
             "NAME",
             "--truths",
             "--truth",
@@ -36,13 +49,23 @@ class Study:
     samples: Annotated[list[str] | None, _option("Cohort sizes; by default 500.", "N,...")] = None
     methods: Annotated[
         list[str] | None,
-        _option("The methods to fit and score.", "NAME", "--methods", "--method", "-m"),
+        _option("The methods to fit; by default all.", "NAME", "--methods", "--method", "-m"),
+    ] = None
+    bootstrap: Annotated[
+        int | None, _option("Refits that give each single family intervals.", "N")
     ] = None
     sampling: Annotated[
         str | None, _option("exponential (the default), fixed or uniform.", "HOW")
     ] = None
     false_positive: Annotated[float | None, _option("The chance of reading 0 as 1.", "P")] = None
     false_negative: Annotated[float | None, _option("The chance of reading 1 as 0.", "P")] = None
+    uneven: Annotated[
+        float | None, _option("The sd of a random log factor on each gene's rate.", "SD")
+    ] = None
+    fast_share: Annotated[float | None, _option("The share of fast tumours.", "P")] = None
+    fast_factor: Annotated[
+        float | None, _option("How many times as fast they are; by default 10.", "X")
+    ] = None
     sizes: Annotated[
         list[str] | None, _option("Mutations in a focal genotype; by default 3,4,5.", "N,...")
     ] = None
@@ -71,15 +94,18 @@ def evaluate(
     Finished tasks are kept beside the output, in FILE.tasks. The same command goes on from there.
     """
     from scm_evam.study.runner import run_study
-    from scm_evam.study.settings import settings_from
-    from scm_evam.study.store import described, digest
+    from scm_evam.study.settings import Settings, readings_of
+    from scm_evam.study.store import described, digest, resumed
+
+    def path_of(settings: Settings) -> Path:
+        """Hours of work are never left to the terminal alone."""
+        return output.output or Path(f"evaluation-{digest(described(settings))[:6]}.csv")
 
     given = study.settings()
-    settings = settings_from(file, given)
+    settings = resumed(readings_of(file, given), lambda reading: f"{path_of(reading)}.tasks")
     if file is None and not given:
         note("No settings given: this is the built-in example, a small study of all the methods.")
-    # Hours of work are never left to the terminal alone.
-    path = output.output or Path(f"evaluation-{digest(described(settings))[:6]}.csv")
+    path = path_of(settings)
     require_inputs_kept(path, output.plot)
     table = run_study(settings, f"{path}.tasks", **vars(workers))
     replace(output, output=path).deliver(table, lambda: None)
@@ -96,13 +122,36 @@ def _show(table: "pd.DataFrame") -> None:
         counted = summary.loc[samples, "mutations"]
         grid = cells[samples].unstack("objective").reindex(counted.index)
         say(f"\nCohorts of {samples:,}, from {rows.groupby(['truth', 'replicate']).ngroups} truths")
-        regret = counted["relative_regret"].map("{:.1%}".format).replace("nan%", "-")
-        show_table(grid.assign(regret=regret, failed=counted["failed"]))
+        show_table(grid.assign(failed=counted["failed"]))
+        say("\nFor the mean number of mutations:")
+        shown = {
+            name: counted[name].map(partial(_cell, form))
+            for name, (form, _) in _MEASURES.items()
+            if counted[name].notna().any()
+        }
+        if shown:
+            show_table(counted[[]].assign(**shown))
+    if table["truth"].nunique() > 1:
+        _show_by_truth(table[table["objective"] == "mutations"])
     say("\nfrequency and conditioning are rivals that use no model.")
-    say("regret: how much of the span from the best to the worst target the first choice loses,")
-    say("in the mean number of mutations.")
+    for name, (_, meaning) in _MEASURES.items():
+        if table[name].notna().any():
+            say(f"{name.replace('_', ' ')}: {meaning}.")
     for method, reason in table[table["error"] != ""].groupby("method")["error"].first().items():
         say(f"{method} failed: {reason}")
+
+
+def _show_by_truth(table: "pd.DataFrame") -> None:
+    summary = se.summarise(table, "truth")
+    for name, form in {"tau": "{:.2f}", "coverage": "{:.0%}"}.items():
+        grid = summary[name].unstack("truth", sort=False).dropna(how="all")
+        if len(grid):
+            say(f"\nThe {name} for mutations, by truth:")
+            show_table(grid.map(partial(_cell, form)))
+
+
+def _cell(form: str, mean: float) -> str:
+    return "-" if math.isnan(mean) else form.format(mean)
 
 
 def _interval(row: "pd.Series") -> str:

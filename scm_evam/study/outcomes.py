@@ -1,7 +1,7 @@
 """The objectives under each intervention."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -10,22 +10,25 @@ from scm_evam.analysis.members import weighted
 from scm_evam.analysis.objectives import OBJECTIVES, Objective, objective_of
 from scm_evam.analysis.probabilities import hitting
 from scm_evam.analysis.treatments import Treatments
-from scm_evam.engine.distribution import Distribution
 from scm_evam.engine.exact.chain import Chain
 from scm_evam.engine.moves import start_row
+from scm_evam.model.ensemble import Ensemble
 from scm_evam.model.errors import InputError
 from scm_evam.model.genotypes import (
     NO_TARGET,
     WILD_TYPE,
     Bools,
     Floats,
+    as_keys,
     as_labels,
+    find,
     is_run_together,
     reading_order,
     require_known,
 )
 from scm_evam.model.sampling_times import Time
 from scm_evam.model.scm import SCM
+from scm_evam.study.intervals import Intervals, intervals_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,12 +52,15 @@ class Outcomes:
     """A value for each target, NaN if unknown.
 
     `sampled` has those of the `sampled_objectives`, by name, and `hitting` a column for each focal
-    genotype.
+    genotype. An ensemble has `intervals` for the former. A rival may give `only_order`: its values
+    then have no scale.
     """
 
     plan: Plan
     sampled: Mapping[str, Floats]
     hitting: Floats
+    intervals: Mapping[str, Intervals] = field(default_factory=dict)
+    only_order: bool = False
 
 
 def sampled_objectives(genes: tuple[str, ...]) -> list[Objective]:
@@ -79,35 +85,41 @@ def predicted_outcomes(model: SCM, plan: Plan, time: Time = None) -> Outcomes:
     shared = np.equal.outer(np.array(plan.genes, dtype=object), np.array(model.genes, dtype=object))
     targets, focal = plan.targets @ shared, plan.focal @ shared
     objectives = sampled_objectives(model.genes)
-    sampled = {one.name: np.zeros(len(targets)) for one in objectives}
-    hits = np.zeros((len(targets), len(focal)))
+    weights, values, hits = [], [], np.zeros((len(targets), len(focal)))
     for weight, member in weighted(model):
         treatments = Treatments(member, targets, start_row(member, None))
-        for row, (frequencies, visits) in enumerate(
-            _distributions(treatments, time, len(focal) > 0)
-        ):
-            for one in objectives:
-                sampled[one.name][row] += weight * one.mean(frequencies)
-            if visits is not None:
-                hits[row] += weight * visits.at(focal)
-    return Outcomes(plan, sampled, hits * ~plan.focal[:, ~known].any(axis=1))
+        own_values, own_hits = _swept(treatments, objectives, focal, time)
+        weights.append(weight)
+        values.append(own_values)
+        hits += weight * own_hits
+    sampled, intervals = {}, {}
+    for one, by_member in zip(objectives, np.stack(values, axis=1), strict=True):
+        sampled[one.name] = np.array(weights) @ by_member
+        if isinstance(model, Ensemble):
+            intervals[one.name] = intervals_of(
+                by_member, np.array(weights), one.sign, model.fit, plan.target_labels
+            )
+    return Outcomes(plan, sampled, hits * ~plan.focal[:, ~known].any(axis=1), intervals)
 
 
-def _distributions(
-    treatments: Treatments, time: Time, with_hits: bool
-) -> Iterator[tuple[Distribution, Distribution | None]]:
-    """The frequencies and the hitting probabilities under each treatment."""
+def _swept(
+    treatments: Treatments, objectives: Sequence[Objective], focal: Bools, time: Time
+) -> tuple[Floats, Floats]:
+    """Values by objective and treatment, and hitting probabilities by treatment and genotype."""
     model = treatments.model
     sampling = model.clock.sampling(time)
     chains = None if model.interventions else BlockedChains.of(treatments, sampling)
     if chains:
-        for columns in zip(chains.frequencies().T, chains.hitting().T, strict=True):
-            frequencies, visits = (Distribution(model.genes, [(chains.space, p)]) for p in columns)
-            yield frequencies, visits
-        return
+        scores = np.array([one.scores_in(chains.space) for one in objectives])
+        rows = find(as_keys(chains.space.scope.widened(chains.space.present)), focal)
+        return scores @ chains.frequencies(), chains.hitting()[rows].T * (rows >= 0)
+    values, hits = [], []
     for treated in treatments.models:
         chain = Chain(treated, treatments.start)
-        yield chain.sampled(sampling), chain.hitting() if with_hits else None
+        frequencies = chain.sampled(sampling)
+        values.append([one.mean(frequencies) for one in objectives])
+        hits.append(chain.hitting().at(focal) if len(focal) else np.zeros(0))
+    return np.transpose(values), np.array(hits)
 
 
 def require_no_slip(names: Iterable[str], genes: Collection[str]) -> None:

@@ -15,7 +15,7 @@ def by_frequency(cohort: Cohort, plan: Plan) -> Outcomes:
     """
     carriers = (plan.targets @ cohort.genotypes.T) @ cohort.counts
     sampled = {one.name: -one.sign * carriers for one in sampled_objectives(plan.genes)}
-    return Outcomes(plan, sampled, np.outer(carriers, np.ones(len(plan.focal))))
+    return Outcomes(plan, sampled, np.outer(carriers, np.ones(len(plan.focal))), only_order=True)
 
 
 def by_conditioning(cohort: Cohort, plan: Plan) -> Outcomes:

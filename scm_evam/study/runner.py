@@ -9,8 +9,8 @@ import pandas as pd
 from scm_evam.engine.workers import as_finished
 from scm_evam.files.tables.input_file import FilePath
 from scm_evam.study.scoring import MEASURES
-from scm_evam.study.settings import Settings, settings_from
-from scm_evam.study.store import Store
+from scm_evam.study.settings import Settings, readings_of
+from scm_evam.study.store import Store, resumed
 from scm_evam.study.tasks import run_task, tasks_of
 
 
@@ -22,29 +22,55 @@ def evaluate(
     scheduler: str | None = None,
     **settings: Any,
 ) -> pd.DataFrame:
-    """Score methods on cohorts from known truths: a row for each task, method and objective.
+    """Score the methods of fitting on cohorts that are simulated from known truths.
 
-    The settings come from a TOML `file` and from keywords, which take precedence:
+    Parameters
+    ----------
+    file : str or path, optional
+        The settings as TOML. Keywords take precedence over it.
+    store : str or path, optional
+        A folder in which each task is kept as it ends. The same call goes on from there.
+    workers : int, optional
+        The number of processes, by default one for each core. It does not change the table.
+    scheduler : str, optional
+        The address of a Dask scheduler to run on, as "tcp://host:port".
+    **settings
+        Any of these, each with its default:
 
-    truths: any of "cbn", "hesbcn", "rmf" and "nk" (the default is all), models, or their files.
-        A mapping gives them names of your own.
-    genes: in a random truth (9).
-    replicates: of each truth (5). A random truth is drawn anew for each.
-    samples: the size of a cohort (500), or several.
-    methods: those of `fit` (all). The rivals "frequency" and "conditioning" are always added.
-    sampling: "exponential" (the default), "fixed" or "uniform".
-    false_positive, false_negative: the chance that a gene is misread (0).
-    sizes: of the focal genotypes (3, 4, 5).
-    seed: with the settings, it decides the table, on any `workers` or Dask `scheduler`.
+        - `truths` ("cbn", "hesbcn", "rmf", "nk"): kinds of `random_truth`, models or their files.
+          A mapping gives them names of your own. A kind may carry the modifiers "+uneven", "+fast",
+          "+errors", "+fixed" and "+uniform", as in "nk+fast", which vary that truth alone.
+        - `genes` (9) in a random truth, which is drawn anew for each of the `replicates` (5).
+        - `samples` (500): the size of a cohort, or several sizes.
+        - `methods` (all of `fit`). The rivals "frequency" and "conditioning" are always added.
+        - `bootstrap` (0): the number of refits that give each single family its intervals.
+        - `sampling` ("exponential"), or "fixed" or "uniform".
+        - `false_positive` and `false_negative` (0): the chances that a gene is misread.
+        - `uneven` (0): the standard deviation of a random log factor on each gene's rate.
+        - `fast_share` (0) of the tumours evolve `fast_factor` (10) times as fast as the rest.
+        - `sizes` (3, 4, 5): the numbers of mutations in the focal genotypes.
+        - `seed` (0).
 
-    Each task is kept in the folder `store` as it ends, and the same call goes on from there. A fit
-    that fails has its reason in the column `error`.
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each `truth`, `replicate`, `samples`, `method` and `objective`, with `tau` and the
+        other measures of `score`. A fit that fails has its reason in the column `error`.
 
+    Raises
+    ------
+    InputError
+        If a setting has no meaning, or the store was made with other settings.
+
+    Examples
+    --------
     >>> table = evaluate(truths="cbn", genes=4, replicates=1, methods="ot")
     >>> list(table["method"].unique())
     ['ot', 'frequency', 'conditioning']
     """
-    return run_study(settings_from(file, settings), store, workers, scheduler)
+    readings = readings_of(file, settings)
+    chosen = readings[0] if store is None else resumed(readings, lambda _: store)
+    return run_study(chosen, store, workers, scheduler)
 
 
 def run_study(

@@ -6,18 +6,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from scm_evam.analysis.objectives import Hitting
+from scm_evam.analysis.objectives import Hitting, Objective
 from scm_evam.analysis.ties import kendall_tau, ranks
+from scm_evam.analysis.verdict import effects_of
 from scm_evam.engine.exact.chain import require_model
+from scm_evam.model.ensemble import Ensemble
 from scm_evam.model.errors import InputError, Parameter, checked_count
 from scm_evam.model.genotypes import Floats, as_labels
+from scm_evam.model.refusals import ROUNDING
 from scm_evam.model.sampling_times import Time
 from scm_evam.model.scm import SCM
 from scm_evam.study.outcomes import Outcomes, predicted_outcomes, sampled_objectives, true_outcomes
 from scm_evam.study.truth_table import tabulated_outcomes
 
 OBJECTIVES = tuple(sorted([Hitting.name, *(one.name for one in sampled_objectives(()))]))
-MEASURES = ("tau", "regret", "relative_regret")
+OF_ORDER = ("tau", "regret", "relative_regret")
+OF_INTERVALS = ("coverage", "width", "sole", "sole_right")
+MEASURES = (*OF_ORDER, "effect_error", *OF_INTERVALS)
 SIZES = (3, 4, 5)
 Sizes = int | Iterable[int]
 
@@ -54,10 +59,18 @@ def score(
     -------
     pandas.Series or pandas.DataFrame
         Kendall's τ-b for each objective, or NaN if there was nothing to rank. "genotype" is the
-        mean over the focal genotypes. ``attrs["regret"]`` says how much worse the model's first
-        choice truly is than the best, and ``attrs["relative_regret"]`` gives that as a share of
-        the span from best to worst. With `details`, a table has all three beside the model's
-        `choice` and the `best` target.
+        mean over the focal genotypes. Its ``attrs`` have these measures, each by objective:
+
+        - `regret`: how much worse the model's first choice truly is than the best target.
+        - `relative_regret`: that as a share of the span from the best target to the worst.
+        - `effect_error`: the root mean square error of the targets' effects.
+        - `coverage` and `width`, for an ensemble: the share of the true effects that lie in their
+          95% intervals, and the mean width of these.
+        - `sole` and `sole_right`, for an ensemble: 1 if it names a sole contender, and then 1 if
+          that is truly best or tied for it.
+
+        The objective "genotype" has only the regrets. With `details`, a table has all the measures
+        beside the model's `choice` and the `best` target.
 
     Raises
     ------
@@ -83,9 +96,10 @@ def score(
     else:
         true = tabulated_outcomes(truth, checked_sizes(sizes), model.genes)
     rows = compared(true, predicted_outcomes(model, true.plan))
+    unknown = [] if isinstance(model, Ensemble) else list(OF_INTERVALS)
     if details:
-        return rows
-    means = averaged(rows)
+        return rows.drop(columns=unknown)
+    means = averaged(rows).drop(columns=unknown)
     taus = means["tau"].copy()
     taus.attrs.update(means.drop(columns="tau").to_dict())
     return taus
@@ -101,16 +115,15 @@ def compared(true: Outcomes, predicted: Outcomes) -> pd.DataFrame:
     plan, labels = true.plan, np.array(true.plan.target_labels, dtype=object)
     # Genes of the focal genotype are no targets (App. B.1).
     allowed = ~(plan.focal @ plan.targets.T)
-    cases = [
-        (Hitting.name, label, labels[rows], true.hitting[rows, z], predicted.hitting[rows, z])
-        for z, (label, rows) in enumerate(
-            zip(as_labels(plan.focal, plan.genes), allowed, strict=True)
-        )
-    ]
+    rows = []
+    for z, (focal, kept) in enumerate(zip(as_labels(plan.focal, plan.genes), allowed, strict=True)):
+        if order := _of_order(labels[kept], true.hitting[kept, z], predicted.hitting[kept, z]):
+            rows.append({"objective": Hitting.name, "focal": focal} | order)
     for one in sampled_objectives(plan.genes):
         costs = one.sign * true.sampled[one.name], one.sign * predicted.sampled[one.name]
-        cases.append((one.name, "", labels, *costs))
-    rows = [(name, focal, *row) for name, focal, *rest in cases if (row := _judged(*rest))]
+        if order := _of_order(labels, *costs):
+            sizes = {} if predicted.only_order else _of_effects(one, true, predicted)
+            rows.append({"objective": one.name, "focal": ""} | order | sizes)
     table = pd.DataFrame(rows, columns=["objective", "focal", *MEASURES, "choice", "best"])
     return table.astype(dict.fromkeys(MEASURES, float))
 
@@ -120,11 +133,33 @@ def averaged(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.groupby("objective")[list(MEASURES)].mean().reindex(list(OBJECTIVES))
 
 
-def _judged(targets: np.ndarray, true: Floats, predicted: Floats) -> tuple[Any, ...]:
+def _of_order(targets: np.ndarray, true: Floats, predicted: Floats) -> dict[str, Any]:
     """Lower is better. Tied first choices share the regret, as if one were drawn by lot."""
     best, chosen = ranks(true) == 1, ranks(predicted) == 1
     if best.all() or np.isnan(true).any():
-        return ()
-    tau = 0.0 if chosen.all() else kendall_tau(true, predicted)
+        return {}
     regret = np.where(best, 0, true - true.min())[chosen].mean()
-    return tau, regret, regret / np.ptp(true), "; ".join(targets[chosen]), "; ".join(targets[best])
+    return {
+        "tau": 0.0 if chosen.all() else kendall_tau(true, predicted),
+        "regret": regret,
+        "relative_regret": regret / np.ptp(true),
+        "choice": "; ".join(targets[chosen]),
+        "best": "; ".join(targets[best]),
+    }
+
+
+def _of_effects(objective: Objective, true: Outcomes, predicted: Outcomes) -> dict[str, Any]:
+    """No intervention has the effect 0 by definition, so it earns no credit."""
+    values = true.sampled[objective.name]
+    effects = effects_of(values)[1:]
+    errors = effects_of(predicted.sampled[objective.name])[1:] - effects
+    measures = {"effect_error": np.sqrt(np.mean(errors**2))}
+    if intervals := predicted.intervals.get(objective.name):
+        low, high, slack = intervals.low[1:], intervals.high[1:], ROUNDING * np.abs(values).max()
+        measures["coverage"] = np.mean((low - slack <= effects) & (effects <= high + slack))
+        measures["width"] = np.mean(high - low)
+        measures["sole"] = intervals.winner is not None
+        if intervals.winner is not None:
+            row = true.plan.target_labels.index(intervals.winner)
+            measures["sole_right"] = ranks(objective.sign * values)[row] == 1
+    return measures

@@ -3,7 +3,7 @@
 import os
 import tomllib
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from scm_evam.files.models.reading import read
 from scm_evam.files.stored.json_values import require_keys
 from scm_evam.files.tables.input_file import FilePath, at, opened
 from scm_evam.fitting.methods import METHODS, checked_method, checked_seed
+from scm_evam.fitting.refits import checked_refits
 from scm_evam.model.errors import (
     InputError,
     TooLargeError,
@@ -21,15 +22,26 @@ from scm_evam.model.errors import (
 from scm_evam.model.sampling_times import Time
 from scm_evam.model.scm import SCM
 from scm_evam.study.scoring import SIZES, checked_sizes
-from scm_evam.study.truths import KINDS, checked_genes, halfway_at, is_plain_landscape
+from scm_evam.study.truths import DEFAULT_KINDS, KINDS, checked_genes, halfway_at, is_plain_landscape
 
 SAMPLINGS = ("exponential", "fixed", "uniform")
 MOST_TASKS, MOST_SAMPLES = 1_000_000, 10_000_000
+FAST_FACTOR = 10.0
+# A modifier, as in "nk+uneven", changes these settings for its own truth.
+MODIFIERS: dict[str, dict[str, Any]] = {
+    "uneven": {"uneven": 1.0},
+    "fast": {"fast_share": 0.15},
+    "errors": {"false_positive": 0.01, "false_negative": 0.05},
+    "fixed": {"sampling": "fixed"},
+    "uniform": {"sampling": "uniform"},
+}
+# The default methods of release 0.1, whose stores list them.
+_FIRST_METHODS = ("ot", "oncobn", "cbn", "hesbcn", "mhn", "omhn", "hyperhmm", "hypertraps")
 
 
 @dataclass(frozen=True)
 class Settings:
-    """`truths` maps the name in the table to a kind of random truth, or to a model.
+    """`truths` maps the name in the table to a model, or to a kind with any modifiers.
 
     Give a new field a default that does what studies did before it, so that their stores resume.
     """
@@ -44,11 +56,15 @@ class Settings:
     false_negative: float
     sizes: tuple[int, ...]
     seed: int
+    uneven: float = 0.0
+    fast_share: float = 0.0
+    fast_factor: float = FAST_FACTOR
+    bootstrap: int = 0
 
     @classmethod
     def of(
         cls,
-        truths: Any = KINDS,
+        truths: Any = DEFAULT_KINDS,
         genes: int = 9,
         replicates: int = 5,
         samples: Any = 500,
@@ -58,6 +74,10 @@ class Settings:
         false_negative: float = 0.0,
         sizes: Any = SIZES,
         seed: int = 0,
+        uneven: float = 0.0,
+        fast_share: float = 0.0,
+        fast_factor: float = FAST_FACTOR,
+        bootstrap: int = 0,
     ) -> "Settings":
         sampling = checked_choice(sampling, "sampling", SAMPLINGS)
         counts = _each(samples, "samples", lambda count: checked_count(count, "samples"))
@@ -73,7 +93,16 @@ class Settings:
             checked_number(false_negative, "false_negative", 0.5),
             checked_sizes(sizes),
             checked_seed(seed),
+            checked_number(uneven, "uneven", 3),
+            checked_number(fast_share, "fast_share", 0.5),
+            checked_number(fast_factor, "fast_factor", 1000),
+            0 if bootstrap == 0 else checked_refits(bootstrap, "bootstrap"),
         )
+        if settings.fast_factor < 1:
+            raise InputError(f"fast_factor must be 1 or more, not {settings.fast_factor:g}")
+        for name, truth in settings.truths.items():
+            if (uneven or fast_share) and isinstance(truth, SCM) and not truth.clock.has_rates:
+                raise InputError(f"the truth {name!r} has no rates to make uneven or fast")
         tasks = len(settings.truths) * settings.replicates * len(counts)
         if tasks > MOST_TASKS or max(counts) > MOST_SAMPLES:
             raise TooLargeError(
@@ -82,12 +111,18 @@ class Settings:
             )
         return settings
 
+    def modified(self, modifiers: Iterable[str]) -> "Settings":
+        return replace(self, **{k: v for name in modifiers for k, v in MODIFIERS[name].items()})
 
-def settings_from(file: FilePath | None, given: Mapping[str, Any]) -> Settings:
-    """The settings in a TOML file, with those that are `given` in their place."""
+
+def readings_of(file: FilePath | None, given: Mapping[str, Any]) -> list[Settings]:
+    """The settings in a TOML file, with those that are `given` in their place.
+
+    If no methods are named, a second reading follows: what the same words meant in release 0.1.
+    """
     stated = _checked_keys(given)
     if file is None:
-        return Settings.of(**stated)
+        return _readings(stated)
     with opened(file) as source:
         try:
             document = tomllib.loads(source.text)
@@ -99,7 +134,14 @@ def settings_from(file: FilePath | None, given: Mapping[str, Any]) -> Settings:
                 truth if not isinstance(truth, str) or _kind(truth) else source.path.parent / truth
                 for truth in _each(written["truths"], "truths", lambda truth: truth)
             ]
-        return Settings.of(**written | stated)
+        return _readings(written | stated)
+
+
+def _readings(stated: Mapping[str, Any]) -> list[Settings]:
+    settings = Settings.of(**stated)
+    if "methods" in stated:
+        return [settings]
+    return [settings, replace(settings, methods=_FIRST_METHODS)]
 
 
 def time_of(sampling: str) -> Time:
@@ -129,8 +171,13 @@ def _each(given: Any, what: str, check: Callable[[Any], Any]) -> list[Any]:
 
 
 def _kind(truth: object) -> str | None:
-    name = truth.replace("-", "").casefold() if isinstance(truth, str) else None
-    return name if name in KINDS else None
+    """The kind and its modifiers in their usual spelling, if that is what this names."""
+    if not isinstance(truth, str):
+        return None
+    kind, *modifiers = (part.strip() for part in truth.casefold().split("+"))
+    known = {name.replace("_", ""): name for name in KINDS}
+    found = known.get(kind.replace("-", "").replace("_", ""))
+    return "+".join([found, *modifiers]) if found and set(modifiers) <= set(MODIFIERS) else None
 
 
 def _named_truths(truths: Any, time: Time) -> dict[str, str | SCM]:
@@ -159,8 +206,10 @@ def _model_of(name: str, truth: object, time: Time) -> SCM:
     if isinstance(truth, str | os.PathLike) and (Path(truth).suffix or os.path.lexists(truth)):
         truth = read(truth)
     if not isinstance(truth, SCM):
-        shown = repr(name or truth)
-        raise InputError(f"a truth is one of {', '.join(KINDS)}, a model or its file, not {shown}")
+        raise InputError(
+            f"a truth is one of {', '.join(KINDS)} (with any of +{', +'.join(MODIFIERS)}), a model "
+            f"or its file, not {name or truth!r}"
+        )
     truth = truth.best  # A truth is one process, and draws are only doubt about it.
     with at(f"the truth {name!r}"):
         truth.clock.sampling(time)

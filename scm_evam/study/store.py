@@ -3,6 +3,7 @@
 import dataclasses
 import hashlib
 import json
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -82,6 +83,17 @@ class Store:
     def _path(self, task: Task) -> Path:
         # A truth's name is the user's text, which need not be fit for a file's.
         return self.folder / f"{digest(task.truth)}-{task.replicate}-{task.samples}.json"
+
+
+def resumed(readings: Sequence[Settings], folder_of: Callable[[Settings], FilePath]) -> Settings:
+    """The reading whose tasks are stored already, or else the first."""
+    for settings in readings:
+        header = Path(folder_of(settings)) / _HEADER
+        if header.exists():
+            with opened(header) as source:
+                if converted(parsed(source.text), _Header).settings == described(settings):
+                    return settings
+    return readings[0]
 
 
 def _checked_row(row: Row) -> Row:

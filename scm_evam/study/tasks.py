@@ -8,16 +8,21 @@ import pandas as pd
 
 from scm_evam.analysis.samples import sample
 from scm_evam.data.cohort import Cohort
-from scm_evam.fitting.methods import fit_cohort
+from scm_evam.fitting.methods import fit_cohort, options_of
+from scm_evam.fitting.uncertainty import refitted
 from scm_evam.model.errors import InputError
 from scm_evam.model.scm import SCM
 from scm_evam.study.outcomes import Outcomes, predicted_outcomes, true_outcomes
 from scm_evam.study.rivals import RIVALS
 from scm_evam.study.scoring import MEASURES, OBJECTIVES, averaged, compared
 from scm_evam.study.settings import Settings, time_of
-from scm_evam.study.truths import random_truth
+from scm_evam.study.truths import random_truth, with_fast_minority, with_uneven_rates
 
 Row = dict[str, Any]
+
+# For each method that takes them. Errors are estimated as the original tools do, and it is the
+# tasks that run side by side.
+_OPTIONS = {"errors": "free", "workers": 1}
 
 
 class Task(NamedTuple):
@@ -37,18 +42,17 @@ def tasks_of(settings: Settings) -> list[Task]:
 
 def run_task(settings: Settings, task: Task) -> list[Row]:
     """A row for each method and objective. It depends on nothing but the task and the settings."""
-    truth, time = settings.truths[task.truth], time_of(settings.sampling)
-    if not isinstance(truth, SCM):
-        truth = random_truth(truth, settings.genes, _seed(settings.seed, *task[:2]), time)
+    truth, settings = truth_of(settings, task)
+    time = time_of(settings.sampling)
     true = true_outcomes(truth, settings.sizes, time)
     rng = np.random.default_rng(_seed(settings.seed, *task))
     cohort = _observed(sample(truth, task.samples, seed=rng, time=time), truth, settings, rng)
     seed, rows = int(rng.integers(2**31)), []
     for method in settings.methods:
         try:
-            model = fit_cohort(cohort, method, seed, {}, draws=False)
+            model = _fitted(cohort, method, seed, settings.bootstrap)
             predicted = predicted_outcomes(model, true.plan)
-            rows += _rows(method, true, predicted, model.info["fit"]["converged"])
+            rows += _rows(method, true, predicted, bool(model.fit and model.fit.converged))
         except MemoryError:  # A matter of the machine, which must not be stored as a result.
             raise
         except Exception as error:
@@ -58,6 +62,30 @@ def run_task(settings: Settings, task: Task) -> list[Row]:
     for name, rival in RIVALS.items():
         rows += _rows(name, true, rival(cohort, true.plan), converged=True)
     return rows
+
+
+def truth_of(settings: Settings, task: Task) -> tuple[SCM, Settings]:
+    """The task's truth, and the settings as its modifiers leave them."""
+    truth, name = settings.truths[task.truth], task.truth
+    if isinstance(truth, str):
+        kind, *modifiers = truth.split("+")
+        # The variants of a kind start from the same draw, so that they can be compared in pairs.
+        settings, name = settings.modified(modifiers), name.removesuffix(truth.removeprefix(kind))
+        seed = _seed(settings.seed, name, task.replicate)
+        truth = random_truth(kind, settings.genes, seed, time_of(settings.sampling))
+    if settings.uneven:
+        seed = _seed(settings.seed, name, task.replicate, "uneven")
+        truth = with_uneven_rates(truth, settings.uneven, seed, time_of(settings.sampling))
+    if settings.fast_share:
+        truth = with_fast_minority(truth, settings.fast_share, settings.fast_factor)
+    return truth, settings
+
+
+def _fitted(cohort: Cohort, method: str, seed: int, refits: int) -> SCM:
+    options = {name: value for name, value in _OPTIONS.items() if name in options_of(method)}
+    if refits and "members" not in options_of(method):
+        return refitted(cohort, method, refits, seed, options, workers=1)
+    return fit_cohort(cohort, method, seed, options, draws=False)
 
 
 def _seed(*parts: object) -> int:
@@ -77,5 +105,5 @@ def _observed(
 
 def _rows(method: str, true: Outcomes, predicted: Outcomes, converged: bool) -> list[Row]:
     means = averaged(compared(true, predicted)).reset_index()
-    status = {"converged": bool(converged), "error": ""}
+    status = {"converged": converged, "error": ""}
     return [{"method": method} | row | status for row in means.to_dict("records")]

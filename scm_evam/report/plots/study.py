@@ -13,10 +13,21 @@ from scm_evam.study.scoring import OBJECTIVES
 from scm_evam.study.summary import summarise
 
 _LOOKS = ((style.ORANGE, "o"), (style.BLUE, "s"), (style.GREEN, "^"), (style.VERMILLION, "D"))
+# A second row of panels, for the mean number of mutations: each one's heading and axis.
+_OF_INTERVALS = {
+    "effect_error": ("Error of the effects", "Root mean square, in mutations"),
+    "coverage": ("Coverage", "True effects in their 95% interval"),
+    "width": ("Width of the intervals", "Mean, in mutations"),
+}
+# In inches, for the axis above and the heading below.
+_BETWEEN_ROWS = 0.95
 
 
 def plot_study(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     """Draw each method's mean τ with its 95% interval, in a panel for each objective.
+
+    If a method gave intervals, a second row shows the error of the effects on the number of
+    mutations, and the coverage and width of the intervals.
 
     Parameters
     ----------
@@ -44,23 +55,40 @@ def plot_study(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     """
     summary = summarise(table)
     methods, sizes = list(table["method"].unique()), sorted(table["samples"].unique())
-    ax = style.axes_for(ax, 8.4, len(methods) * (0.16 + 0.09 * len(sizes)) + 0.3)
+    has_intervals = "coverage" in summary and summary["coverage"].notna().any()
+    row_height = len(methods) * (0.16 + 0.09 * len(sizes)) + 0.3
+    height = 2 * row_height + _BETWEEN_ROWS if has_intervals else row_height
+    ax = style.axes_for(ax, 8.4, height)
     ax.set_axis_off()
-    lowest = np.floor(4 * min(0, summary[["low", "tau"]].min().min())) / 4
-    keys = {}
-    for place, objective in enumerate(OBJECTIVES):
-        panel = ax.inset_axes((place * 0.345, 0, 0.31, 1))
+    share, keys = row_height / height, {}
+
+    def panel_of(objective: str, measure: str, place: int, bottom: float) -> Axes:
+        panel = ax.inset_axes((place * 0.345, bottom, 0.31, share))
         style.rows_of(panel, ["" if place else words.method_title(method) for method in methods])
         for row in (row for row, method in enumerate(methods) if method in RIVALS):
             panel.axhspan(row - 0.5, row + 0.5, color="#f0f0f0", lw=0, zorder=0)
         for number, (size, (colour, marker)) in enumerate(zip(sizes, itertools.cycle(_LOOKS))):
             scores = summary.reindex([(objective, size, method) for method in methods])
             rows = np.arange(len(methods)) + 0.6 * ((number + 0.5) / len(sizes) - 0.5)
-            panel.hlines(rows, scores["low"], scores["high"], color=colour)
+            if measure == "tau":
+                panel.hlines(rows, scores["low"], scores["high"], color=colour)
             (keys[f"{size:,} samples"],) = panel.plot(
-                scores["tau"], rows, marker, color=colour, ms=5
+                scores[measure], rows, marker, color=colour, ms=5
             )
+        return panel
+
+    lowest = np.floor(4 * min(0, summary[["low", "tau"]].min().min())) / 4
+    for place, objective in enumerate(OBJECTIVES):
+        panel = panel_of(objective, "tau", place, 1 - share)
         panel.set(xlim=(lowest - 0.03, 1.03), xlabel="Kendall's τ with the truth")
         style.heading(panel, objective.replace("_", " ").capitalize())
+    if has_intervals:
+        for place, (measure, (heading, label)) in enumerate(_OF_INTERVALS.items()):
+            panel = panel_of("mutations", measure, place, 0)
+            largest = 1 if measure == "coverage" else summary.loc["mutations", measure].max()
+            panel.set(xlim=(0, 1.05 * largest or 1), xlabel=label)
+            style.heading(panel, heading)
+            if measure == "coverage":
+                panel.axvline(0.95, color="grey", lw=0.8, ls=":", zorder=1)
     style.legend_below(ax, list(keys.values()), list(keys))
     return ax
