@@ -37,5 +37,6 @@ def intervals_of(
     )
     columns = _columns(estimates, sign)
     columns |= _spread(estimates, columns, sign)
-    contenders = tuple(labels[row] for row in np.flatnonzero(_contenders(estimates, columns, sign, fit)))
+    rows = np.flatnonzero(_contenders(estimates, columns, sign, fit))
+    contenders = tuple(labels[row] for row in rows)
     return Intervals(columns["low"], columns["high"], sole_winner(contenders, len(labels) - 1))

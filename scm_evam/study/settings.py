@@ -22,7 +22,13 @@ from scm_evam.model.errors import (
 from scm_evam.model.sampling_times import Time
 from scm_evam.model.scm import SCM
 from scm_evam.study.scoring import SIZES, checked_sizes
-from scm_evam.study.truths import DEFAULT_KINDS, KINDS, checked_genes, halfway_at, is_plain_landscape
+from scm_evam.study.truths import (
+    DEFAULT_KINDS,
+    KINDS,
+    checked_genes,
+    halfway_at,
+    is_plain_landscape,
+)
 
 SAMPLINGS = ("exponential", "fixed", "uniform")
 MOST_TASKS, MOST_SAMPLES = 1_000_000, 10_000_000
@@ -101,8 +107,12 @@ class Settings:
         if settings.fast_factor < 1:
             raise InputError(f"fast_factor must be 1 or more, not {settings.fast_factor:g}")
         for name, truth in settings.truths.items():
-            if (uneven or fast_share) and isinstance(truth, SCM) and not truth.clock.has_rates:
-                raise InputError(f"the truth {name!r} has no rates to make uneven or fast")
+            is_set = isinstance(truth, SCM) and (truth.interventions or not truth.clock.has_rates)
+            if is_set and (settings.uneven or settings.fast_share):
+                raise InputError(
+                    f"the truth {name!r} is treated or has no rates, so it cannot be made uneven "
+                    "or fast"
+                )
         tasks = len(settings.truths) * settings.replicates * len(counts)
         if tasks > MOST_TASKS or max(counts) > MOST_SAMPLES:
             raise TooLargeError(

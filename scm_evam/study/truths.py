@@ -15,9 +15,8 @@ from scm_evam.model.ensemble import Ensemble
 from scm_evam.model.errors import InputError, TooLargeError, checked_choice, checked_count
 from scm_evam.model.families import hesbcn, mhn
 from scm_evam.model.genotypes import FITNESS, Floats, all_genotypes
-from scm_evam.model.interventions import Scale
 from scm_evam.model.landscapes import landscape_table, to_landscape
-from scm_evam.model.mechanisms import Selection
+from scm_evam.model.mechanisms import Factor, Scaled, Selection
 from scm_evam.model.relations import RELATIONS
 from scm_evam.model.sampling_times import Time
 from scm_evam.model.scm import SCM
@@ -38,7 +37,8 @@ def random_truth(kind: str, genes: int = 9, seed: Seed = 0, time: Time = None) -
     """Draw a random model, to serve as a known truth.
 
     In a landscape, selection is weak, a walk gains at least a third of the genes on average, and a
-    sampled tumour is on average halfway through its walk.
+    sampled tumour is on average halfway through its walk. In a mutual hazard network, a tumour that
+    is sampled at Exp(1) has on average from a sixth to a half of the genes.
 
     Parameters
     ----------
@@ -69,12 +69,17 @@ def random_truth(kind: str, genes: int = 9, seed: Seed = 0, time: Time = None) -
     """
     draw = _KINDS[checked_choice(kind, "the kind of truth", KINDS)]
     names, rng = string.ascii_uppercase[: checked_genes(genes)], generator_of(seed)
-    truth = draw(list(names), rng)
-    if not is_plain_landscape(truth):
-        return truth
-    while _mean_mutations(truth, _FOR_EVER) < len(names) / 3:
-        truth = draw(list(names), rng)
-    return halfway_at(truth, time)
+    while not _is_usable(truth := draw(list(names), rng)):
+        pass
+    return halfway_at(truth, time) if is_plain_landscape(truth) else truth
+
+
+def _is_usable(truth: SCM) -> bool:
+    """Whether its cohorts will be neither nearly all wild type nor saturated."""
+    genes = len(truth.genes)
+    if is_plain_landscape(truth):
+        return _mean_mutations(truth, _FOR_EVER) >= genes / 3
+    return genes / 6 <= _mean_mutations(truth, None) <= genes / 2
 
 
 def with_uneven_rates(truth: SCM, sd: float, seed: Seed, time: Time) -> SCM:
@@ -114,14 +119,13 @@ def halfway_at(truth: SCM, time: Time) -> SCM:
 def _faster(truth: SCM, factors: float | Floats) -> SCM:
     """With one factor on every gene's rate, or one for each. A landscape stays a plain one."""
     of_gene = dict(zip(truth.genes, (factors * np.ones(len(truth.genes))).tolist(), strict=True))
-    if not is_plain_landscape(truth):
-        return truth.intervene(*(Scale(gene, factor) for gene, factor in of_gene.items()))
-    mechanisms = {
-        name: Selection(name, rule.fitness, rule.scale * of_gene[name])
-        if isinstance(rule, Selection)
-        else rule
-        for name, rule in truth.natural.items()
-    }
+    mechanisms = dict(truth.natural)
+    for gene, factor in of_gene.items():
+        rule = mechanisms[gene]
+        if isinstance(rule, Selection):
+            mechanisms[gene] = Selection(gene, rule.fitness, rule.scale * factor)
+        else:
+            mechanisms[gene] = Scaled(rule, (Factor(factor),))
     return SCM(mechanisms, truth.clock, truth.family)
 
 

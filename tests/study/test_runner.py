@@ -7,12 +7,14 @@ import sys
 import time
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import psutil
 import pytest
 from scipy import stats
 
 import scm_evam as se
+from scm_evam.model.genotypes import all_genotypes
 from scm_evam.study import runner, tasks
 from scm_evam.study.settings import Settings
 
@@ -54,9 +56,75 @@ def test_the_table_is_tidy_and_always_has_the_rivals():
 
 
 def test_the_right_family_wins_on_large_cohorts():
-    table = evaluate(truths="cbn", methods="cbn", replicates=4, samples=20_000)
-    taus = table.groupby("method")["tau"].mean()
-    assert taus["cbn"] > 0.9 > taus["frequency"]
+    families = ["cbn", "hesbcn", "mhn"]
+    xor = se.hesbcn(
+        {"A": [], "B": [], "C": ["A", "B"], "D": ["C"]},
+        {"A": 2, "B": 1.5, "C": 4, "D": 3},
+        {"C": "XOR"},
+    )
+    truths = {"hesbcn": xor, "mhn": "dense_mhn"}
+    table = evaluate(truths=truths, methods=families, genes=4, samples=50_000)
+    errors = se.summarise(table, ["objective", "truth"]).loc["mutations", "effect_error"]
+    for truth in truths:
+        assert errors[truth].idxmin() == truth
+
+
+def test_each_method_gets_its_options(monkeypatch):
+    given = {}
+    monkeypatch.setattr(
+        tasks, "fit_cohort", lambda _, method, seed, options, **__: given.update({method: options})
+    )
+    se.evaluate(truths="nk", genes=3, replicates=1, workers=1)
+    free = [method for method, options in given.items() if options.get("errors") == "free"]
+    assert free == ["ot", "oncobn", "cbn", "hesbcn"]
+    assert (len(given), given["auto"]) == (10, {"workers": 1})
+
+
+def test_intervals_come_from_the_ensemble_or_from_refits():
+    def measured(**changes):
+        table = evaluate(truths="cbn", genes=3, replicates=1, **changes)
+        assert not table["error"].any()
+        known = table.query("objective == 'mutations'").set_index("method").notna()
+        return [list(known.index[known[name]]) for name in ("coverage", "effect_error")]
+
+    assert measured(methods=["auto", "ot"]) == [["auto"], ["auto", "ot", "conditioning"]]
+    assert measured(bootstrap=5) == [["ot"], ["ot", "conditioning"]]
+
+
+def truth_of(spec, **settings):
+    stated = Settings.of(spec, genes=5, **settings)
+    return tasks.truth_of(stated, tasks.Task(*stated.truths, 1, 100))
+
+
+@pytest.mark.parametrize("kind", ["rmf", "mhn", "omhn"])
+def test_a_fast_minority_is_the_same_truth_on_two_scales_of_time(kind):
+    plain, mixed = truth_of(kind)[0], truth_of(kind, fast_share=0.2, fast_factor=16)[0]
+    slow, fast = (se.predict(plain, time=time).marginals() for time in (0.25, 4))
+    expected = (0.8 * slow + 0.2 * fast).tolist()
+    assert se.predict(mixed, time=1).marginals().tolist() == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("kind", ["rmf", "mhn"])
+def test_uneven_rates_have_the_stated_spread(kind):
+    def log_rates(truth):
+        rules = [truth.natural[gene] for gene in truth.genes]
+        most = [rule.propensity(all_genotypes(len(rule.parents))).max() for rule in rules]
+        return np.log(most)
+
+    plain = log_rates(truth_of(kind)[0])
+    less, more = (np.std(log_rates(truth_of(kind, uneven=sd)[0]) - plain) for sd in (0.5, 1))
+    assert more == pytest.approx(2 * less)
+    assert 0.3 < more < 2
+
+
+def test_a_modifier_is_a_setting_for_its_own_truth():
+    truth, settings = truth_of("Dense-MHN + uneven+fast+errors+fixed")
+    assert truth == truth_of("dense_mhn", uneven=1, fast_share=0.15, sampling="fixed")[0]
+    assert (settings.false_negative, settings.sampling) == (0.05, "fixed")
+    both = evaluate(truths=["nk", "nk+errors"])
+    pd.testing.assert_frame_equal(both[both["truth"] == "nk"], evaluate(truths="nk"))
+    with pytest.raises(se.InputError, match="has no rates"):
+        evaluate(truths=se.example("figure1"), uneven=1)
 
 
 def test_a_task_is_the_same_in_a_larger_study_and_differs_under_another_seed(whole):
@@ -130,6 +198,9 @@ def test_toml_gives_what_keywords_give_and_keywords_win():
         ("samples = []", "samples is empty"),
         ("samples = 'many'", "samples must be a number"),
         ("truths = ['fuji']", "one of cbn, hesbcn, rmf, nk"),
+        ("truths = ['nk+slow']", r"\+uneven, \+fast"),
+        ("fast_factor = 0.5", "1 or more"),
+        ("bootstrap = 1", "bootstrap must be"),
         ("truths = ['absent.csv']", "absent.csv: cannot read"),
         ("methods = ['cpm']", "the method must be one of"),
         ("sampling = 'daily'", "sampling must be one of"),
@@ -185,6 +256,18 @@ def test_a_store_of_version_1_opens(monkeypatch):
     )
     assert table["tau"].tolist()[:9] == [row["tau"] for row in stored["rows"]]
     assert len(table) == 18
+
+
+@pytest.mark.parametrize("output", [[], ["-o", "evaluation-abae73.csv"]])
+def test_a_store_with_the_default_methods_of_version_1_resumes(output):
+    kept = "evaluation-abae73.csv.tasks"
+    shutil.copytree(Path(__file__).with_name("version1_defaults"), kept)
+    flags = ["--truths", "nk", "--genes", "3", "--replicates", "2", "--workers", "1", *output]
+    command = [sys.executable, "-m", "scm_evam", "evaluate", *flags]
+    assert "1 of 2 tasks" in subprocess.run(command, capture_output=True, text=True).stderr
+    table = se.evaluate(truths="nk", genes=3, replicates=2, store=kept)
+    assert table.groupby("replicate")["method"].nunique().tolist() == [10, 10]
+    assert table.groupby("replicate")["effect_error"].count().tolist() == [0, 18]
 
 
 def started(*flags):

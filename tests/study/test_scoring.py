@@ -50,6 +50,34 @@ def test_one_swapped_pair_by_hand():
     assert scores["genotype"] == pytest.approx((1 + 1 + 1 / 3) / 3)
 
 
+def test_effects_and_intervals_by_hand():
+    # Killing a lone gene of rate r has the effect -r / (1 + r).
+    members = [independent(A=1, B=3, C=0.25), independent(A=3, B=9, C=1)]
+    truth = independent(A=1, B=4, C=9)
+    found = {
+        name: of["mutations"] for name, of in se.score(truth, se.Ensemble(members)).attrs.items()
+    }
+    assert found["effect_error"] == pytest.approx(((0.125**2 + 0.025**2 + 0.55**2) / 3) ** 0.5)
+    assert found["coverage"] == pytest.approx(2 / 3)
+    assert found["width"] == pytest.approx((0.25 + 0.15 + 0.3) / 3)
+    assert (found["sole"], found["sole_right"]) == (1, 0)
+    tied = independent(A=1, B=9, C=9)
+    assert se.score(tied, se.Ensemble(members)).attrs["sole_right"]["mutations"] == 1
+    assert "coverage" not in se.score(truth, truth).attrs
+
+
+@pytest.mark.parametrize("objective", ["mutations", "wild_type"])
+def test_intervals_are_those_of_rank(objective):
+    truth, *members = (se.random_truth("dense_mhn", 4, seed) for seed in range(12))
+    model = se.Ensemble(members)
+    ranking, true = (se.rank(one, objective).drop("(none)") for one in (model, truth))
+    found = se.score(truth, model, details=True).set_index("objective").loc[objective]
+    inside = true["effect"].reindex(ranking.index).between(ranking["low"], ranking["high"])
+    assert found["coverage"] == inside.mean()
+    assert found["width"] == pytest.approx((ranking["high"] - ranking["low"]).mean())
+    assert found["sole"] == (ranking.attrs["best_target"] is not None)
+
+
 def test_details_have_each_focal_genotype_and_the_choices():
     rows = se.score(independent(A=3, B=2, C=1), independent(A=2, B=3, C=1), sizes=1, details=True)
     assert rows["focal"].tolist() == ["A", "B", "C", "", ""]
