@@ -22,6 +22,8 @@ from .files.examples import example as example
 from .files.models.reading import read as read
 from .files.models.reading import write as write
 from .fitting.agreement import rank_methods as rank_methods
+from .fitting.checks.likelihood import log_likelihood as log_likelihood
+from .fitting.checks.shares import check as check
 from .fitting.methods import fit as fit
 from .fitting.uncertainty import bootstrap as bootstrap
 from .fitting.uncertainty import rank_posterior as rank_posterior
@@ -60,6 +62,7 @@ from .model.schedule import Branch as Branch
 from .model.schedule import Phase as Phase
 from .model.scm import SCM as SCM
 from .report.page import write_report as write_report
+from .report.plots.check import plot_check as plot_check
 from .report.plots.comparison import plot_comparison as plot_comparison
 from .report.plots.course import plot_course as plot_course
 from .report.plots.effects import plot_effects as plot_effects

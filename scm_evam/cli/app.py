@@ -2,14 +2,13 @@
 
 import logging
 import re
-import shlex
 from collections.abc import Sequence
-from functools import cache
 from typing import Annotated
 
 import typer
 
 import scm_evam as se
+from scm_evam.cli.check import check
 from scm_evam.cli.compare import compare
 from scm_evam.cli.evaluate import evaluate
 from scm_evam.cli.export import export
@@ -17,16 +16,14 @@ from scm_evam.cli.fit import fit
 from scm_evam.cli.groups import with_groups
 from scm_evam.cli.predict import predict
 from scm_evam.cli.process import as_process
+from scm_evam.cli.program import app, with_flags
 from scm_evam.cli.rank import rank
 from scm_evam.cli.report import report
 from scm_evam.cli.show import show
 from scm_evam.cli.terminal import note, say
-from scm_evam.model.errors import InputError, Message, Parameter
+from scm_evam.model.errors import InputError
 
-_RENAMED = {"scale": "rate_scale"}
-
-app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
-for command in (rank, predict, compare, show, export, fit, report, evaluate):
+for command in (rank, predict, compare, show, export, fit, check, report, evaluate):
     app.command()(with_groups(command))
 
 
@@ -47,8 +44,8 @@ def overview(
 
 class _Notes(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        text = str(_with_flags(record.msg))
-        note(text % tuple(map(_with_flags, record.args)) if record.args else text)
+        text = str(with_flags(record.msg))
+        note(text % tuple(map(with_flags, record.args)) if record.args else text)
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -59,7 +56,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         return app(arguments, prog_name="scm-evam", standalone_mode=False) or 0
     except InputError as error:
-        note(f"error: {_with_flags(error.message)}")
+        note(f"error: {with_flags(error.message)}")
     except typer.TyperException as error:
         message = error.format_message()
         if re.match(r"No such option: -\d", message):
@@ -76,23 +73,3 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def run() -> int:
     """The entry point of `scm-evam`."""
     return as_process(main)
-
-
-def _with_flags(text: object) -> object:
-    return Message(text).spelt(_as_flag) if isinstance(text, Message | Parameter) else text
-
-
-def _as_flag(parameter: Parameter) -> str:
-    """`step_weights=` is `--step-weights` here. What has no flag is an option of a fit."""
-    flag = "--" + _RENAMED.get(parameter.name, parameter.name).replace("_", "-")
-    value = parameter.value
-    typed = ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
-    if flag in _flags():
-        return flag if value is None else f"{flag} {shlex.quote(typed)}"
-    return f"--option {parameter.name}={'' if value is None else shlex.quote(typed)}"
-
-
-@cache
-def _flags() -> set[str]:
-    commands = typer.main.get_group(app).commands.values()
-    return {flag for command in commands for option in command.params for flag in option.opts}

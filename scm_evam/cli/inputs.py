@@ -1,6 +1,7 @@
 """The file that a command works on."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -48,7 +49,8 @@ class InputOptions:
     classes: Annotated[str | None, _option("A MAF's variant classes that count.", "A,B,...")] = None
     sheet: Annotated[str | None, _option("The sheet of a workbook.", "NAME")] = None
     cohort: Annotated[
-        Path | None, _option("The cohort of a model that lacks names or step weights.", "FILE")
+        Path | None,
+        _option("A model's cohort: checks it, and gives names or step weights.", "FILE"),
     ] = None
     step_weights: Annotated[
         str | None, _option("P(V=0), P(V=1), ... of a stepped model.", "P,P,...")
@@ -65,11 +67,19 @@ class InputOptions:
     ] = None
     rate_scale: Annotated[float | None, _option("The factor on a landscape's rates.", "X")] = None
 
+    @cached_property
+    def given_cohort(self) -> "pd.DataFrame | None":
+        """The cohort that comes with a model."""
+        from scm_evam.workflow.loading import cohort_in
+
+        return cohort_in(vars(self))
+
     def read(self, *outputs: Path | None) -> "se.SCM | pd.DataFrame":
         """The model or the cohort, after a line on what was read. No output may be among that."""
         from scm_evam.workflow.loading import Provenance, loaded
 
         require_inputs_kept(*outputs)
+        cohort = self.given_cohort
         if self.file is None:
             content = se.example(self.example) if self.example else se.example()
             note(f"No file given: this is {Provenance.of(content).source}.")
@@ -77,10 +87,11 @@ class InputOptions:
             raise InputError("give a file or --example, not both")
         else:
             options: dict[str, Any] = vars(self) | {
+                "cohort": cohort,
                 "scale": self.rate_scale,
                 "step_weights": self.step_weights and numbers(self.step_weights, "--step-weights"),
             }
-            del options["file"], options["example"], options["rate_scale"]
+            del options["file"], options["example"], options["rate_scale"], options["given_cohort"]
             content = loaded(self.file, options)
         require_inputs_kept(*outputs)
         return content

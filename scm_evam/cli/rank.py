@@ -73,6 +73,7 @@ def rank(
 ) -> None:
     """Rank the genes to target, from a model or a cohort."""
     from scm_evam.workflow.analysing import analyse
+    from scm_evam.workflow.checking import checked_against
     from scm_evam.workflow.modelling import modelled
 
     untimed = [text for text in treatment.texts if " at " not in text]
@@ -105,10 +106,17 @@ def rank(
     schedule = treatment.schedule(content)
     if adaptive:
         model = modelled(content, fitting, schedule)
+        if source.given_cohort is not None:
+            model = checked_against(source.given_cohort, model, tumours.seed)
         rankings.deliver_policy(tumours.heading(model), model, question, output)
     else:
         analysis = analyse(
-            content, question, fitting=fitting, treatment=schedule, computation=computation
+            content,
+            question,
+            cohort=source.given_cohort,
+            fitting=fitting,
+            treatment=schedule,
+            computation=computation,
         )
         rankings.deliver_ranking(tumours.heading(analysis.model), analysis, output)
 

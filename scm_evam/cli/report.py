@@ -49,6 +49,7 @@ def report(
     analysis = analyse(
         content,
         Question(time=sampling_time(time), start=start),
+        cohort=source.given_cohort,
         fitting=fitting,
         treatment=treatment.schedule(content, at, until),
         computation=Computation(seed=seed),

@@ -24,7 +24,7 @@ def show(
     view: Annotated[
         str,
         typer.Option(
-            help="What --plot draws: genes, individual or structural, or an MHN's effects.",
+            help="What --plot draws: genes, individual, structural, or effects.",
             metavar="NAME",
         ),
     ] = "genes",

@@ -11,14 +11,7 @@ from scm_evam.analysis.ranking import rank_targets
 from scm_evam.analysis.ties import kendall_tau
 from scm_evam.data.cohort import Cohort
 from scm_evam.engine.machine import progress
-from scm_evam.fitting.methods import (
-    FAMILIES,
-    METHODS,
-    checked_method,
-    checked_options,
-    fit_cohort,
-    options_of,
-)
+from scm_evam.fitting.methods import FAMILIES, checked_options, fit_cohort, options_by_method
 from scm_evam.fitting.uncertainty import ranking_records
 from scm_evam.model.errors import InputError
 
@@ -99,15 +92,8 @@ def agreement_of(
     listed = (
         methods if isinstance(methods, Iterable) and not isinstance(methods, str) else [methods]
     )
-    names = list(dict.fromkeys(map(checked_method, listed)))
-    if not names:
-        raise InputError(f"name at least one method out of {', '.join(METHODS)}")
-    for option in options:
-        if not any(option in options_of(method) for method in names):
-            raise InputError(f"none of the methods {', '.join(names)} has the option {option!r}")
     rankings = {}
-    for method in progress(names, "Fitting"):
-        own = {option: value for option, value in options.items() if option in options_of(method)}
+    for method, own in progress(options_by_method(listed, options).items(), "Fitting"):
         try:
             model = fit_cohort(cohort, method, seed, own, draws=False)
             rankings[method] = rank_targets(model, question, computation).to_frame()

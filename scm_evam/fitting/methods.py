@@ -2,7 +2,7 @@
 
 import importlib
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +11,7 @@ import numpy as np
 from scm_evam.data.cohort import Cohort
 from scm_evam.engine.simulation.noise import Seed
 from scm_evam.engine.workers import one_blas_thread
+from scm_evam.fitting.checks.doubt import doubt_about
 from scm_evam.fitting.fitted import Fitted
 from scm_evam.model.errors import InputError, checked_choice, checked_count
 from scm_evam.model.fit_record import FitRecord
@@ -81,15 +82,22 @@ def fit(
 
 
 def fit_cohort(
-    cohort: Cohort, method: str, seed: Seed, options: Mapping[str, Any], draws: bool = True
+    cohort: Cohort,
+    method: str,
+    seed: Seed,
+    options: Mapping[str, Any],
+    draws: bool = True,
+    checked: bool = True,
 ) -> SCM:
-    """As `fit`. A caller that needs no posterior `draws` is spared their cost."""
+    """As `fit`. A caller that needs no posterior `draws`, or no doubt `checked`, saves time."""
     method, number = checked_method(method), checked_seed(seed)
     fitted = run_fitter(cohort, method, number, options, draws)
     shares = cohort.step_weights
     seen = {"mutations": float(shares @ range(len(shares))), "wild_type": float(shares[0])}
     outcome = fitted.options, fitted.log_likelihood, fitted.converged
-    record = FitRecord(method, number, cohort.size, *outcome, seen, None, fitted.details)
+    with one_blas_thread:
+        doubt = doubt_about(fitted.model, cohort) if checked else None
+    record = FitRecord(method, number, cohort.size, *outcome, seen, doubt, fitted.details)
     return fitted.model.with_info(fit=record.as_info())
 
 
@@ -127,6 +135,22 @@ def checked_options(options: Mapping[str, Any] | None) -> dict[str, Any]:
 def options_of(method: str) -> tuple[str, ...]:
     """The names of the options that a method takes."""
     return tuple(inspect.signature(_fitter(method)).parameters)[2:]
+
+
+def options_by_method(
+    methods: Iterable[str], options: Mapping[str, Any]
+) -> dict[str, dict[str, Any]]:
+    """Each of some methods, with those of the options that it takes."""
+    names = list(dict.fromkeys(map(checked_method, methods)))
+    if not names:
+        raise InputError(f"name at least one method out of {', '.join(METHODS)}")
+    for option in options:
+        if not any(option in options_of(method) for method in names):
+            raise InputError(f"none of the methods {', '.join(names)} has the option {option!r}")
+    return {
+        method: {name: value for name, value in options.items() if name in options_of(method)}
+        for method in names
+    }
 
 
 def require_options(method: str, options: Mapping[str, Any]) -> None:

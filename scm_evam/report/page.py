@@ -26,6 +26,7 @@ from scm_evam.model.sampling_times import Time
 from scm_evam.model.scm import SCM
 from scm_evam.report import words
 from scm_evam.report.findings import Findings
+from scm_evam.report.plots.check import plot_check
 from scm_evam.report.plots.comparison import draw_comparison
 from scm_evam.report.plots.course import plot_course
 from scm_evam.report.plots.effects import has_effects, plot_effects
@@ -35,6 +36,7 @@ from scm_evam.report.plots.ranking import draw_ranking
 from scm_evam.report.plots.saving import Plot, rendered
 from scm_evam.report.verdict import verdict
 from scm_evam.workflow.analysing import Analysis, analyse
+from scm_evam.workflow.checking import GIVEN, shares_in
 from scm_evam.workflow.loading import Provenance
 
 _MOST_DRAWN_GENES = 40
@@ -49,6 +51,7 @@ def write_report(
     start: Genotype | None = None,
     time: Time = None,
     ranking: pd.DataFrame | None = None,
+    cohort: pd.DataFrame | None = None,
     seed: int = 0,
 ) -> None:
     """Write one self-contained page on which gene to target, for readers who run no code.
@@ -69,6 +72,8 @@ def write_report(
         When tumours are sampled; by default as the model says.
     ranking : DataFrame, optional
         This model's ranking by mutations, if there is one already, such as that of `bootstrap`.
+    cohort : DataFrame, optional
+        The model's cohort. The page then shows how well they match.
     seed : int, default 0
         For whatever is simulated.
 
@@ -96,9 +101,9 @@ def write_report(
         raise InputError(f"{path} was not written: a report is a web page, so end it with .html")
     question, computation = Question(time=time, start=start), Computation(seed=seed)
     if ranking is None:
-        analysis = analyse(model, question, computation=computation)
+        analysis = analyse(model, question, cohort=cohort, computation=computation)
     else:
-        analysis = Analysis(model, question, computation, Ranking.from_frame(ranking))
+        analysis = Analysis(model, question, computation, Ranking.from_frame(ranking), cohort)
         if not _is_own_ranking(analysis):
             raise InputError(
                 Parameter("ranking"), " must be this model's, by mutations, from the same start"
@@ -148,6 +153,9 @@ def _plots(findings: Findings) -> Iterator[tuple[str, Plot]]:
     for ranking in findings.rankings:
         if ranking.table["rank"].nunique() > 1:
             yield str(ranking.objective), partial(draw_ranking, ranking)
+    if (cohort := findings.analysis.cohort) is not None:
+        shares = shares_in(cohort, model, findings.analysis.computation.seed)
+        yield "check", partial(plot_check, shares.to_frame())
     genes = [target.gene for target in findings.targets]
     drawn = None if len(model.genes) <= _MOST_DRAWN_GENES else genes
     yield "graph", partial(plot_graph, model, genes=drawn)
@@ -180,7 +188,7 @@ def _inputs(findings: Findings) -> Iterator[tuple[str, object]]:
         yield "Source", provenance.source
     if provenance.credit:
         yield "Credit", provenance.credit
-    if model.fit:
+    if model.fit and model.fit.method != GIVEN:
         yield "Fit", "; ".join(words.facts(model.fit))
     yield "Treatment already applied", "; ".join(map(str, model.interventions)) or "none"
     yield "Start", analysis.ranking.start or "the wild type"

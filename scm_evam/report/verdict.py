@@ -26,7 +26,7 @@ def verdict(ranking: Ranking) -> list[str]:
         sentences.append(f"No target can be recommended from this fit. {ranking.doubt}")
     else:
         sentences += [*_choice(ranking, lethal), *_harm(ranking), *_disagreements(ranking)]
-    return [*sentences, *_grounds(ranking)]
+    return [*sentences, *_grounds(ranking), *words.followed(ranking.fit)]
 
 
 def _lethal(table: pd.DataFrame) -> list[str]:

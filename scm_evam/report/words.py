@@ -71,7 +71,16 @@ def from_best(model: "SCM", subject: str) -> list[str]:
 
 
 def doubts(model: "SCM") -> list[str]:
-    return [f"Caution: {model.fit.doubt}"] if model.fit and model.fit.doubt else []
+    doubt = [f"Caution: {model.fit.doubt}"] if model.fit and model.fit.doubt else []
+    return [*doubt, *followed(model.fit)]
+
+
+def followed(record: "FitRecord | None") -> list[str]:
+    """A sentence on a fit that cut its most mutated samples short."""
+    if record is None or "mutations_followed" not in record.details:
+        return []
+    most = record.details["mutations_followed"]
+    return [f"Samples with more than {most} mutations were followed only until they had {most}."]
 
 
 def no_target(ranking: "Ranking") -> str:
@@ -110,6 +119,23 @@ def facts(record: "FitRecord") -> list[str]:
         for name, value in {**record.options, **record.as_info()}.items()
         if isinstance(value, str | int | float) and name != "doubt"
     ]
+
+
+def telling_rows(check: "pd.DataFrame", top: int) -> "pd.DataFrame":
+    """The rows of a check that are furthest off, in their own order and labelled in words."""
+    rows = check.reset_index()
+    is_idle = (rows["kind"] == "mutations") & (rows[["observed", "predicted"]].max(axis=1) < 0.005)
+    rows = rows[~is_idle]
+    badness = rows["z"].abs() + 1e9 * rows["gross"]
+    place = badness.groupby(rows["kind"]).rank(method="first", ascending=False)
+    rows = rows[place * (1 + (rows["kind"] == "pair")) <= top]
+    labels = [
+        plural(int(item), "mutation") if kind == "mutations" else combination(item)
+        for kind, item in zip(rows["kind"], rows["item"], strict=True)
+    ]
+    rows = rows.assign(item=labels)
+    rows.loc[rows["kind"] == "mean", "item"] = "mean number of mutations"
+    return rows.set_index("item").rename_axis("tumours with")
 
 
 def method_title(method: str) -> str:

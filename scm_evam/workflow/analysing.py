@@ -16,7 +16,8 @@ from scm_evam.files.tables.input_file import FilePath
 from scm_evam.model.errors import InputError
 from scm_evam.model.genotypes import as_rows
 from scm_evam.model.scm import SCM
-from scm_evam.workflow.loading import genes_of, loaded
+from scm_evam.workflow.checking import checked_against
+from scm_evam.workflow.loading import cohort_in, genes_of, loaded
 from scm_evam.workflow.modelling import Fitting, Treatment, modelled
 
 STAGES = ("Reading", "Modelling", "Ranking")
@@ -36,6 +37,8 @@ class Analysis:
         How the answer was computed.
     ranking : Ranking
         The answer. ``ranking.to_frame()`` is the table that `rank` gives.
+    cohort : DataFrame, optional
+        The cohort that the model was fitted to or checked against.
 
     Examples
     --------
@@ -48,6 +51,7 @@ class Analysis:
     question: Question
     computation: Computation
     ranking: Ranking
+    cohort: pd.DataFrame | None = None
 
 
 def analyse(
@@ -55,6 +59,7 @@ def analyse(
     question: Question = Question(),  # noqa: B008 (the records are immutable)
     *,
     reading: Mapping[str, Any] | None = None,
+    cohort: pd.DataFrame | None = None,
     fitting: Fitting = Fitting(),  # noqa: B008
     treatment: Treatment = (),
     computation: Computation = Computation(),  # noqa: B008
@@ -72,6 +77,9 @@ def analyse(
         What to rank the targets by; by default the mean number of mutations after a kill.
     reading : mapping, optional
         Options of `read` or `read_cohort`, such as ``{"top": 10}``.
+    cohort : DataFrame, optional
+        The cohort of a model that is given; by default that in `reading`. A model that grossly
+        misfits it names no best target.
     fitting : Fitting, optional
         How a cohort is fitted.
     treatment : sequence of interventions, optional
@@ -115,11 +123,19 @@ def analyse(
 
     with nullcontext() if progress is None else watched(progress):
         begin("Reading")
-        content = loaded(source, reading or {})
+        options = dict(reading or {})
+        if "cohort" in options:
+            options["cohort"] = cohort_in(options)
+        content = loaded(source, options)
         # A misspelt gene is refused here, before the fit.
         named = (question.focal, question.targets, question.start)
         as_rows([genes for genes in named if genes is not None], genes_of(content))
         begin("Modelling")
         model = modelled(content, fitting, treatment)
+        if not isinstance(content, SCM):
+            cohort = content
+        elif (cohort := options.get("cohort") if cohort is None else cohort) is not None:
+            model = checked_against(cohort, model, computation.seed)
         begin("Ranking")
-        return Analysis(model, question, computation, rank_targets(model, question, computation))
+        ranking = rank_targets(model, question, computation)
+        return Analysis(model, question, computation, ranking, cohort)

@@ -6,9 +6,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
+from scm_evam.files.cohorts.reading import read_cohort
 from scm_evam.files.models.reading import read_model_or_cohort
-from scm_evam.files.tables.input_file import FilePath
-from scm_evam.model.errors import InputError, Message
+from scm_evam.files.tables.input_file import FilePath, at
+from scm_evam.model.errors import InputError, Message, Parameter
 from scm_evam.model.scm import SCM
 
 if TYPE_CHECKING:
@@ -42,6 +43,15 @@ def loaded(
     if reading:
         raise InputError("the options of reading apply only to a file")
     return source
+
+
+def cohort_in(reading: Mapping[str, Any]) -> "pd.DataFrame | None":
+    """The cohort that the options of reading give for a model, if they give one."""
+    cohort = reading.get("cohort")
+    if not isinstance(cohort, str | os.PathLike):
+        return cohort
+    with at(Parameter("cohort")):
+        return read_cohort(cohort, missing=reading.get("missing"))
 
 
 def genes_of(content: "SCM | pd.DataFrame") -> tuple[str, ...]:

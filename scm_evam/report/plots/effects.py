@@ -1,4 +1,6 @@
-"""An MHN's effects as a heat map."""
+"""An MHN's effects on rates, or a fitted landscape's on fitness, as a heat map."""
+
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from matplotlib import colormaps
@@ -7,9 +9,10 @@ from matplotlib.patches import Rectangle
 
 from scm_evam.engine.exact.chain import require_model
 from scm_evam.model.errors import InputError
-from scm_evam.model.genotypes import Genotype, names_in, require_known
+from scm_evam.model.genotypes import FITNESS, Floats, Genotype, names_in, require_known
 from scm_evam.model.interventions import OBSERVATION
 from scm_evam.model.mechanisms import Constant, Hazards
+from scm_evam.model.mechanisms.epistasis import Epistasis
 from scm_evam.model.scm import SCM
 from scm_evam.report.plots import style
 
@@ -18,20 +21,36 @@ _STRONGEST = np.log(100)
 
 
 def has_effects(model: SCM) -> bool:
+    if isinstance(model.natural.get(FITNESS), Epistasis):
+        return True
     return all(isinstance(mechanism, Hazards) for mechanism in model.natural.values())
 
 
-def plot_effects(model: SCM, *, genes: Genotype | None = None, ax: Axes | None = None) -> Axes:
-    """Draw an MHN's effects as a heat map, with the base rates on the diagonal.
+def fitness_effects(fitness: Epistasis, names: Sequence[str]) -> Floats:
+    """What each pair adds to log fitness, beyond the genes' own gains, which are on the diagonal.
 
-    A cell is the factor by which the gene of its column multiplies the rate of the gene of its
-    row. The row of a gene that a treatment holds is hatched.
+    They are read off the genotypes of up to two genes, so that residual terms count too.
+    """
+    single = np.array(names)[:, None] == np.array(fitness.parents)
+    wild_type = fitness.propensity(np.zeros_like(single[:1]))
+    gains = np.log([fitness.propensity(single | row) / wild_type for row in single])
+    own = gains.diagonal()
+    return gains - own - own[:, None] + 2 * np.diag(own)
+
+
+def plot_effects(model: SCM, *, genes: Genotype | None = None, ax: Axes | None = None) -> Axes:
+    """Draw the effects of an MHN or a fitted landscape as a heat map.
+
+    For an MHN, a cell is the factor by which the gene of its column multiplies the rate of the gene
+    of its row, and the diagonal has the base rates. For a landscape, a cell is what two genes add
+    to fitness together, beyond what each adds alone, which is on the diagonal. The row of a gene
+    that a treatment holds is hatched.
 
     Parameters
     ----------
     model : SCM
-        An MHN or an oMHN. Of an ensemble, the best model is drawn; if that has no such effects,
-        the member of greatest weight that has.
+        An MHN, an oMHN or a fitted landscape. Of an ensemble, the best model is drawn; if that
+        has no such effects, the member of greatest weight that has.
     genes : genotype, optional
         Draw only these genes.
     ax : matplotlib.axes.Axes, optional
@@ -45,12 +64,12 @@ def plot_effects(model: SCM, *, genes: Genotype | None = None, ax: Axes | None =
     Raises
     ------
     InputError
-        If the model has no multiplicative effects.
+        If the model has no such effects.
 
     Examples
     --------
     >>> import scm_evam as se
-    >>> plot_effects(se.example()).get_xlabel()
+    >>> plot_effects(se.fit(se.sample(se.example("figure1"), 200), "mhn")).get_xlabel()
     'acting gene'
     """
     require_model(model)
@@ -58,8 +77,15 @@ def plot_effects(model: SCM, *, genes: Genotype | None = None, ax: Axes | None =
     drawn = next(filter(has_effects, (model.best, *by_weight)), None)
     if drawn is None:
         raise InputError(f"this {model.title} has no multiplicative effects; draw its graph")
-    ax = _heat_map(drawn, genes, ax)
-    title = f"{drawn.title}: factors on the rates\nbase rates on the diagonal"
+    names = drawn.genes if genes is None else names_in(genes)
+    require_known(names, drawn.genes)
+    if isinstance(fitness := drawn.natural.get(FITNESS), Epistasis):
+        ax = _of_fitness(drawn, fitness, names, ax)
+        title = "what a pair adds to fitness, in %\neach gene's own gain on the diagonal"
+    else:
+        ax = _of_hazards(drawn, names, ax)
+        title = "factors on the rates\nbase rates on the diagonal"
+    title = f"{drawn.title}: {title}"
     if drawn is model.best:
         style.heading_from_best(ax, title, model)
     else:
@@ -67,49 +93,63 @@ def plot_effects(model: SCM, *, genes: Genotype | None = None, ax: Axes | None =
     return ax
 
 
-def _heat_map(model: SCM, genes: Genotype | None, ax: Axes | None) -> Axes:
-    names = model.genes if genes is None else names_in(genes)
-    require_known(names, model.genes)
-    rows: list[tuple[str, object]] = [(gene, model.natural[gene]) for gene in names]
-    rows.append((f"({OBSERVATION})", model.clock.observation))
-    hazards = [(name, rule) for name, rule in rows if isinstance(rule, Hazards)]
-    logs = np.array([rule.spread(names) for _, rule in hazards])
+def _of_hazards(model: SCM, names: tuple[str, ...], ax: Axes | None) -> Axes:
+    rules = {gene: model.natural[gene] for gene in names}
+    observed = {**rules, f"({OBSERVATION})": model.clock.observation}
+    hazards = {name: rule for name, rule in observed.items() if isinstance(rule, Hazards)}
+    logs = np.array([rule.spread(names) for rule in hazards.values()])
     limit = float(np.clip(np.abs(logs).max(), np.log(2), _STRONGEST))
-    cell = 0.4 if len(names) <= _MOST_NUMBERED else min(0.16, 24 / len(names))
-    ax = style.axes_for(ax, max(cell * len(names), 1.6), max(cell * len(hazards), 1.6))
+    np.fill_diagonal(logs, [hazards[gene].log_rate for gene in names])
+    ax = _heat_map(model, list(hazards), logs, limit, lambda log: _short(np.exp(log)), "× {}", ax)
+    ax.set(xlabel="acting gene", ylabel="affected gene")
+    return ax
+
+
+def _of_fitness(model: SCM, fitness: Epistasis, names: tuple[str, ...], ax: Axes | None) -> Axes:
+    percents = 100 * fitness_effects(fitness, names)
+    limit = max(float(np.abs(np.triu(percents, 1)).max()), 0.1)
+    return _heat_map(model, list(names), percents.round(9), limit, "{:+.2f}".format, "{}%", ax)
+
+
+def _heat_map(
+    model: SCM,
+    rows: list[str],
+    values: Floats,
+    limit: float,
+    written: Callable[[float], str],
+    unit: str,
+    ax: Axes | None,
+) -> Axes:
+    """The columns are the first rows. The diagonal is of another kind, and gets no colour."""
+    count = values.shape[1]
+    cell = 0.4 if count <= _MOST_NUMBERED else min(0.16, 24 / count)
+    ax = style.axes_for(ax, max(cell * count, 1.6), max(cell * len(rows), 1.6))
     image = ax.imshow(
-        np.ma.masked_array(logs.clip(-limit, limit), np.eye(len(hazards), len(names)) > 0),
+        np.ma.masked_array(values.clip(-limit, limit), np.eye(len(rows), count) > 0),
         colormaps["RdBu_r"].with_extremes(bad="#d0d0d0"),
         vmin=-limit,
         vmax=limit,
         interpolation="none",
     )
-    every = -(-len(names) // _MOST_NAMED)
-    labels = [style.text(name) for name, _ in hazards]
+    every, labels = -(-count // _MOST_NAMED), [style.text(name) for name in rows]
     ax.set_yticks(range(0, len(labels), every), labels[::every])
-    ax.set_xticks(range(0, len(names), every), labels[: len(names) : every], rotation=90)
-    ax.set(xlabel="acting gene", ylabel="affected gene")
+    ax.set_xticks(range(0, count, every), labels[:count:every], rotation=90)
     ax.tick_params(length=0)
-    for row, (name, rule) in enumerate(hazards):
-        if len(names) <= _MOST_NUMBERED:
-            _write_row(ax, row, logs[row], rule.log_rate, limit)
+    for row, name in enumerate(rows):
         if isinstance(model.mechanisms.get(name), Constant):
             corner = (-0.5, row - 0.5)
-            ax.add_artist(Rectangle(corner, len(names), 1, fill=False, hatch="//", ec=style.ORANGE))
-    bar = ax.figure.colorbar(
-        image, ax.inset_axes((1.03, 0.15, 0.2 / max(cell * len(names), 4), 0.7))
-    )
-    ticks = np.linspace(-limit, limit, 5)
-    bar.set_ticks(ticks.tolist(), labels=[f"× {_short(np.exp(tick))}" for tick in ticks])
+            ax.add_artist(Rectangle(corner, count, 1, fill=False, hatch="//", ec=style.ORANGE))
+    if count <= _MOST_NUMBERED:
+        for row, column in np.argwhere((values != 0) | np.eye(len(rows), count, dtype=bool)):
+            value = values[row, column]
+            colour = "white" if row != column and abs(value) > 0.6 * limit else style.INK
+            ax.text(
+                column, row, written(value), ha="center", va="center", size=style.FONT - 3, c=colour
+            )
+    bar = ax.figure.colorbar(image, ax.inset_axes((1.03, 0.15, 0.2 / max(cell * count, 4), 0.7)))
+    ticks = np.linspace(-limit, limit, 5).tolist()
+    bar.set_ticks(ticks, labels=[unit.format(written(tick)) for tick in ticks])
     return ax
-
-
-def _write_row(ax: Axes, row: int, logs: np.ndarray, log_rate: float, limit: float) -> None:
-    for column, log in enumerate(logs):
-        if log or column == row:
-            colour = "white" if abs(log) > 0.6 * limit else style.INK
-            value = _short(np.exp(log_rate if column == row else log))
-            ax.text(column, row, value, ha="center", va="center", size=style.FONT - 3, color=colour)
 
 
 def _short(value: float) -> str:

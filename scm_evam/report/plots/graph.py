@@ -11,10 +11,12 @@ from matplotlib.lines import Line2D
 
 from scm_evam.engine.exact.chain import require_model
 from scm_evam.model.errors import Parameter, TooLargeError
-from scm_evam.model.genotypes import Floats, Genotype, names_in, require_known
+from scm_evam.model.genotypes import FITNESS, Floats, Genotype, names_in, require_known
+from scm_evam.model.mechanisms.epistasis import Epistasis
 from scm_evam.model.scm import SCM
 from scm_evam.report.plots import style
 from scm_evam.report.plots.canvas import Canvas, box_size
+from scm_evam.report.plots.effects import fitness_effects
 from scm_evam.report.plots.layers import layered
 from scm_evam.report.plots.style import BLUE, GREY, INK, VERMILLION
 
@@ -38,8 +40,8 @@ def plot_graph(
 ) -> Axes:
     """Draw a causal graph, with cut edges dashed and the intervened variables marked.
 
-    An acyclic graph stands in layers. Genes that act on each other stand in a ring, with an MHN's
-    40 strongest effects.
+    An acyclic graph stands in layers. Genes that act on each other stand in a ring, with the 40
+    strongest effects of an MHN or a fitted landscape.
 
     Parameters
     ----------
@@ -70,6 +72,8 @@ def plot_graph(
     """
     require_model(model)
     graph = _with_cut_edges(model.best, view)
+    if view == "genes" and isinstance(fitness := model.natural.get(FITNESS), Epistasis):
+        _weigh_by_fitness(graph, fitness)
     if genes is not None:
         require_known(chosen := names_in(genes), model.genes)
         unwanted = set(model.genes).difference(chosen)
@@ -112,6 +116,17 @@ def _with_cut_edges(model: SCM, view: str) -> nx.DiGraph:
             if edge not in graph.edges:
                 graph.add_edge(*edge, **data | {"kind": "cut", "was": data["kind"]})
     return graph
+
+
+def _weigh_by_fitness(graph: nx.DiGraph, fitness: Epistasis) -> None:
+    """All the genes of a fitted landscape act on each other, so an edge shows how strongly."""
+    effects = fitness_effects(fitness, list(graph))
+    np.fill_diagonal(effects, 0)
+    place = {gene: column for column, gene in enumerate(graph)}
+    widths = 3 * effects.round(12) / max(np.abs(effects).max(), 1e-12)
+    for (source, target), edge in graph.edges.items():
+        if "fitness" in (edge["kind"], edge.get("was")):
+            edge["log_effect"] = widths[place[source], place[target]]
 
 
 def _drop_weak_edges(graph: nx.DiGraph) -> str:

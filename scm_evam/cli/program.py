@@ -1,0 +1,32 @@
+"""The program that the commands join, and its flags for the library's parameters."""
+
+import shlex
+from functools import cache
+
+import typer
+
+from scm_evam.model.errors import Message, Parameter
+
+_RENAMED = {"scale": "rate_scale"}
+
+app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
+
+
+def with_flags(text: object) -> object:
+    return Message(text).spelt(_as_flag) if isinstance(text, Message | Parameter) else text
+
+
+def _as_flag(parameter: Parameter) -> str:
+    """`step_weights=` is `--step-weights` here. What has no flag is an option of a fit."""
+    flag = "--" + _RENAMED.get(parameter.name, parameter.name).replace("_", "-")
+    value = parameter.value
+    typed = ",".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+    if flag in _flags():
+        return flag if value is None else f"{flag} {shlex.quote(typed)}"
+    return f"--option {parameter.name}={'' if value is None else shlex.quote(typed)}"
+
+
+@cache
+def _flags() -> set[str]:
+    commands = typer.main.get_group(app).commands.values()
+    return {flag for command in commands for option in command.params for flag in option.opts}

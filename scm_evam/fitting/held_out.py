@@ -1,0 +1,87 @@
+"""Methods side by side, by how well each predicts samples that it was not fitted to."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from scm_evam.data.cohort import Cohort
+from scm_evam.engine.machine import progress
+from scm_evam.fitting.checks.doubt import misfit
+from scm_evam.fitting.checks.likelihood import log_chances
+from scm_evam.fitting.checks.shares import QUICK, shares_of
+from scm_evam.fitting.methods import METHODS, fit_cohort, options_by_method
+from scm_evam.model.errors import InputError, Message, Parameter, checked_count
+from scm_evam.model.genotypes import Floats
+
+FOLDS = 3
+# Past so many genes, a method takes minutes, and is tried only if it is named.
+_SLOW_PAST = {"cbn": 10, "hesbcn": 10, "oncobn": 50, "hypertraps": 50}
+_COLUMNS = ["held_out", "difference", "standard_error", "impossible", "misfit", "not_fitted"]
+
+
+def held_out_table(
+    cohort: Cohort,
+    methods: Sequence[str] = (),
+    folds: int = FOLDS,
+    seed: int = 0,
+    options: Mapping[str, Any] | None = None,
+) -> pd.DataFrame:
+    """A row for each method, best first. By default all that are quick enough are tried.
+
+    `held_out` is the total log-likelihood, `difference` is from the best, with its
+    `standard_error`, and `impossible` counts the samples that a method ruled out. `misfit` is a
+    sentence on its fit to the whole cohort, and `not_fitted` a Message on why it has no numbers.
+    """
+    cohort, rng = cohort.by_name(), np.random.default_rng(checked_count(seed, "seed", 0))
+    count = min(checked_count(folds, "folds", 2), cohort.size)
+    parts = cohort.predictable_folds(count, rng)
+    if not parts:
+        raise InputError("the cohort has too few samples to predict some of them from the rest")
+    rows: dict[str, dict[str, object]] = {}
+    logs: dict[str, Floats] = {}
+    counts = np.concatenate([held[held > 0] for held in parts])
+    chosen = options_by_method(methods or METHODS, options or {})
+    for method in progress(list(chosen), "Methods"):
+        try:
+            if not methods and len(cohort.genes) > _SLOW_PAST.get(method, math.inf):
+                slow = f"it is slow past {_SLOW_PAST[method]} genes; ask for it with "
+                raise InputError(slow, Parameter("method", method))
+            own = [_held_out(cohort, held, method, seed, chosen[method]) for held in parts]
+            whole = fit_cohort(cohort, method, seed, chosen[method], draws=False, checked=False)
+        except InputError as error:
+            rows[method] = {"not_fitted": Message(error.message)}
+            continue
+        logs[method], plain = np.concatenate(own, axis=1)
+        rows[method] = {
+            "held_out": logs[method] @ counts,
+            "impossible": round(np.isinf(plain) @ counts),
+            "misfit": misfit(shares_of(whole, cohort, QUICK)),
+        }
+    for method in logs:
+        gaps = logs[method] - max(logs.values(), key=lambda own: own @ counts)
+        error = np.sqrt((gaps - gaps @ counts / counts.sum()) ** 2 @ counts)
+        rows[method] |= {"difference": gaps @ counts, "standard_error": error}
+    table = pd.DataFrame(list(rows.values()), pd.Index(rows, name="method"), _COLUMNS)
+    table.attrs.update(samples=round(counts.sum()), folds=count)
+    return table.sort_values("held_out", ascending=False, kind="stable")
+
+
+def _held_out(
+    cohort: Cohort, held: Floats, method: str, seed: int, options: Mapping[str, Any]
+) -> Floats:
+    """The log chances of the held genotypes: a row that is guarded against 0, and a plain one.
+
+    The guard gives one sample's worth of weight to independent genes, so that a single sample
+    which a model rules out does not decide the comparison.
+    """
+    kept, genotypes = cohort.counts > held, cohort.genotypes[held > 0]
+    rest = replace(cohort, genotypes=cohort.genotypes[kept], counts=(cohort.counts - held)[kept])
+    model = fit_cohort(rest, method, seed, options, draws=False, checked=False)
+    plain, guard = log_chances(model, genotypes), 1 / (rest.size + 1)
+    shares = (rest.counts @ rest.genotypes + 0.5) * guard
+    independent = np.log(np.where(genotypes, shares, 1 - shares)).sum(axis=1)
+    return np.array([np.logaddexp(plain + np.log1p(-guard), independent + np.log(guard)), plain])

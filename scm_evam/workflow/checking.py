@@ -1,0 +1,31 @@
+"""A model that was given, held against the cohort that came with it."""
+
+import math
+from dataclasses import replace
+
+import pandas as pd
+
+from scm_evam.engine.simulation.noise import Seed
+from scm_evam.fitting.checks.doubt import misfit
+from scm_evam.fitting.checks.likelihood import cohort_for
+from scm_evam.fitting.checks.shares import THOROUGH, Shares, shares_of
+from scm_evam.model.fit_record import FitRecord
+from scm_evam.model.scm import SCM
+
+# The method in the record of a model that was only checked here.
+GIVEN = "given"
+
+
+def shares_in(cohort: pd.DataFrame, model: SCM, seed: Seed) -> Shares:
+    """A cohort may have more genes than the model. It is taken to be of untreated tumours."""
+    samples = cohort_for(model, cohort, may_have_more=True)
+    return shares_of(model.untreated, samples, THOROUGH, seed)
+
+
+def checked_against(cohort: pd.DataFrame, model: SCM, seed: Seed) -> SCM:
+    """The model, with a doubt in its record if it grossly misfits the cohort."""
+    doubt = misfit(shares_in(cohort, model, seed))
+    if doubt is None:
+        return model
+    record = model.fit or FitRecord(GIVEN, 0, len(cohort), {}, math.nan, True)
+    return model.with_info(fit=replace(record, doubt=doubt).as_info())
