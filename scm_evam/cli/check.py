@@ -91,9 +91,9 @@ def _deliver_methods(table: "pd.DataFrame", samples: int, output: Output) -> Non
             f"The log-likelihood of {table.attrs['samples']:,} of the {samples:,} samples, "
             f"held out in {table.attrs['folds']} parts (higher is better)\n"
         )
-        numbers = fitted[["held_out", "difference", "standard_error"]].map("{:.1f}".format)
+        numbers = fitted[["held_out", "difference", "standard_error"]]
         marks = fitted["misfit"].notna().map({True: "gross misfit", False: ""})
-        show_table(numbers.assign(impossible=fitted["impossible"], **{"": marks}))
+        show_table(numbers.assign(impossible=fitted["impossible"], **{"": marks}), decimals=1)
         best, *others = fitted.index
         close = [m for m in others if -fitted["difference"][m] <= 2 * fitted["standard_error"][m]]
         rivals = (

@@ -83,7 +83,7 @@ def _printing() -> Iterator[None]:
         raise InputError(f"cannot write to standard output: {error.strerror}") from None
 
 
-def show_table(table: "pd.DataFrame", signed: tuple[str, ...] = ()) -> None:
+def show_table(table: "pd.DataFrame", signed: tuple[str, ...] = (), decimals: int = 4) -> None:
     """The index and the columns. Numbers in the columns named in `signed` show their sign."""
     from rich import box
     from rich.console import Console
@@ -91,7 +91,7 @@ def show_table(table: "pd.DataFrame", signed: tuple[str, ...] = ()) -> None:
     from rich.text import Text
 
     def cell(value: object, name: str = "") -> Text:
-        text = number(value, name in signed) if isinstance(value, float) else str(value)
+        text = number(value, name in signed, decimals) if isinstance(value, float) else str(value)
         return Text(printable(text, sys.stdout))
 
     flat = table.reset_index(allow_duplicates=True)

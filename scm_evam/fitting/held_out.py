@@ -63,8 +63,8 @@ def held_out_table(
         }
     for method in logs:
         gaps = logs[method] - max(logs.values(), key=lambda own: own @ counts)
-        error = np.sqrt((gaps - gaps @ counts / counts.sum()) ** 2 @ counts)
-        rows[method] |= {"difference": gaps @ counts, "standard_error": error}
+        spread = np.sqrt((gaps - gaps @ counts / counts.sum()) ** 2 @ counts)
+        rows[method] |= {"difference": gaps @ counts, "standard_error": spread}
     table = pd.DataFrame(list(rows.values()), pd.Index(rows, name="method"), _COLUMNS)
     table.attrs.update(samples=round(counts.sum()), folds=count)
     return table.sort_values("held_out", ascending=False, kind="stable")

@@ -23,9 +23,8 @@ def verdict(ranking: Ranking) -> list[str]:
             f"{words.action(ranking, words.joined(lethal, 'or'))} eliminates this tumour."
         )
     if ranking.doubt:
-        sentences.append(f"No target can be recommended from this fit. {ranking.doubt}")
-    else:
-        sentences += [*_choice(ranking, lethal), *_harm(ranking), *_disagreements(ranking)]
+        return [*sentences, f"No target can be recommended. {ranking.doubt}"]
+    sentences += [*_choice(ranking, lethal), *_harm(ranking), *_disagreements(ranking)]
     return [*sentences, *_grounds(ranking), *words.followed(ranking.fit)]
 
 
@@ -113,6 +112,8 @@ def _runners_up(ranking: Ranking, others: pd.DataFrame) -> Iterator[str]:
 
 
 def _contest(ranking: Ranking, contenders: list[str]) -> Iterator[str]:
+    if "p_best" in ranking.table:
+        contenders = sorted(contenders, key=lambda target: -ranking.table["p_best"][target])
     names = words.joined(_name(ranking, target) for target in contenders)
     yield f"No target stands out. The contenders are {names}."
     if words.has_intervals(ranking):
@@ -126,7 +127,11 @@ def _name(ranking: Ranking, target: str) -> str:
 def _prospects(ranking: Ranking, target: str) -> str:
     facts = []
     if "p_best" in ranking.table:
-        facts.append(f"{words.percent(ranking.table['p_best'][target])} chance of being best")
+        chance = words.percent(ranking.table["p_best"][target])
+        # Members that all agree are too few to show certainty.
+        facts.append(
+            "best in every member" if chance == "100%" else f"{chance} chance of being best"
+        )
     if target == NO_TARGET:
         return f"{words.no_target(ranking).capitalize()}: {', '.join(facts) or 'no effect'}."
     facts.append(f"effect {_effect(ranking, target)}")

@@ -126,7 +126,7 @@ def telling_rows(check: "pd.DataFrame", top: int) -> "pd.DataFrame":
     rows = check.reset_index()
     is_idle = (rows["kind"] == "mutations") & (rows[["observed", "predicted"]].max(axis=1) < 0.005)
     rows = rows[~is_idle]
-    badness = rows["z"].abs() + 1e9 * rows["gross"]
+    badness = (rows["observed"] - rows["predicted"]).abs() + rows["gross"]
     place = badness.groupby(rows["kind"]).rank(method="first", ascending=False)
     rows = rows[place * (1 + (rows["kind"] == "pair")) <= top]
     labels = [
@@ -142,13 +142,13 @@ def method_title(method: str) -> str:
     return {**TITLES, "auto": "ensemble"}.get(method, f"no model: {method}")
 
 
-def number(value: float, signed: bool = False) -> str:
+def number(value: float, signed: bool = False, decimals: int = 4) -> str:
     if value != value:
         return "-"
     sign = "+" if signed else ""
     if value == 0:
         return "0"
-    return f"{value:{sign}.4f}" if 1e-3 <= abs(value) < 1e6 else f"{value:{sign}.2e}"
+    return f"{value:{sign}.{decimals}f}" if 1e-3 <= abs(value) < 1e6 else f"{value:{sign}.2e}"
 
 
 def percent(share: float) -> str:

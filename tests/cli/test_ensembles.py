@@ -6,7 +6,6 @@ import pytest
 
 import scm_evam as se
 from scm_evam.analysis.results import Ranking
-from scm_evam.model.fit_record import FitRecord
 from scm_evam.report.verdict import verdict
 from scm_evam.workflow import analysing, loading, modelling
 from tests.support.verdicts import DOUBT, apart, disagreeing, doubted
@@ -94,15 +93,13 @@ def test_a_report_fits_once_and_ranks_once_by_mutations(run, monkeypatch):
         count(module, "rank_targets", lambda model, question, _: question.objective)
     result = run("report", "--example", "figure1", "-m", "ot", "--bootstrap", 3, "--workers", 1)
     assert result.status == 0, result.err
-    assert calls == [*["fit"] * (1 + 3), "mutations", "wild_type", "genotype"]
+    assert calls == ["fit", "mutations", "wild_type", "genotype"]
 
 
-def test_fit_shows_the_candidates_and_whose_equations_these_are(run, monkeypatch):
-    candidates = [{"name": "sparse MHN", "weight": 0.25, "held_out": -812.5}]
-    record = FitRecord("auto", 0, 1000, {}, -800.0, True, details={"candidates": candidates})
-    fitted = disagreeing().with_info(fit=record.as_info())
-    monkeypatch.setattr(modelling, "fit_cohort", lambda *_: fitted)
-    out = run("fit", "--example", "figure1").out
-    assert re.search(r"sparse MHN +0.2500 +-812.5", out)
-    assert BEST in out
-    assert run("fit", "--example", "figure1", "--json").records("method")["auto"]["candidates"]
+def test_fit_shows_the_candidates_and_whose_equations_these_are(run):
+    se.sample(se.example("figure1"), 100).to_csv("c.csv", index=False)
+    fit = "fit", "c.csv", "-m", "auto", "--option", "members=4"
+    first = run(*fit, "--json").records("method")["auto"]["candidates"][0]
+    out = run(*fit).out
+    assert re.search(rf"{first['name']} +{first['weight']:.4f} +{first['held_out']:.4f}", out)
+    assert "come from the ensemble's best model" in out

@@ -85,14 +85,14 @@ def test_progress_is_told_and_can_cancel():
 
     def watch(what, done, total):
         steps.append((what, done, total))
-        if (what, done) == ("Resampling", 2):
+        if (what, done) == ("Refitting", 2):
             raise Cancelled
 
     analyse(APART, progress=watch)
     assert steps[:3] == [("Reading", 0, 3), ("Modelling", 1, 3), ("Ranking", 2, 3)]
     with pytest.raises(Cancelled):
         analyse(COHORT, fitting=Fitting("ot", bootstrap=50, workers=1), progress=watch)
-    assert steps[-1] == ("Resampling", 2, 50)
+    assert steps[-1] == ("Refitting", 2, 50)
 
 
 @pytest.mark.parametrize(

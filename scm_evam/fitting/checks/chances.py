@@ -6,8 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from scm_evam.analysis.members import weighted
+from scm_evam.analysis.probabilities import exact_frequencies
 from scm_evam.engine.exact.chain import compile
 from scm_evam.engine.exact.sparse import GenotypeList
+from scm_evam.engine.exact.storage import NO_BUDGET
 from scm_evam.engine.moves import first_genotype, start_row
 from scm_evam.engine.processes import process_of
 from scm_evam.engine.scope import Scope
@@ -51,7 +53,7 @@ def chances_of(model: SCM, genotypes: Bools) -> Floats:
         )
     is_heavy, chances = mutations > _MOST_SHARED, np.zeros(len(genotypes))
     if len(genes) <= np.log2(np.exp2(mutations[is_heavy]).sum() + (1 << _MOST_SHARED)):
-        return sum(w * compile(one).frequencies().at(genotypes) for w, one in weighted(model))
+        return exact_frequencies(model, None, None, NO_BUDGET).at(genotypes)
     for row in np.flatnonzero(is_heavy):
         focal = genotypes[[row]]
         for weight, member in weighted(model):

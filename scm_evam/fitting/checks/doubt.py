@@ -38,5 +38,5 @@ def misfit(shares: Shares) -> str | None:
             what = {"0": "no mutation", "1": "exactly 1 mutation"}.get(
                 what, f"exactly {what} mutations"
             )
-        gap = f"that {predicted:.0%} of tumours have {what}, and {observed:.0%} of the samples do"
+        gap = f"that {predicted:.1%} of tumours have {what}, and {observed:.1%} of the samples do"
     return f"The model does not match the cohort: it predicts {gap}."

@@ -120,7 +120,7 @@ def check(model: SCM, cohort: pd.DataFrame, *, seed: Seed = 0) -> pd.DataFrame:
 def shares_of(model: SCM, cohort: Cohort, effort: Effort, seed: Seed = 0) -> Shares:
     """The cohort's genes are in the model's order."""
     seen = cohort.counts @ cohort.genotypes
-    commonest = np.sort(np.lexsort((cohort.genes, -seen))[: effort.paired])
+    commonest = np.sort(np.lexsort((np.array(cohort.genes), -seen))[: effort.paired])
     within = np.triu_indices(len(commonest), 1)
 
     def summary(rows: Bools, weights: Floats) -> tuple[Floats, float]:

@@ -8,7 +8,7 @@ from scm_evam.model.errors import InputError, checked_count
 from scm_evam.report import words
 from scm_evam.report.plots import style
 
-_NEEDED = {"observed", "predicted", "standard_error", "z", "gross"}
+_NEEDED = {"observed", "predicted", "standard_error", "gross"}
 
 
 def plot_check(table: pd.DataFrame, *, top: int = 12, ax: Axes | None = None) -> Axes:
