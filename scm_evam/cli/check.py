@@ -91,16 +91,16 @@ def _deliver_methods(table: "pd.DataFrame", samples: int, output: Output) -> Non
             f"The log-likelihood of {table.attrs['samples']:,} of the {samples:,} samples, "
             f"held out in {table.attrs['folds']} parts (higher is better)\n"
         )
-        numbers = fitted[["held_out", "difference", "standard_error"]]
+        numbers = fitted[["held_out", "difference", "standard_error"]].round(1)
         marks = fitted["misfit"].notna().map({True: "gross misfit", False: ""})
         show_table(numbers.assign(impossible=fitted["impossible"], **{"": marks}), decimals=1)
         best, *others = fitted.index
-        close = [m for m in others if -fitted["difference"][m] <= 2 * fitted["standard_error"][m]]
+        close = [m for m in others if -numbers["difference"][m] <= 2 * numbers["standard_error"][m]]
         rivals = (
             f" Within two standard errors of it: {words.joined(close, most=9)}." if close else ""
         )
         say(f"\n{best} predicts best.{rivals}" if others else "")
-        say("Impossible counts the held-out samples to which a method gave no chance.")
+        say("Impossible counts the held-out samples that a method ruled out.")
         for method, sentence in fitted["misfit"].dropna().items():
             say(f"{method}: {sentence}")
         for method, reason in reasons.items():

@@ -24,6 +24,8 @@ def for_people(ranking: "Ranking") -> "pd.DataFrame":
         hidden.add("standard_error")
     if has_intervals(ranking):
         hidden |= {"own", "rest"}
+    if ranking.doubt:
+        hidden.add("p_best")
     shown = table[["rank", *(column for column in table if column not in hidden)]]
     marks = harm(ranking)
     if len(ranking.contenders) > 1 and not ranking.doubt:
@@ -50,7 +52,8 @@ def footnotes(ranking: "Ranking") -> list[str]:
     if ranking.focal:
         notes.append("The genes of that genotype are not counted as targets.")
     if has_intervals(ranking):
-        notes.append("The 95% interval runs from low to high; p best is the chance of being best.")
+        chance = "" if ranking.doubt else "; p best is the chance of being best"
+        notes.append(f"The effect's 95% interval runs from low to high{chance}.")
     elif "own" in ranking.table:
         notes.append("An effect is the change in the target's own count plus that in the rest.")
     return notes
