@@ -9,6 +9,10 @@ import numpy as np
 from harness import baselines, calibration, cpu_time, report, shared, with_mhn_package
 
 import scm_evam as se
+from scm_evam.engine.rates import Rates
+from scm_evam.engine.scope import Scope
+from scm_evam.model.genotypes import all_genotypes
+from scm_evam.model.mechanisms import Epistasis, Fixation
 
 PEER = """
 import json, time
@@ -101,6 +105,37 @@ def against_the_papers_code() -> None:
             )
 
 
+def fitted_landscape(genes: int, seed: int = 0, residuals: int = 2000) -> se.SCM:
+    """A rugged landscape on which a tumour has about three mutations."""
+    rng, names, drift = np.random.default_rng(seed), [f"G{g}" for g in range(genes)], 0.002
+    pairs = np.tril(rng.normal(0, drift / 2, (genes, genes)), -1)
+    rows = np.unique(rng.random((residuals, genes)) < 4 / genes, axis=0)
+    table = se.Table(names, rows, rng.normal(0, drift, len(rows))) if residuals else None
+    fitness = Epistasis(names, rng.normal(3 * drift, drift, genes), pairs + pairs.T, table)
+    rules = {gene: Fixation(gene, fitness, 1 / genes / drift, drift) for gene in names}
+    return se.SCM(rules | {"fitness": fitness}, family="landscape")
+
+
+def fitted_landscapes() -> None:
+    def ensemble(genes: int, members: int) -> se.SCM:
+        return se.Ensemble([fitted_landscape(genes, seed) for seed in range(members)])
+
+    small, rows = fitted_landscape(12), all_genotypes(12)
+    scope, phase = Scope.whole(small.genes), small.branches[0].phases[0]
+    rates = cpu_time(lambda: Rates.of(scope, phase).at(rows, complete=True), 20)
+    report("all rates of a fitted landscape of 12 genes", rates * 1e3, "ms", most=1)
+    dense = inputs.dense_mhn(20)
+    ranking = cpu_time(lambda: se.rank(dense), 5)
+    for kind, residuals in (("smooth", 0), ("rugged", 2000)):
+        model = fitted_landscape(20, residuals=residuals)
+        ours = cpu_time(lambda model=model: se.rank(model), 5)
+        report(f"rank of a {kind} landscape of 20 genes", ours / ranking, "MHNs", most=2.5)
+    for genes, members, most in ((12, 100, 0.4), (20, 100, 4), (100, 50, 10)):
+        model = ensemble(genes, members)
+        ours = cpu_time(lambda model=model: se.rank(model), 2)
+        report(f"rank of {members} landscapes of {genes} genes", ours, "s", most=most)
+
+
 def main() -> None:
     model = inputs.dense_mhn(20)
     sweep = cpu_time(lambda: se.compile(model).frequencies(), 30)
@@ -108,6 +143,7 @@ def main() -> None:
     against_a_sweep(sweep)
     against_mhn(sweep)
     against_the_papers_code()
+    fitted_landscapes()
     lung = se.read(shared("data/models/mhn/luad12_omhn.csv"))
     drawing = cpu_time(lambda: se.counterfactual(lung, "TP53, KRAS, STK11, KEAP1", se.Kill("KRAS")))
     report("100,000 counterfactual draws on luad12_omhn.csv", drawing, "s", most=1)

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from scm_evam.engine.fixations import Fixations
 from scm_evam.engine.scope import Scope
 from scm_evam.engine.shared_work import SharedWork
 from scm_evam.model.genotypes import Bools, Floats, Ints, all_genotypes, as_numbers
@@ -13,6 +14,8 @@ from scm_evam.model.interventions import OBSERVATION
 from scm_evam.model.mechanisms import (
     LOG_ZERO,
     Constant,
+    Epistasis,
+    Fixation,
     Formula,
     Hazards,
     Mechanism,
@@ -27,9 +30,10 @@ _NO_GENOTYPE = np.zeros((1, 0), dtype=bool)
 
 
 class Rates:
-    """q_k(x) = base[k] · Π_g effects[g, k]^x_g · Π opaque[k](x), over a scope's free genes.
+    """q_k(x) = base[k] · Π_g effects[g, k]^x_g · Π opaque[k](x) · φ_k(x), over the free genes.
 
-    The engine sees into hazards and constant factors. Any other term is opaque, and is called.
+    The engine sees into hazards, constant factors, and the `fixations` that give φ. Any other term
+    is opaque, and is called.
     """
 
     def __init__(
@@ -41,8 +45,16 @@ class Rates:
         self.opaque: dict[int, list[Mechanism]] = {}
         self.base = np.ones(len(mechanisms))
         spread = np.zeros((len(mechanisms), len(scope.genes)))
+        fitness: Epistasis | None = None
+        fixations: dict[int, Fixation] = {}
         for k, (name, mechanism) in enumerate(mechanisms):
-            for term in terms_of(mechanism):
+            terms = terms_of(mechanism)
+            if type(own := terms[0]) is Fixation and own.gene == name and own.epistasis:
+                fitness = fitness or own.epistasis
+                if own.epistasis is fitness or own.epistasis == fitness:
+                    self.base[k], fixations[k] = own.scale * own.drift, own
+                    terms = (*own.barriers, *terms[1:])
+            for term in terms:
                 if type(term) is Hazards:
                     self.base[k] *= math.exp(term.log_rate)
                     spread[k] = term.spread(scope.genes)
@@ -56,6 +68,7 @@ class Rates:
             self.base *= np.exp(spread @ scope.held)
         self.log_effects = np.ascontiguousarray(spread[:, scope.is_free].T)
         self.interacting = np.count_nonzero(self.log_effects, axis=0) > 0
+        self.fixations = fitness and Fixations(scope, fitness, fixations, len(mechanisms))
         self._tables: dict[int, Floats] = {}
 
     @classmethod
@@ -106,6 +119,13 @@ class Rates:
 
         `complete` says that the rows are all the genotypes of the free genes, in order of key.
         """
+        values = self.products(present, complete)
+        if self.fixations:
+            values *= self.fixations.chances(present)
+        return values
+
+    def products(self, present: Bools, complete: bool = False) -> Floats:
+        """As `at`, but without φ, so that a gain only multiplies them by its `effects`."""
         if self.interacting.any():
             values = self.log_effects.T @ present.T.astype(float)
             np.exp(values, out=values)
@@ -126,9 +146,9 @@ class Rates:
         return values.T
 
     def refresh(self, values: Floats, present: Bools, rows: Ints, gained: Ints) -> None:
-        """Bring `values` up to date where a gene that opaque terms read has just been gained."""
+        """Bring `products` up to date where a gene that opaque terms read has just been gained."""
         if self._is_entangled:
-            values[rows] = self.at(present[rows])
+            values[rows] = self.products(present[rows])
             return
         genes = np.flatnonzero(np.bincount(gained, minlength=1))
         for k in np.flatnonzero(self.watches[genes].any(axis=0)).tolist():

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from scm_evam.model.genotypes import Bools
-from scm_evam.model.mechanisms import Constant
+from scm_evam.model.mechanisms import Constant, Fixation
 from scm_evam.model.schedule import Phase
 
 
@@ -92,7 +92,8 @@ class Scope:
 
 
 def _can_be_gained(gene: str, phases: Sequence[Phase]) -> bool:
-    for phase in phases:  # noqa: SIM110 (a generator costs more than the test)
-        if type(phase.mechanisms[gene]) is not Constant:
+    for phase in phases:
+        rule = phase.mechanisms[gene]
+        if type(rule) is not Constant and not (type(rule) is Fixation and rule.is_closed):
             return True
     return False

@@ -69,14 +69,21 @@ def lines_of(model: Structure, notation: Notation) -> Iterator[str]:
     lasting = [e for e in model.interventions if (e.at, e.until, e.chance) == (0, None, 1)]
     always = branches_of(model.natural, model.clock.observation, sorted(lasting, key=str))
     for variable, mechanism in always[-1].phases[0].mechanisms.items():
-        yield equation_of(variable, mechanism, model.clock, notation)
+        yield from _indented(equation_of(variable, mechanism, model.clock, notation), notation)
     for entry in model.interventions:
-        changed = list(_changed_by(entry, model, notation))
+        equations = _changed_by(entry, model, notation)
+        changed = [line for equation in equations for line in _indented(equation, notation)]
         if entry not in lasting or _replaces_observation(entry, model):
             yield notation.words(f"{entry}:")
             yield from (notation.words("    ") + line for line in changed)
         else:
             yield notation.words(f"written above: {entry}")
+
+
+def _indented(equation: str, notation: Notation) -> list[str]:
+    """The lines of an equation that may take several."""
+    first, *rest = equation.split("\n")
+    return [first, *(notation.words("    ") + line for line in rest)]
 
 
 def _replaces_observation(entry: Scheduled, model: Structure) -> bool:

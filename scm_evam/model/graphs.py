@@ -12,7 +12,9 @@ Every edge has `kind`. A graph holds each edge that acts at some time in some po
            `log_rate` (hazards); `log_observation_effect` (oMHN).
     edge   `kind`: "restriction", "veto", "hazard" (with `log_effect`), "fitness", "dependence"
            (a table, or a user's mechanism) or "condition" (added by an intervention);
-           `sometimes_cut`, under a schedule or a Chance.
+           `sometimes_cut`, under a schedule or a Chance. In a fitted landscape a pair of genes
+           has `epistasis`, its effect on log fitness, and `log_effect`, what that does to the log
+           rate of the target in the wild type. An edge without them is due to higher orders alone.
 "individual" (Fig. 3a-c): see `individual_graph`. "structural": see the module `graph_structural`.
 """
 
@@ -29,6 +31,7 @@ from scm_evam.model.graph_structural import structural_graph
 from scm_evam.model.graph_treatment import changed_by, in_force, is_held
 from scm_evam.model.mechanisms import (
     Constant,
+    Fixation,
     Hazards,
     Mechanism,
     Restriction,
@@ -99,11 +102,15 @@ def _parameters(mechanism: Mechanism, model: Structure) -> dict[str, Any]:
 
 def _edges_into(mechanism: Mechanism) -> Iterator[tuple[str, dict[str, Any]]]:
     own, *factors = terms_of(mechanism)
+    pairs = own.pairwise_effects() if isinstance(own, Fixation) else {}
     for position, parent in enumerate(own.parents):
         if isinstance(own, Restriction):
             yield parent, {"kind": "restriction" if parent in own.needs else "veto"}
         elif isinstance(own, Hazards):
             yield parent, {"kind": "hazard", "log_effect": own.log_effects[position]}
+        elif parent in pairs:
+            epistasis, log_effect = pairs[parent]
+            yield parent, {"kind": "fitness", "epistasis": epistasis, "log_effect": log_effect}
         else:
             yield parent, {"kind": "fitness" if isinstance(own, Selection) else "dependence"}
     for factor in factors:

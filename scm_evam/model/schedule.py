@@ -16,6 +16,7 @@ from scm_evam.model.mechanisms import (
     Selection,
     Survival,
     Table,
+    threats_of,
 )
 
 
@@ -131,7 +132,7 @@ def _phases(
         held = _held(natural, changes)
         moves = {gene: state for gene, state in held.items() if held_before.get(gene) != state}
         threats: tuple[Mechanism, ...] = (
-            (mechanisms[FITNESS],)
+            threats_of(mechanisms[FITNESS])
             if FITNESS in mechanisms
             else tuple(Factor(0.0, change.lethal) for change in changes if change.lethal)
         )
@@ -170,7 +171,8 @@ def _rewritten(natural: Mapping[str, Mechanism], changes: Sequence[Change]) -> d
                 if mechanism.fitness is not mechanisms[FITNESS]:
                     mechanisms[gene] = replace(mechanism, fitness=mechanisms[FITNESS])
             elif gene != FITNESS and gene in natural:
-                factors[gene].append(Survival(gene, mechanisms[FITNESS]))
+                for threat in threats_of(mechanisms[FITNESS]):
+                    factors[gene].append(Survival(gene, threat))
     for gene, its_factors in factors.items():
         if not isinstance(mechanisms[gene], Constant):
             mechanisms[gene] = Scaled(mechanisms[gene], tuple(its_factors))

@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 
 import scm_evam as se
 from scm_evam.model.ensemble import Ensemble
-from scm_evam.model.mechanisms import Factor, Scaled
+from scm_evam.model.mechanisms import Epistasis, Factor, Fixation, Scaled
+from scm_evam.model.sampling_law import SamplingLaw
 from scm_evam.model.walks import hypertraps_from_parameters
 from tests.support.models import FAMILIES, STEPPED, UNTIMED, random_model
 
@@ -259,3 +260,46 @@ def test_an_mhn_of_no_genes_is_refused(refusal, empty):
 
 def test_a_source_whose_name_is_not_utf8_can_be_saved(again):
     assert again(FROZEN["cbn"].with_info(source="\udce9.csv")).info["original_source"] == "?.csv"
+
+
+def rugged(family="landscape"):
+    residual = se.Table(AB, np.array([[True, False], [True, True]]), [0.5, -0.25])
+    fitness = Epistasis(AB, [0.01, -0.02], [[0, 0.03], [0.03, 0]], residual)
+    rules = {g: Fixation(g, fitness, s, 0.004) for g, s in {"A": 2.0, "N": 0.0, "B": 3.0}.items()}
+    return se.SCM(rules | {"fitness": fitness}, family=family)
+
+
+def with_law(model):
+    law = SamplingLaw([0.75, 0.25], [0.5, 2.5], 2)
+    return se.SCM(model.natural, se.Timed(sampling_law=law), model.family)
+
+
+@pytest.mark.parametrize("model", [FROZEN["cbn"], FROZEN["mhn"], rugged(), rugged("custom")])
+def test_a_law_of_sampling_is_saved_beside_the_familys_own_form(model, tmp_path):
+    for saved in (with_law(model), Ensemble([with_law(model), model]).intervene(se.Kill("A"))):
+        se.write(saved, path := tmp_path / "model.json")
+        assert se.read(path) == saved
+        assert ("mechanisms" in path.read_text()) == (model.family == "custom")
+
+
+def test_the_frozen_fitted_landscape_opens():
+    assert se.read(VERSION2 / "fitted_landscape.json") == with_law(rugged())
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('"gMA="', '"gA=="', "residual: each genotype takes 1 bytes"),
+        ('"gMA="', '"gIA="', "listed more than once"),
+        ('"gMA="', '"g"', "residual: genotypes: Invalid base64"),
+        ("[0.03]", "[]", "pairwise: each gene needs a row"),
+        ('"drift": 0.004', '"drift": 0', "drift of a fixation must be above 0"),
+        ('"stages": 2', '"stage": 2', "sampling_law: unknown key 'stage'"),
+        ("[0.75, 0.25]", "[0.75, 0.5]", "sampling_law: the shares of the tumours must sum to 1"),
+    ],
+)
+def test_a_damaged_fitted_landscape_is_refused_with_the_place(old, new, message, tmp_path):
+    text = (VERSION2 / "fitted_landscape.json").read_text()
+    (path := tmp_path / "model.json").write_text(text.replace(old, new))
+    with pytest.raises(se.InputError, match=message):
+        se.read(path)

@@ -24,7 +24,7 @@ class Control:
         self.sampled, self.goal, self.cost = sampled, goal, cost
         self.blocked, self.saving = np.full(space.size, -1, np.int16), np.zeros(space.size)
         state = sampled, goal, cost, self.blocked, self.saving
-        if isinstance(space, Cube):
+        if isinstance(space, Cube) and not rates.fixations:
             tables = space.generator(rates)
             sizes = np.bitwise_count(np.arange(tables.low.shape[1])).astype(int)
             positions = np.argsort(-sizes, kind="stable")

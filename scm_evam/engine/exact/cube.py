@@ -2,16 +2,19 @@
 
 from collections.abc import Mapping
 from functools import cache, cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from scm_evam.engine.exact import cube_kernels
+from scm_evam.engine.exact import cube_kernels, fixation_sweep
 from scm_evam.engine.exact.sweeps import Array
+from scm_evam.engine.fixations import Fixations
 from scm_evam.engine.machine import cores, in_threads
 from scm_evam.engine.rates import Rates
 from scm_evam.engine.scope import Scope
 from scm_evam.model.genotypes import Bools, Floats, Ints
 from scm_evam.model.mechanisms import Mechanism
+from scm_evam.model.mechanisms.epistasis import STEEPEST_FALL
 
 # A block and its tables then stay in the fastest caches.
 LOW_BITS = 10
@@ -82,6 +85,11 @@ class Cube:
     def generator(self, rates: Rates) -> "Tables":
         return Tables(self, rates)
 
+    @property
+    def bits_of_a_tile(self) -> int:
+        """Blocks whose numbers differ only in so many low bits are swept by one thread."""
+        return self.bits - self.low_bits - (0 if self.size < THREADED else _TILE_BITS)
+
     @cached_property
     def waves(self) -> list[list[Ints]]:
         """Groups of blocks, such that those of one wave can be swept at the same time."""
@@ -119,6 +127,11 @@ class Tables:
             self.row[:, k] = sum(map(len, added)) + of_block
             added.append(table[:, _gathered(below, low.shape[1])] * low[k])
         self.low = np.ascontiguousarray(np.vstack(added))
+        self._landscape = None
+        if rates.fixations and len(self.high) == 1:
+            self.low[self.row[0]] *= rates.fixations.chances(space.rows(np.arange(space.size))).T
+        elif rates.fixations:
+            self._landscape = _Landscape.of(space, rates.fixations)
 
     def solve(self, p: Array, shift: complex) -> None:
         """The sweep, in place. At a shift of 0, a genotype that nothing leaves keeps its inflow."""
@@ -128,8 +141,14 @@ class Tables:
         blocks = self.space.blocks(p)
         shift = complex(shift) if p.dtype.kind == "c" else float(shift.real)
 
+        tables = self.high, self.row, self.low
+
         def sweep(part: Ints) -> None:
-            cube_kernels.sweep_blocks(part, self.high, self.row, self.low, shift, blocks)
+            if self._landscape:
+                own_bits = self.space.bits_of_a_tile
+                fixation_sweep.sweep_blocks(part, *tables, self._landscape, own_bits, shift, blocks)
+            else:
+                cube_kernels.sweep_blocks(part, *tables, shift, blocks)
 
         for wave in self.space.waves:
             list(in_threads(sweep, wave))
@@ -154,8 +173,63 @@ class Tables:
             leaving = self._rates.sum(axis=0)
             p *= np.where(leaving > 0, leaving, nothing)
             return
-        blocks = self.space.blocks(p)
-        cube_kernels.weigh_blocks(self.high, self.row, self.low, float(nothing), blocks)
+        tables, blocks = (self.high, self.row, self.low), self.space.blocks(p)
+        if self._landscape:
+            fixation_sweep.weigh_blocks(*tables, self._landscape, float(nothing), blocks)
+        else:
+            cube_kernels.weigh_blocks(*tables, float(nothing), blocks)
+
+
+class _Landscape(NamedTuple):
+    """`Fixations` in the layout of a cube.
+
+    `z_low` is the part of z that a position adds, `fall_low` is exp(−z_low), and `span` bounds it.
+    The residuals of block b are `first[b & mask]` up to the next: their `places` and `heights`.
+    Gaining variable k adds `steps[k]` to a genotype's number; each exit has a cube of its own.
+    """
+
+    gains: Floats
+    z_low: Floats
+    fall_low: Floats
+    span: Floats
+    weights: Floats
+    steps: Ints
+    mask: int
+    first: Ints
+    places: Ints
+    heights: Floats
+
+    @classmethod
+    def of(cls, space: Cube, fixations: Fixations) -> "_Landscape":
+        split, gains = space.low_bits, fixations.gains
+        z_low = gains[:split].T @ _carried(split)
+        fall_low = np.exp(-z_low.clip(-STEEPEST_FALL, STEEPEST_FALL))
+        smooth = gains, z_low, fall_low, abs(z_low).max(axis=1), fixations.weights
+        return cls(*smooth, *_residuals(space, fixations))
+
+
+def _residuals(space: Cube, fixations: Fixations) -> tuple[Ints, int, Ints, Ints, Floats]:
+    """The last five fields of a `_Landscape`."""
+    split, table, held = space.low_bits, fixations.residual, fixations.held
+    exits = fixations.of_variables[space.bits :][: len(space.scope.exits)]
+    # What each gene of the fitness adds to a genotype's number. The last entry is for all others.
+    adds, heights, numbers = np.zeros(len(held), np.intp), np.zeros(0), np.zeros(0, np.intp)
+    if table:
+        adds[fixations.of_free] = 1 << np.arange(space.bits)
+        adds[exits] = np.arange(1, len(exits) + 1) * space.size
+        adds[-1] = 0
+        rows, is_fixed = table.genotypes, adds[:-1] == 0
+        kept = (rows[:, is_fixed] == held[:-1][is_fixed]).all(axis=1)
+        kept &= rows[:, adds[:-1] >= space.size].sum(axis=1) <= 1
+        numbers, heights = rows[kept] @ adds[:-1], table.values[kept] - table.default
+    mask = int(adds[fixations.of_free].sum())
+    for bit in range(split):
+        if not mask >> bit & 1:  # A residual holds with and without a gene that is not in it.
+            numbers, heights = np.append(numbers, numbers | 1 << bit), np.tile(heights, 2)
+    order, blocks = np.argsort(numbers), (len(exits) + 1) * space.size >> split
+    first = np.append(0, np.bincount(numbers >> split, minlength=blocks).cumsum())
+    places = numbers[order] % (1 << split)
+    return adds[fixations.of_variables], mask >> split, first, places, heights[order]
 
 
 @cache

@@ -15,26 +15,38 @@ UNROLLED_BITS = 3
 
 
 @finite_kernel
-def _add_leaving(high: Array, row: Array, low: Array, block: int, terms: Array, out: Array) -> None:
+def add_leaving(high: Array, row: Array, low: Array, terms: Array, out: Array) -> None:
     """Add the total rate out of each genotype of a block. `terms` is room for their numbers."""
     count = 0
-    for k in range(high.shape[1]):
+    for k in range(len(high)):
         terms[count] = k
-        count += high[block, k] != 0
+        count += high[k] != 0
     for i in range(0, count - 3, 4):
         a, b, c, d = terms[i], terms[i + 1], terms[i + 2], terms[i + 3]
-        ha, hb, hc, hd = high[block, a], high[block, b], high[block, c], high[block, d]
-        ra, rb, rc, rd = row[block, a], row[block, b], row[block, c], row[block, d]
+        ha, hb, hc, hd = high[a], high[b], high[c], high[d]
+        ra, rb, rc, rd = row[a], row[b], row[c], row[d]
         for x in range(len(out)):
             out[x] += ha * low[ra, x] + hb * low[rb, x] + hc * low[rc, x] + hd * low[rd, x]
     for i in range(count - count % 4, count):
-        ha, ra = high[block, terms[i]], row[block, terms[i]]
+        ha, ra = high[terms[i]], row[terms[i]]
         for x in range(len(out)):
             out[x] += ha * low[ra, x]
 
 
 @finite_kernel
-def _solve_block(high: Array, row: Array, low: Array, inverse: Array, p: Array) -> None:
+def invert(leaving: Array, shift: complex, inverse: Array) -> None:
+    """1 / (leaving + the imaginary part of the shift), or 1 where that is 1 / 0."""
+    for x in range(len(leaving)):
+        if isinstance(shift, complex):
+            unit = 1 / (abs(leaving[x]) + abs(shift.imag))
+            real, imaginary = leaving[x] * unit, shift.imag * unit
+            inverse[x] = complex(real, -imaginary) * (unit / (real**2 + imaginary**2))
+        else:
+            inverse[x] = 1 / (leaving[x] + (leaving[x] == 0))
+
+
+@finite_kernel
+def solve_block(high: Array, row: Array, low: Array, inverse: Array, p: Array) -> None:
     """The sweep within one block: eight genotypes by hand, then a push of each finished half."""
     h0, h1, h2 = high[0], high[1], high[2]
     r0, r1, r2 = row[0], row[1], row[2]
@@ -79,14 +91,8 @@ def sweep_blocks(
         for x in range(width):
             leaving[x] = shift.real
             here[x] = p[block, x]
-        _add_leaving(high, row, low, block, terms, leaving)
-        for x in range(width):
-            if isinstance(shift, complex):
-                unit = 1 / (abs(leaving[x]) + abs(shift.imag))
-                real, imaginary = leaving[x] * unit, shift.imag * unit
-                inverse[x] = complex(real, -imaginary) * (unit / (real**2 + imaginary**2))
-            else:
-                inverse[x] = 1 / (leaving[x] + (leaving[x] == 0))
+        add_leaving(high[block], row[block], low, terms, leaving)
+        invert(leaving, shift, inverse)
         bit = 0
         while block >> bit:
             if block >> bit & 1:
@@ -95,7 +101,7 @@ def sweep_blocks(
                 for x in range(width):
                     here[x] += factor * low[table, x] * p[source, x]
             bit += 1
-        _solve_block(high[block], row[block], low, inverse, here)
+        solve_block(high[block], row[block], low, inverse, here)
         for x in range(width):
             p[block, x] = here[x]
 
@@ -107,7 +113,7 @@ def weigh_blocks(high: Array, row: Array, low: Array, nothing: float, p: Array) 
     total = np.empty(p.shape[1])
     for block in range(len(p)):
         total[:] = 0
-        _add_leaving(high, row, low, block, terms, total)
+        add_leaving(high[block], row[block], low, terms, total)
         for x in range(len(total)):
             p[block, x] *= total[x] + nothing * (total[x] == 0)
 

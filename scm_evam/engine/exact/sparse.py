@@ -155,7 +155,7 @@ def _closure(rates: Rates, seeds: Bools, most: float) -> Bools:
     """Everything that the seeds lead to. Rates are inherited, so a long chain stays cheap."""
     found, count = [seeds], len(seeds)
     seen = as_keys(seeds)
-    present, values = seeds, rates.at(seeds)
+    present, values = seeds, rates.products(seeds)
     lasting = [k for k in range(values.shape[1]) if rates.never_closes(k)]
     while values.any():
         # Genes that stay open can be gained in any combination.

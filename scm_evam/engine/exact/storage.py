@@ -12,7 +12,7 @@ from scm_evam.engine.machine import free_memory, size_text
 from scm_evam.engine.scope import Scope
 from scm_evam.model.errors import TooLargeError
 from scm_evam.model.genotypes import Bools, all_genotypes, distinct
-from scm_evam.model.mechanisms import Hazards, Mechanism, terms_of
+from scm_evam.model.mechanisms import Fixation, Hazards, Mechanism, terms_of
 from scm_evam.model.schedule import Phase
 
 Space = GenotypeList | Cube
@@ -25,6 +25,8 @@ _MOST_LISTED = 1 << 23
 # For each genotype and gene of a list: its bytes, and in the unit of `Budget` the work of finding
 # it, of taking it as one of all there are, and of one sweep.
 LISTED_BYTES, _FINDING_WORK, _COMPLETE_WORK, _STEP_WORK = 32, 24, 4, 0.2
+# A sweep of a cube that has rates of fixation takes so many times as long.
+_FIXATION_WORK = 2.5
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,8 @@ def space_for(scope: Scope, phases: Sequence[Phase], job: Job, budget: Budget) -
         work = size * len(mechanisms) * (_COMPLETE_WORK + job.sweeps * _STEP_WORK)
     else:
         tables = sum(_table_bytes(scope, mechanism) for mechanism in mechanisms)
-        needed, work = 8 * size * job.vectors + tables, size * job.sweeps + tables / 8
+        sweep = size * (_FIXATION_WORK if any(map(_fixation_in, mechanisms)) else 1)
+        needed, work = 8 * size * job.vectors + tables, sweep * job.sweeps + tables / 8
     all_fit = needed <= memory and work <= budget.work
     if not (all_fit and unrestricted):
         # Looking for the genotypes that can occur may cost a part of what taking them all would.
@@ -102,12 +105,21 @@ def listing(
 
 def _is_unrestricted(mechanism: Mechanism) -> bool:
     first = terms_of(mechanism)[0]
-    return type(first) is Hazards or not first.parents
+    return type(first) is Hazards or bool(_fixation_in(mechanism)) or not first.parents
+
+
+def _fixation_in(mechanism: Mechanism) -> Fixation | None:
+    """The mechanism's first term, if that is a rate of fixation that the engine sees into."""
+    first = terms_of(mechanism)[0]
+    return first if type(first) is Fixation and first.epistasis else None
 
 
 def _table_bytes(scope: Scope, mechanism: Mechanism) -> float:
     """What a mechanism's tables take in a cube, while they are made."""
-    opaque = (term for term in terms_of(mechanism) if type(term) is not Hazards)
+    terms = terms_of(mechanism)
+    if fixation := _fixation_in(mechanism):
+        terms = (*fixation.barriers, *terms[1:])
+    opaque = (term for term in terms if type(term) is not Hazards)
     bits = {scope.column.get(parent, 0) for term in opaque for parent in term.parents}
     high_parents = min(sum(bit >= LOW_BITS for bit in bits), 900)
     blocks = 2.0 ** (min(len(scope.free), 1000) - LOW_BITS)

@@ -132,18 +132,18 @@ class Runner(ABC):
         deadline = np.minimum(sampled, phase.ends)
         values = np.empty(left.shape)
         if phase.begins:
-            values[rows] = rates.at(present[rows])
+            values[rows] = rates.products(present[rows])
         elif len(rows):
-            values[:] = rates.at(present[rows[:1]])
+            values[:] = rates.products(present[rows[:1]])
         distance, toward = np.zeros(count, np.intp), np.zeros(present.shape[1], np.intp)
         if watching and self.watch:
             distance[rows] = (present[rows] != self.watch.focal).sum(axis=1)
             toward = np.where(self.watch.focal[0], -1, 1)
         pauses, ending = rates.watches.sum(axis=1) > 0, np.empty(count, np.intp)
-        racing = rows
+        racing, landscape = rows, rates.fixations and rates.fixations.landscape
         while len(racing):
             state = values, left, present, tumours.time, deadline
-            race.race(racing, *state, rates.effects, pauses, toward, distance, ending)
+            race.race(racing, *state, rates.effects, landscape, pauses, toward, distance, ending)
             racing = racing[ending[racing] >= 0]
             rates.refresh(values, present, racing, ending[racing])
         tumours.hit[rows] |= watching & (distance[rows] == 0)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from scm_evam.engine.exact.sweeps import Array
+from scm_evam.engine.fixation_kernels import slot_of, to_chances
 from scm_evam.engine.jit import kernel
 
 OUT_OF_TIME, SAMPLED = -1, -2
@@ -19,6 +20,7 @@ def race(
     time: Array,
     deadline: Array,
     effects: Array,
+    landscape: tuple[Array, ...] | None,
     pauses: Array,
     toward: Array,
     distance: Array,
@@ -29,16 +31,42 @@ def race(
 
     `rates` and `left`, the thresholds that are left, have one more column, for the observation.
     Gaining a gene adds its `toward` to the `distance` from a watched genotype, until that is 0.
+    With the `landscape` of `Fixations`, `rates` lack φ, which is worked out after each gain.
     """
     events = rates.shape[1]
     speed = np.empty(events)
+    if landscape is not None:
+        gains, words, steps, weights, slots, heights = landscape
+        # Whole vectors, since a loop over the rest would take as long as all of those.
+        z, fixing = np.empty(events), np.zeros(-(-events // 4) * 4)
     # Positive floats sort as their bits do. With the event's number in the lowest bits, finding
     # the winner is an integer maximum, which becomes vector instructions.
     bits = speed.view(np.int64)
     mask = (1 << int(np.log2(events) + 1)) - 1
     for row in rows:
-        rate, threshold = rates[row], left[row]
+        product, threshold = rates[row], left[row]
+        rate = product
+        if landscape is not None:
+            rate, key = fixing, words[-1]
+            for event in range(events):
+                z[event] = gains[-1, event]
+            for gene in range(events - 1):
+                if present[row, gene]:
+                    key += words[gene]
+                    for event in range(events):
+                        z[event] += gains[gene, event]
         while True:
+            if landscape is not None:
+                for event in range(events):
+                    rate[event] = z[event]
+                if len(slots):
+                    here = heights[slot_of(slots, key)]
+                    for event in range(events):
+                        there = heights[slot_of(slots, key + steps[event])]
+                        rate[event] += weights[event] * (there - here)
+                to_chances(rate)
+                for event in range(events):
+                    rate[event] *= product[event]
             for event in range(events):
                 speed[event] = rate[event] / threshold[event]
             best = 0
@@ -59,7 +87,11 @@ def race(
             if distance[row]:
                 distance[row] += toward[winner]
             for event in range(events):
-                rate[event] *= effects[winner, event]
+                product[event] *= effects[winner, event]
+            if landscape is not None:
+                key += words[winner]
+                for event in range(events):
+                    z[event] += gains[winner, event]
             if pauses[winner]:
                 ending[row] = winner
                 break

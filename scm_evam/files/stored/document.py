@@ -1,6 +1,7 @@
 """A whole model as a JSON document, and back. Version 2 added ensembles."""
 
 from contextlib import suppress
+from dataclasses import replace
 from difflib import get_close_matches
 from typing import Annotated, Any
 
@@ -10,12 +11,21 @@ from scm_evam.files.stored.families import FORMS
 from scm_evam.files.stored.forms import Form
 from scm_evam.files.stored.json_values import Amount, Object, converted
 from scm_evam.files.stored.layout import plain
-from scm_evam.files.stored.parts import CLOCKS, INTERVENTIONS, MECHANISMS, built, described
+from scm_evam.files.stored.parts import (
+    CLOCKS,
+    INTERVENTIONS,
+    LAW,
+    MECHANISMS,
+    built,
+    described,
+    law_from,
+)
 from scm_evam.files.tables.input_file import at
-from scm_evam.model.clocks import Stepped
+from scm_evam.model.clocks import Stepped, Timed
 from scm_evam.model.ensemble import Ensemble
 from scm_evam.model.errors import InputError, checked_choice
 from scm_evam.model.interventions import Scheduled
+from scm_evam.model.sampling_law import SamplingLaw
 from scm_evam.model.scm import SCM
 from scm_evam.model.walks import with_draws
 
@@ -63,12 +73,14 @@ def _untreated_document(model: SCM) -> Object:
 def _arguments(model: SCM) -> Object:
     """The constructor's arguments if they give this very model, and otherwise its mechanisms."""
     kinds = {type(model.natural[gene]) for gene in model.genes}
+    law = model.clock.sampling_law
     for form in FORMS.get(model.family, ()):
         if kinds == {form.stores} and form.build:
             # se.SCM lets any mechanisms and clock carry a family's name.
             with suppress(AttributeError, ValueError):
-                if form.build(**(arguments := form.arguments_of(model))) == model:
-                    return arguments
+                arguments = form.arguments_of(model)
+                if _sampled_by(law, form.build(**arguments)) == model:
+                    return arguments | ({"sampling_law": LAW.arguments_of(law)} if law else {})
     mechanisms = {}
     for variable, mechanism in model.natural.items():
         with at(f"the mechanism of {variable!r}"):
@@ -102,9 +114,18 @@ def _untreated(document: Object, other_keys: tuple[str, ...] = ()) -> SCM:
         raise InputError("the key 'family' is missing", "; is it misspelt?" if is_near else "")
     family = checked_choice(str(document["family"]).replace("-", ""), "the family", tuple(FORMS))
     form = max(FORMS[family], key=lambda form: len(document.keys() & form.types))
-    model = form.read(document, ("family", "info", *other_keys))
+    model = form.read(document, ("family", "info", "sampling_law", *other_keys))
+    model = _sampled_by(law_from(document.get("sampling_law")), model)
     info = converted(document, _Common).info
     return SCM(model.natural, model.clock, model.family, info) if info else model
+
+
+def _sampled_by(law: SamplingLaw | None, model: SCM) -> SCM:
+    if law is None:
+        return model
+    if not isinstance(model.clock, Timed):
+        raise InputError("sampling_law: only a model in continuous time can have one")
+    return SCM(model.natural, replace(model.clock, sampling_law=law), model.family)
 
 
 def _ensemble(members: list[Object], best: Object | None = None, **others: Any) -> Ensemble:

@@ -6,15 +6,17 @@ from typing import Any
 
 import numpy as np
 
+from scm_evam.files.stored import epistasis
 from scm_evam.files.stored.forms import Form
-from scm_evam.files.stored.json_values import ByName, Names, Number, Object, converted
+from scm_evam.files.stored.json_values import Amount, ByName, Names, Number, Object, converted
 from scm_evam.files.stored.parts import Logarithm, effects_of, entries_of, written_log
 from scm_evam.files.tables.input_file import at
 from scm_evam.model import families
+from scm_evam.model.clocks import Timed
 from scm_evam.model.errors import InputError
-from scm_evam.model.genotypes import FITNESS, as_labels, reading_order, require_known
+from scm_evam.model.genotypes import FITNESS, as_labels, checked_names, reading_order, require_known
 from scm_evam.model.landscapes import landscape
-from scm_evam.model.mechanisms import Hazards, Restriction, Selection, Table
+from scm_evam.model.mechanisms import Fixation, Hazards, Restriction, Selection, Table
 from scm_evam.model.scm import SCM
 from scm_evam.model.walks import Share, hypertraps_from_parameters
 
@@ -98,6 +100,18 @@ def _landscape_arguments(model: Any) -> Object:
     return {"genes": model.genes, "scale": scale, "fitness": entries}
 
 
+def _fitted_landscape(scales: dict[str, float], drift: float, **terms: Any) -> SCM:
+    fitness = epistasis.epistasis(**terms)
+    fixations = {g: Fixation(g, fitness, scales[g], drift) for g in checked_names(scales)}
+    return SCM({**fixations, FITNESS: fitness}, Timed(), "landscape")
+
+
+def _fitted_landscape_arguments(model: Any) -> Object:
+    scales = {gene: model.natural[gene].scale for gene in model.genes}
+    first = model.natural[model.genes[0]]
+    return {"scales": scales, "drift": first.drift} | epistasis.arguments_of(first.fitness)
+
+
 _THETA, _GENES = {"log_theta": Any}, {"genes": Names}
 _PARAMETERS = Form(
     Share,
@@ -113,6 +127,13 @@ _FITNESS_TABLE = Form(
     landscape,
     _landscape_arguments,
 )
+_EPISTASIS = Form(
+    Fixation,
+    {"scales": ByName[Amount], "drift": Amount} | epistasis.REQUIRED,
+    epistasis.OPTIONAL,
+    _fitted_landscape,
+    _fitted_landscape_arguments,
+)
 # The ways to write each family. A form serves a model whose genes all have the class it stores.
 FORMS = {
     "ot": [_dag(families.ot, "probabilities", {})],
@@ -123,5 +144,5 @@ FORMS = {
     "omhn": [Form(Hazards, _THETA | {"observation": _EFFECTS}, _GENES, _mhn, _mhn_arguments)],
     "hyperhmm": [_walk(families.hyperhmm)],
     "hypertraps": [_walk(families.hypertraps), _PARAMETERS],
-    "landscape": [_FITNESS_TABLE],
+    "landscape": [_FITNESS_TABLE, _EPISTASIS],
 }

@@ -6,17 +6,21 @@ from typing import Any, Literal
 
 import numpy as np
 
+from scm_evam.files.stored import epistasis
 from scm_evam.files.stored.forms import Form
 from scm_evam.files.stored.json_values import Amount, ByName, Names, Number, Object, converted
+from scm_evam.files.tables.input_file import at
 from scm_evam.model import interventions as operators
 from scm_evam.model import mechanisms as rules
 from scm_evam.model.clocks import Stepped, Timed, Untimed
 from scm_evam.model.errors import InputError, checked_choice
 from scm_evam.model.genotypes import as_condition, as_labels, as_rows, require_known
 from scm_evam.model.mechanisms import Mechanism
+from scm_evam.model.sampling_law import SamplingLaw
 from scm_evam.model.walks import Share, hypertraps_from_parameters
 
 When = Mapping[str, Any]
+_Law = Object | None
 # JSON has no infinity, so the logarithm of 0 is text.
 Logarithm = float | Literal["-inf"]
 
@@ -67,6 +71,15 @@ def _share(gene: str, genes: Names, order: int, parameters: list[float]) -> Mech
     return hypertraps_from_parameters(genes, parameters, order, None).natural[gene]
 
 
+def _timed(observation: Mechanism | None = None, sampling_law: _Law = None) -> Timed:
+    return Timed(observation, law_from(sampling_law))
+
+
+def law_from(stated: Any) -> SamplingLaw | None:
+    with at("sampling_law"):
+        return None if stated is None else LAW.read(converted(stated, dict), ())
+
+
 MECHANISMS = {
     "constant": Form(rules.Constant, {"state": Any}),
     "restriction": Form(
@@ -89,6 +102,16 @@ MECHANISMS = {
         lambda rule: {"parents": rule.parents, "values": entries_of(rule), "default": rule.default},
     ),
     "selection": Form(rules.Selection, {"gene": str, "fitness": Mechanism}, {"scale": Amount}),
+    "fixation": Form(
+        rules.Fixation, {"gene": str, "fitness": Mechanism}, {"scale": Amount, "drift": Amount}
+    ),
+    "epistasis": Form(
+        rules.Epistasis,
+        epistasis.REQUIRED,
+        epistasis.OPTIONAL,
+        epistasis.epistasis,
+        epistasis.arguments_of,
+    ),
     "survival": Form(rules.Survival, {"gene": str, "fitness": Mechanism}),
     "share": Form(
         Share, {"gene": str, "genes": Names, "order": Any, "parameters": list[Number]}, {}, _share
@@ -121,8 +144,9 @@ INTERVENTIONS: dict[str, Form] = {
         arguments=lambda chance: {"p": chance.p, "intervention": described(chance.intervention)},
     ),
 }
+LAW = Form(SamplingLaw, {}, {"shares": list[Amount], "means": list[Amount], "stages": int})
 CLOCKS = {
-    "timed": Form(Timed, {}, {"observation": Mechanism | None}),
+    "timed": Form(Timed, {}, {"observation": Mechanism | None, "sampling_law": _Law}, _timed),
     "stepped": Form(Stepped, {}, {"step_weights": list[Amount] | None}),
     "untimed": Form(Untimed, {}),
 }
@@ -135,4 +159,5 @@ _WRITERS: dict[Any, Callable[[Any], Any]] = {
     Mechanism | None: described,
     tuple[Mechanism, ...]: lambda several: [described(one) for one in several],
     When: dict,
+    _Law: LAW.arguments_of,
 }

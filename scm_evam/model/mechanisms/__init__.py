@@ -8,6 +8,7 @@ from scm_evam.model.mechanisms.base import (
     left_side,
     propensities,
 )
+from scm_evam.model.mechanisms.epistasis import Epistasis, Fixation, threats_of
 from scm_evam.model.mechanisms.factors import Factor, Scaled, terms_of, written
 from scm_evam.model.mechanisms.fitness import Selection, Survival
 from scm_evam.model.mechanisms.hazards import LARGEST_LOG_RATE, LOG_ZERO, Hazards
@@ -18,7 +19,9 @@ __all__ = [
     "LARGEST_LOG_RATE",
     "LOG_ZERO",
     "Constant",
+    "Epistasis",
     "Factor",
+    "Fixation",
     "Formula",
     "Hazards",
     "Mechanism",
@@ -31,5 +34,6 @@ __all__ = [
     "left_side",
     "propensities",
     "terms_of",
+    "threats_of",
     "written",
 ]
