@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test check benchmarks
+.PHONY: demo test check reference benchmarks
 
 demo: .venv/all
 	$(BIN)/scm-evam rank
@@ -16,6 +16,9 @@ check: .venv/dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+reference: .venv/dev
+	$(BIN)/python docs/reference.py
 
 benchmarks: .venv/dev
 	$(BIN)/python benchmarks/run.py

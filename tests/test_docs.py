@@ -1,4 +1,7 @@
-"""Every example in the README and the manual runs, and prints what is shown."""
+"""Every example in the README and the manual runs, and prints what is shown.
+
+The public names have whole docstrings, and the reference is made from them.
+"""
 
 import doctest
 import os
@@ -9,13 +12,24 @@ import sys
 from pathlib import Path
 
 import pytest
+from numpydoc.validate import validate
 
 import scm_evam as se
+from docs import reference
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
 pages = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+DOCUMENTED = [
+    one
+    for path, thing in reference.public_names()
+    if path not in reference.CONSTANTS
+    for one in (path, *dict(reference.documented_methods(path, thing)))
+]
+# numpydoc's rules that we do not follow: the summary on a line below the quotes, and an Extended
+# Summary, See Also and Examples everywhere.
+WAIVED = {"GL01", "ES01", "SA01", "EX01"}
 
 
 def run_commands(block):
@@ -67,7 +81,13 @@ def test_links_and_named_tests_exist(page):
         assert f"def {name}(" in (ROOT / "tests" / file).read_text("utf-8"), name
 
 
-def test_the_reference_has_every_public_name():
-    reference = (ROOT / "docs/api.md").read_text("utf-8")
-    assert [name for name in se.__all__ if not re.search(rf"`{name}\b", reference)] == []
-    assert all(getattr(se, name).__doc__ for name in se.__all__)
+@pytest.mark.parametrize("path", DOCUMENTED)
+def test_the_docstring_passes_numpydoc(path):
+    errors = [error for error in validate(path)["errors"] if error[0] not in WAIVED]
+    if path == "scm_evam.Mechanism":  # Python gives every Protocol the signature (*args, **kwargs).
+        errors = [error for error in errors if error[0] != "PR01"]
+    assert errors == []
+
+
+def test_the_reference_is_up_to_date():
+    assert reference.PAGE.read_text("utf-8") == reference.page(), "run `make reference`"
