@@ -45,7 +45,8 @@ def run_commands(block):
             stderr=subprocess.STDOUT,
         )
         printed = re.sub(r"Compiling for this machine.*\n", "", run.stdout)
-        assert run.returncode == (2 if "error:" in shown else 0), f"{command}\n{printed}"
+        status = 2 if re.search("^error:", shown, re.M) else 0
+        assert run.returncode == status, f"{command}\n{printed}"
         assert doctest.OutputChecker().check_output(shown, printed, FLAGS), f"{command}\n{printed}"
 
 

@@ -293,7 +293,7 @@ def assert_resumes_to(whole):
         "tasks are in out.json.tasks already"
         in subprocess.run(command, capture_output=True, text=True, check=True).stderr
     )
-    written = pd.DataFrame(json.loads(Path("out.json").read_text()))
+    written = pd.DataFrame(json.loads(Path("out.json").read_text())).astype(whole.dtypes)
     pd.testing.assert_frame_equal(written, whole, check_exact=True)
 
 
@@ -324,5 +324,5 @@ def test_a_dask_cluster_gives_the_same_results_even_if_it_loses_a_worker(whole):
         with started("--scheduler", address) as process:
             os.kill(worker, signal.SIGKILL)
             assert process.wait() == 0, process.stderr.read()
-    written = pd.DataFrame(json.loads(Path("out.json").read_text()))
+    written = pd.DataFrame(json.loads(Path("out.json").read_text())).astype(whole.dtypes)
     pd.testing.assert_frame_equal(written, whole, check_exact=True)

@@ -93,6 +93,13 @@ def test_a_gene_that_the_model_lacks_is_never_gained_and_its_kill_does_nothing()
     assert rows["regret"].tolist()[0] == pytest.approx((1 - 1 / 3) / 2)
 
 
+def test_a_gene_that_is_held_at_0_scores_as_one_that_the_model_lacks():
+    truth, lacking = independent(A=1, B=2, C=3, D=4), independent(A=1, B=2, D=4)
+    held = se.SCM({**lacking.natural, "C": se.Constant(0)}, se.Timed())
+    scores = (se.score(truth, model, sizes=[1, 2], details=True) for model in (held, lacking))
+    pd.testing.assert_frame_equal(*scores)
+
+
 def test_where_the_truth_ties_all_targets_nothing_is_left():
     line = se.cbn({"A": [], "B": ["A"], "C": ["B"]}, {"A": 1, "B": 1, "C": 1})
     scores = se.score(line, independent(A=3, B=2, C=1), sizes=[1, 2])
