@@ -85,7 +85,7 @@ def _fitted(cohort: Cohort, method: str, seed: int, refits: int) -> SCM:
     options = {name: value for name, value in _OPTIONS.items() if name in options_of(method)}
     if refits and "members" not in options_of(method):
         return refitted(cohort, method, refits, seed, options, workers=1)
-    return fit_cohort(cohort, method, seed, options, draws=False)
+    return fit_cohort(cohort, method, seed, options, draws=False, checked=False)
 
 
 def _seed(*parts: object) -> int:
