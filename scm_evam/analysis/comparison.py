@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from scm_evam.analysis.computation import DRAWS, Computation
-from scm_evam.analysis.probabilities import exact_frequencies, require_possible
+from scm_evam.analysis.members import member_count
+from scm_evam.analysis.probabilities import exact_frequencies
 from scm_evam.analysis.results import COMPARED, Comparison
 from scm_evam.analysis.samples import simulated
 from scm_evam.engine.distribution import Distribution
@@ -66,7 +67,8 @@ def compare(
         A row for each genotype, with its frequency at `baseline`, after the `do`, and
         `conditioned` on the absence. If they are simulated, each column has its standard error.
         ``attrs["marginals"]`` has the same columns for each gene, ``attrs["exact"]`` says whether
-        the table is exact, and ``attrs["complete"]`` whether it has all its rows.
+        the table is exact, ``attrs["complete"]`` whether it has all its rows, and
+        ``attrs["members"]`` how many models it is the mean of.
 
     Raises
     ------
@@ -106,7 +108,6 @@ def comparison_of(
         return [simulated(one, computation.draws, computation.seed, time, start) for one in models]
 
     baseline, treated = computation.run(exactly, by_simulation)
-    require_possible(absent, baseline.probability(absent), baseline.draws)
     columns = dict(zip(COMPARED, (baseline, treated, baseline.given(absent)), strict=True))
     if top is None and baseline.occupied > MOST_ROWS:
         top = 100_000
@@ -124,5 +125,11 @@ def comparison_of(
             table[f"{name}_standard_error"] = column.errors_of(table[name].to_numpy())
     marginals = pd.DataFrame({name: column.marginals() for name, column in columns.items()})
     return Comparison(
-        table, marginals, tuple(absent), bool(model.interventions), baseline.exact, complete
+        table,
+        marginals,
+        tuple(absent),
+        bool(model.interventions),
+        baseline.exact,
+        complete,
+        member_count(model),
     )

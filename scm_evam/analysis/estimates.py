@@ -1,12 +1,15 @@
 """An objective's value under each treatment, for every member of a model."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from scm_evam.analysis.ancestry import deciding_extinction
 from scm_evam.analysis.computation import DRAWS, Computation
 from scm_evam.analysis.effects import Values, exact_extinction, exact_values
+from scm_evam.analysis.member_noise import MemberNoise, Stream
 from scm_evam.analysis.members import member_budget, member_count, weighted
 from scm_evam.analysis.objectives import Objective, objective_of
 from scm_evam.analysis.question import KINDS, Question
@@ -60,12 +63,15 @@ def estimated(
     computation, n = _for_one_member(model, computation)
     weights, families = [], []
     values, noise = np.zeros((2, count, len(targets)))
-    own, extinct, value_variance = np.zeros((3, len(targets)))
-    mortal, draws, variance = False, 0, np.zeros((1, 1))
+    own, extinct = np.zeros((2, len(targets)))
+    mortal, draws, errors, streams = False, 0, _Errors(len(targets)), MemberNoise(rng)
     for row, (weight, member) in enumerate(weighted(model)):
         start = start_row(member, question.start)
         treatments = Treatments(member, targets, start, KINDS[question.kind], question.moment)
-        query = _Query(treatments, _sampling(member, objective, question), computation, n, rng)
+        stream_of = streams.of if count > 1 else lambda _: Stream(rng)
+        query = _Query(
+            treatments, _sampling(member, objective, question), computation, n, stream_of
+        )
         found = query.values(objective, at_once=count > 1)
         weights.append(weight)
         families.append(member.title)
@@ -76,12 +82,12 @@ def estimated(
             mortal = True
             extinct += weight * (query.extinct() if found.extinct is None else found.extinct)
         if found.scores is not None:
-            tumours, differences = found.scores.shape[1], _variances(found.scores)
-            draws, noise[row] = draws + tumours, differences[0]
-            # As if one more tumour differed by 1: seeing no difference does not rule one out.
-            variance = variance + weight**2 * (differences + 1 / tumours**2)
-            value_variance += weight**2 * found.scores.var(axis=1) / tumours
-    np.fill_diagonal(variance, 0)
+            draws += found.scores.shape[1]
+            noise[row] = (found.scores - found.scores[0]).var(axis=1, ddof=1) / found.scores.shape[
+                1
+            ]
+            errors.add(weight, found.scores, streams.seed)
+    errors.settle()
     return Estimates(
         np.array(weights),
         np.array(families, dtype=object),
@@ -90,8 +96,8 @@ def estimated(
         own=None if objective.gene_scores is None else own,
         extinct=extinct.clip(max=1) if mortal else None,
         draws=draws or None,
-        errors=np.sqrt(variance) if draws else None,
-        value_errors=np.sqrt(value_variance),
+        errors=np.sqrt(errors.of_differences) if draws else None,
+        value_errors=np.sqrt(errors.of_values),
     )
 
 
@@ -124,6 +130,31 @@ def _can_go_extinct(treatments: Treatments) -> bool:
     return any(can_go_extinct(model, treatments.start) for model in treatments.models)
 
 
+class _Errors:
+    """The variances of the mean. Members that met the same noise count as one simulation."""
+
+    def __init__(self, treatments: int) -> None:
+        self.of_differences, self.of_values = np.zeros((1, 1)), np.zeros(treatments)
+        self._seed, self._weight, self._scores = 0, 0.0, np.zeros((0, 0))
+
+    def add(self, weight: float, scores: Floats, seed: int) -> None:
+        scores *= weight
+        if (seed, scores.shape) == (self._seed, self._scores.shape):
+            scores += self._scores
+        else:
+            self.settle()
+        self._seed, self._weight, self._scores = seed, self._weight + weight, scores
+
+    def settle(self) -> None:
+        if tumours := self._scores.shape[1]:
+            # As if one more tumour differed by 1: seeing no difference does not rule one out.
+            unseen = (self._weight / tumours) ** 2
+            self.of_differences = self.of_differences + _variances(self._scores) + unseen
+            np.fill_diagonal(self.of_differences, 0)
+            self.of_values += self._scores.var(axis=1) / tumours
+        self._weight, self._scores = 0.0, np.zeros((0, 0))
+
+
 def _variances(scores: Floats) -> Floats:
     """The variance of the mean difference between each two treatments."""
     covariance = np.atleast_2d(np.cov(scores - scores[0]))
@@ -139,7 +170,7 @@ class _Query:
     sampling: Sampling
     computation: Computation
     n: int | Affordable
-    rng: np.random.Generator
+    stream_of: Callable[[SCM], Stream]
 
     def values(self, objective: Objective, at_once: bool) -> Values:
         return self.computation.run(
@@ -163,4 +194,8 @@ class _Query:
         )
 
     def _simulated(self, objective: Objective) -> Values:
-        return simulated_values(self.treatments, objective, self.sampling, self.n, self.rng)
+        return simulated_values(self.treatments, objective, self.sampling, self.n, self._stream)
+
+    @cached_property
+    def _stream(self) -> Stream:
+        return self.stream_of(self.treatments.model)

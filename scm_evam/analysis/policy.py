@@ -7,7 +7,7 @@ import pandas as pd
 
 from scm_evam.analysis.objectives import Objective, objective_of
 from scm_evam.analysis.ranking import rank
-from scm_evam.engine.exact.chain import require_model
+from scm_evam.engine.exact.chain import Chain, require_model
 from scm_evam.engine.exact.control import Control
 from scm_evam.engine.exact.storage import NO_BUDGET, Job, space_for
 from scm_evam.engine.moves import first_genotype, start_row
@@ -16,6 +16,8 @@ from scm_evam.model.errors import InputError, checked_count
 from scm_evam.model.genotypes import NO_TARGET, Genotype, as_labels
 from scm_evam.model.interventions import OBSERVATION, Policy
 from scm_evam.model.mechanisms import Table
+from scm_evam.model.refusals import ROUNDING
+from scm_evam.model.sampling_law import EXPONENTIAL
 from scm_evam.model.scm import SCM
 
 
@@ -30,7 +32,11 @@ def best_policy(
 ) -> "BestPolicy":
     """Find the best treatment that blocks one gene at a time, chosen anew for each genotype.
 
-    It is found by one backward sweep, for a timed model under its own sampling.
+    It is found by one backward sweep, for a timed model under its own sampling. Under a sampling
+    law other than an exponential one, a genotype also hints at the time that is left, and no sweep
+    gives the best policy. The policy is then the best one for an exponential time of the same mean,
+    or else the best fixed target if that does better. Its value is exact under the model's own law,
+    but the numbers in its table are those of the exponential time.
 
     Parameters
     ----------
@@ -82,7 +88,10 @@ def best_policy(
 
 
 class BestPolicy:
-    """`value` is the objective under the policy, and `intervention` the policy itself."""
+    """`value` is the objective under the policy, and `intervention` the policy itself.
+
+    `is_optimal` is False where a sampling law leaves room for a better policy.
+    """
 
     def __init__(
         self, model: SCM, goal: Objective, targets: Genotype | None, start: Genotype | None
@@ -99,7 +108,8 @@ class BestPolicy:
         self._terms = (*scope.free, *scope.exits)
         self._targets = [gene for gene in goal.targets(targets) if gene in self._terms]
         blockable = np.array([gene in self._targets for gene in self._terms], dtype=bool)
-        sampled = np.full(space.size, 0.0 if goal.counts_hits else 1.0)
+        law = model.clock.sampling_law or EXPONENTIAL
+        sampled = np.full(space.size, 0.0 if goal.counts_hits else 1 / law.mean)
         if phases[0].observation:
             space.weigh(sampled, phases[0].observation, OBSERVATION)
         cost = goal.scores_in(space)
@@ -107,6 +117,29 @@ class BestPolicy:
         cost *= goal.sign
         self._control = Control(space, Rates.of(scope, phases[0]), blockable, sampled, end, cost)
         self.value = goal.sign * float(cost[space.find(scope.first)[0]]) + 0.0  # Never -0.0.
+        self.is_optimal = goal.counts_hits or law.stages == len(law.classes) == 1
+        self._is_fixed = False
+        if not self.is_optimal:
+            self.value = self._true_value()
+            if (
+                self._targets
+                and goal.sign * (self.value - self.fixed_value) > ROUNDING * self.value
+            ):
+                self._block_throughout(self.fixed_target)
+                self.value = self.fixed_value
+
+    def _true_value(self) -> float:
+        treated, sole = self.model.intervene(self.intervention), self._goal.sole_genotype
+        chain = Chain(treated, start_row(treated, self._start))
+        return float(self._goal.mean((chain if sole is None else chain.below(sole)).frequencies()))
+
+    def _block_throughout(self, target: str) -> None:
+        self._is_fixed, self._control.blocked[:], self._control.saving[:] = True, -1, 0
+        if target != NO_TARGET:
+            genotypes = self._space.rows(np.arange(self._space.size))
+            carriers = self._space.scope.columns(genotypes, [target])[:, 0]
+            self._control.blocked[~carriers] = self._terms.index(target)
+        del self.intervention
 
     @cached_property
     def intervention(self) -> Policy:
@@ -183,13 +216,25 @@ class BestPolicy:
         return pd.DataFrame(columns, pd.Index(labels, name="genotype"))
 
     def summary(self) -> str:
-        """Two sentences that set the policy beside no treatment and the best fixed target."""
+        """A few sentences that set the policy beside no treatment and the best fixed target."""
         untreated = self.fixed.loc[NO_TARGET, "value"]
-        return (
+        summary = (
             f"The {self._goal.description} is {untreated:.4g} untreated, "
             f"and {self.value:.4g} under this policy.\n"
             f"The best fixed target, {self.fixed_target}, gives {self.fixed_value:.4g}."
         )
+        if self.is_optimal:
+            return summary
+        origin = "The policy is the best one for an exponential time of sampling of the same mean."
+        if self._is_fixed:
+            origin = (
+                "The policy is that fixed target, since the best policy for an exponential time of "
+                "sampling does worse."
+            )
+        return (
+            f"{summary}\n{origin}\nIts value is exact under this model's own sampling law, under "
+            "which a better policy may exist."
+        )
 
     def __repr__(self) -> str:
-        return f"{self.summary()}\n{self.table()}"
+        return self.summary() if self._is_fixed else f"{self.summary()}\n{self.table()}"

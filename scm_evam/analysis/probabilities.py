@@ -10,12 +10,11 @@ from scm_evam.analysis.ancestry import Ancestry
 from scm_evam.analysis.computation import DRAWS, Computation
 from scm_evam.analysis.members import member_budget, mixture, weighted
 from scm_evam.analysis.samples import simulated
-from scm_evam.engine.distribution import Distribution
+from scm_evam.engine.distribution import Distribution, require_possible
 from scm_evam.engine.exact.chain import Chain, require_model
 from scm_evam.engine.exact.storage import Budget
 from scm_evam.engine.moves import start_row
 from scm_evam.engine.simulation.noise import Seed
-from scm_evam.model.errors import InputError, Parameter
 from scm_evam.model.genotypes import (
     Bools,
     Floats,
@@ -234,20 +233,6 @@ def probability(
 def likelihood(model: SCM, genotype: Bools, start: Genotype | None) -> float:
     """The frequency of one row under one plain model's own sampling."""
     return float(_chain(model, start).below(genotype).frequencies().at(genotype)[0])
-
-
-def require_possible(given: States, share: float, draws: int | None) -> None:
-    """Refuse a condition that no tumour meets."""
-    if share > 0:
-        return
-    condition = ", ".join(f"{gene} = {state}" for gene, state in given.items())
-    if draws:
-        raise InputError(
-            f"cannot condition on {condition}: none of {draws:,} simulated tumours matches it; "
-            "raise ",
-            Parameter("n"),
-        )
-    raise InputError(f"cannot condition on {condition}: it has probability 0")
 
 
 def _chain(model: SCM, start: Genotype | None) -> Chain:

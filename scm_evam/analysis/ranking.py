@@ -14,12 +14,15 @@ from scm_evam.analysis.ties import ranks
 from scm_evam.engine.exact.chain import require_model
 from scm_evam.engine.simulation.noise import Seed
 from scm_evam.model.ensemble import Ensemble
+from scm_evam.model.errors import InputError, Parameter
 from scm_evam.model.fit_record import FitRecord
 from scm_evam.model.genotypes import NO_TARGET, Bools, Genotype, as_labels, as_rows
 from scm_evam.model.sampling_times import Time
 from scm_evam.model.scm import SCM
 
 Columns = dict[str, np.ndarray]
+
+_LEAST_VALUE = 1e-300
 
 
 def rank(
@@ -98,7 +101,8 @@ def rank(
     ------
     InputError
         If a gene is unknown or an option has no meaning, such as `time` for the objective
-        "genotype", which does not depend on when tumours are sampled.
+        "genotype", which does not depend on when tumours are sampled. Also if at the given
+        `time` every value is below 1e-300.
     TooLargeError
         If there are over 10,000 targets, or the answer would not fit in memory.
 
@@ -119,6 +123,15 @@ def rank_targets(model: SCM, question: Question, computation: Computation) -> Ra
     targets = as_rows([(), *question.combinations(objective, model.interventions)], genes)
     labels = [NO_TARGET, *as_labels(targets[1:], genes)]
     estimates = estimated(model, objective, targets, question, computation)
+    # A value that is 0 for want of a way to it is also 0 under the model's own sampling.
+    if model.clock.has_rates and np.any(question.time) and _are_all_nothing(estimates):
+        usual = estimated(model, objective, targets, replace(question, time=None), computation)
+        if not _are_all_nothing(usual):
+            raise InputError(
+                f"the {objective.description} is below {_LEAST_VALUE:g} under every target, too "
+                "small to rank them by; give another ",
+                Parameter("time"),
+            )
     columns = _columns(estimates, objective.sign)
     if isinstance(model, Ensemble):
         columns |= _spread(estimates, columns, objective.sign)
@@ -146,23 +159,31 @@ def rank_targets(model: SCM, question: Question, computation: Computation) -> Ra
     )
     if not isinstance(model, Ensemble):
         return ranking
-    uncertainty = str(model.info.get("uncertainty", "ensemble"))
-    return _with_families(ranking, uncertainty, estimates, labels, objective.sign)
+    return _with_families(ranking, model, estimates, labels, objective.sign)
+
+
+def _are_all_nothing(estimates: Estimates) -> bool:
+    return estimates.draws is None and bool(np.abs(estimates.mean).max() < _LEAST_VALUE)
 
 
 def _with_families(
-    ranking: Ranking, uncertainty: str, estimates: Estimates, labels: list[str], sign: int
+    ranking: Ranking, model: SCM, estimates: Estimates, labels: list[str], sign: int
 ) -> Ranking:
     """The ranking, with what only an ensemble can tell."""
     effects = verdict.effects_of(estimates.values)
     means = verdict.family_means(effects, estimates.noise, estimates.weights, estimates.families)
     disputed = verdict.disagreements(means, sign, np.isin(labels, ranking.contenders), labels)
+    uncertainty = str(model.info.get("uncertainty", "ensemble"))
+    # The refits of a HyperTraPS model stand for its posterior, and are checked as its draws are.
+    are_draws = uncertainty == "posterior" or (
+        uncertainty == "bootstrap" and model.family == "hypertraps"
+    )
     place = ranking.table.index.get_loc
     return replace(
         ranking,
         uncertainty=uncertainty,
         replicates=len(effects),
-        r_hat=verdict.largest_r_hat(effects) if uncertainty == "posterior" else None,
+        r_hat=verdict.largest_r_hat(effects) if are_draws else None,
         support={family: weight for family, (weight, _, _) in means.items()},
         family_effects={
             family: dict(zip(labels, mean.tolist(), strict=True))

@@ -104,6 +104,7 @@ class Comparison:
     """`table` has a row for each genotype, and `marginals` the same columns for each gene.
 
     `genes` are those that were set to 0. `complete` is False if only the likeliest rows were kept.
+    `members` is the number of models that the frequencies are the weighted mean of.
     """
 
     table: pd.DataFrame
@@ -112,6 +113,7 @@ class Comparison:
     treated: bool = False
     exact: bool = True
     complete: bool = True
+    members: int = 1
 
     def to_frame(self) -> pd.DataFrame:
         """The table, with the other fields as plain data in its `attrs`."""

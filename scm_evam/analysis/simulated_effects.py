@@ -7,10 +7,11 @@ import numpy as np
 
 from scm_evam.analysis.computation import DRAWS
 from scm_evam.analysis.effects import Values
+from scm_evam.analysis.member_noise import Stream
 from scm_evam.analysis.objectives import Objective
 from scm_evam.analysis.treatments import Treatments
 from scm_evam.engine.machine import in_threads, progress, require_memory
-from scm_evam.engine.simulation.noise import noise_width, prior_noise, renewed
+from scm_evam.engine.simulation.noise import Noise, noise_width, prior_noise, renewed
 from scm_evam.engine.simulation.simulator import Simulator, Tumours, Watch
 from scm_evam.model.errors import Message, Parameter
 from scm_evam.model.genotypes import Floats, Ints
@@ -36,15 +37,22 @@ def simulated_values(
     objective: Objective,
     sampling: Sampling,
     n: int | Affordable,
-    rng: np.random.Generator,
+    stream: Stream,
 ) -> Values:
     """Every treatment meets the same tumours, so that effects are known better than values."""
     model, count, watch = treatments.model, len(treatments), None
     if objective.counts_hits:
         watch, sampling = Watch(objective.focal, treatments.at), _outlasting(treatments)
     baseline, width = Simulator(model, treatments.start, watch), noise_width(model, sampling)
+
+    def drawn(size: int) -> Noise:
+        noise = prior_noise(model, size, stream.rng, sampling)
+        if stream.places is not None:
+            noise.genes[..., : len(model.genes)] = noise.genes[..., stream.places]
+        return noise
+
     if isinstance(n, Affordable):
-        pilot = baseline.run(prior_noise(model, _PILOT_DRAWS, rng, sampling))
+        pilot = baseline.run(drawn(_PILOT_DRAWS))
         affordable = int(n.work / _work_of_a_tumour(pilot, treatments))
         n = max(min(affordable, _MOST_NOISE // width, n.most), _FEWEST_DRAWS)
     require_memory(
@@ -52,10 +60,10 @@ def simulated_values(
         f"simulating {n:,} tumours for each target",
         Message("lower ", Parameter("n")),
     )
-    noise = prior_noise(model, n, rng, sampling)
+    noise = drawn(n)
     if not treatments.only_block:
-        for treated in filter(renewed, treatments.models):
-            noise = noise.extended(treated, rng)
+        for treated in sorted(filter(renewed, treatments.models), key=renewed):
+            noise = noise.extended(treated, stream.rng)
     before = baseline.run(noise)
     scores = np.tile(_scores(before, objective), (count, 1))
     carriers = np.tile(before.present.sum(axis=0), (count, 1))

@@ -218,19 +218,8 @@ class Distribution(Mapping[str, float]):
     def share_of(self, condition: Mapping[str, int]) -> float:
         """The probability of a condition. Raises InputError if it is too small to condition on."""
         share = self.probability(condition)
-        if share >= _LEAST_CONDITION:
-            return share
-        states = ", ".join(f"{gene} = {state}" for gene, state in as_condition(condition, "given"))
-        if self.draws:
-            raise InputError(
-                f"cannot condition on {states}: none of {self.draws:,} simulated tumours matches "
-                "it; raise ",
-                Parameter("n"),
-            )
-        raise InputError(
-            f"cannot condition on {states}: it has probability 0, or one below "
-            f"{_LEAST_CONDITION:g}, where a computer's numbers end"
-        )
+        require_possible(condition, share, self.draws)
+        return share
 
     def _require_frequencies(self, what: str) -> None:
         if self.name == HITTING:
@@ -411,3 +400,19 @@ def _highest_positions(values: Floats, count: int, chunk: int = 1 << 22) -> np.n
         if len(best) > count:
             best = best[np.argpartition(values[best], -count)[-count:]]
     return best
+
+
+def require_possible(condition: Mapping[str, int], share: float, draws: int | None) -> None:
+    """Refuse a condition whose `share` of the tumours is too small to divide by."""
+    if share >= _LEAST_CONDITION:
+        return
+    states = ", ".join(f"{gene} = {state}" for gene, state in as_condition(condition, "given"))
+    if draws:
+        raise InputError(
+            f"cannot condition on {states}: none of {draws:,} simulated tumours matches it; raise ",
+            Parameter("n"),
+        )
+    raise InputError(
+        f"cannot condition on {states}: it has probability 0, or one below "
+        f"{_LEAST_CONDITION:g}, where a computer's numbers end"
+    )

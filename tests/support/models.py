@@ -8,7 +8,11 @@ import pandas as pd
 import scm_evam as se
 from scm_evam.model.walks import hypertraps_from_parameters
 
-TIMED = ["cbn", "hesbcn", "mhn", "omhn", "landscape"]
+TIMED = ["cbn", "hesbcn", "mhn", "omhn", "landscape", "mhn in classes", "hesbcn in stages"]
+LAWS = {
+    "classes": se.SamplingLaw([0.85, 0.15], [0.4, 4.4]),
+    "stages": se.SamplingLaw([0.3, 0.7], [2.0, 0.5], 3),
+}
 STEPPED = ["hyperhmm", "hypertraps"]
 UNTIMED = ["ot", "oncobn"]
 FAMILIES = TIMED + STEPPED + UNTIMED
@@ -42,7 +46,14 @@ def random_mhn(genes, rng, observed=False, density=1.0):
     return se.mhn(log_theta, pd.Series(effects, index=genes) if observed else None)
 
 
+def sampled_by(model, law):
+    return se.SCM(model.natural, se.Timed(sampling_law=law), model.family)
+
+
 def random_model(family, count, seed):
+    family, _, law = family.partition(" in ")
+    if law:
+        return sampled_by(random_model(family, count, seed), LAWS[law])
     rng = np.random.default_rng(seed)
     genes = names(count)
     if family in ("mhn", "omhn"):

@@ -62,6 +62,9 @@ class Regime:
             return 0.0
         if isinstance(setter, se.Replace):
             q = value_of(setter.mechanism, x)
+        elif hasattr(natural, "drift"):
+            s = math.log(self.fitness(x | {gene}) / self.fitness(x))
+            q = natural.scale * (s / -math.expm1(-s / natural.drift) if s else natural.drift)
         elif "fitness" in self.model.natural:
             q = natural.scale * max(0, self.fitness(x | {gene}) / self.fitness(x) - 1)
         else:
@@ -128,6 +131,8 @@ class Reference:
         if self.stepped:
             weights = self.model.clock.step_weights
             return self.labelled(sum(w * self.at_time(v) for v, w in enumerate(weights)))
+        if self.model.clock.sampling_law:
+            return self.labelled(self.under_law(self.model.clock.sampling_law))
         return self.labelled(self.at_observation())
 
     def at_time(self, time):
@@ -152,6 +157,20 @@ class Reference:
                 p, leaking = p @ move, q - np.diag(s)
                 later = 0 * p if ends == math.inf else p @ expm(leaking * (ends - begins))
                 total, p = total + weight * s * np.linalg.solve(-leaking.T, p - later), later
+        return total
+
+    def under_law(self, law):
+        """One chain over the stage and the genotype. The genotype stays after the last stage."""
+        total, size, waiting = 0, len(self.states), np.diag([1.0] * law.stages + [0])
+        for share, mean in zip(law.shares, law.means, strict=True):
+            ticks = np.kron(np.eye(len(waiting), k=1) - waiting, np.eye(size)) * law.stages / mean
+            over = np.kron(np.eye(len(waiting)) - waiting, np.eye(size))
+            for weight, phases in self.branches():
+                p = np.append(self.start, np.zeros(law.stages * size))
+                for begins, ends, move, q in phases:
+                    p, q = p @ (np.kron(waiting, move) + over), np.kron(waiting, q) + ticks
+                    p = p @ (absorbed(q) if ends == math.inf else self.carry(q, ends - begins))
+                total = total + share * weight * p[-size:]
         return total
 
     def untimed(self):

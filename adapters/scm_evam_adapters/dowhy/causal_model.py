@@ -10,7 +10,14 @@ from dowhy.gcm.causal_mechanisms import StochasticModel
 from dowhy.gcm.causal_models import CAUSAL_MECHANISM, PARENTS_DURING_FIT
 
 import scm_evam as se
-from scm_evam_adapters.dowhy.equations import Observed, Presence, RandomRoot, WaitingTime, bits
+from scm_evam_adapters.dowhy.equations import (
+    Observed,
+    Presence,
+    RandomRoot,
+    SamplingTime,
+    WaitingTime,
+    bits,
+)
 from scm_evam_adapters.dowhy.simulated import SimulatedSampling, SimulatedState, Simulation
 from scm_evam_adapters.shared import node_names
 from scm_evam_adapters.shared.added_variables import remember_model, require_free
@@ -82,6 +89,11 @@ def _nodes(switched: SwitchedModel) -> Nodes:
     return _simulated(switched)
 
 
+def _sampling_time(switched: SwitchedModel) -> StochasticModel:
+    law = switched.model.clock.sampling_law
+    return SamplingTime(law) if law else EXPONENTIAL
+
+
 def _untimed(switched: SwitchedModel) -> Nodes:
     for gene in switched.causal_order():
         presence = Presence(switched, gene)
@@ -104,7 +116,7 @@ def _with_times(switched: SwitchedModel) -> Nodes:
             WaitingTime(switched, None, parents_of(switched.observation_mechanisms)),
         )
     else:
-        yield node_names.SAMPLING, EXPONENTIAL
+        yield node_names.SAMPLING, _sampling_time(switched)
     for gene in switched.genes:
         yield node_names.observed(gene), Observed(gene)
 
@@ -126,7 +138,9 @@ def _simulated(switched: SwitchedModel) -> Nodes:
             yield node_names.SAMPLING_THRESHOLD, EXPONENTIAL
         yield (
             node_names.SAMPLING,
-            SimulatedSampling(simulation) if switched.observation_mechanisms else EXPONENTIAL,
+            SimulatedSampling(simulation)
+            if switched.observation_mechanisms
+            else _sampling_time(switched),
         )
     if switched.risks:
         yield node_names.EXTINCT, SimulatedState(simulation)

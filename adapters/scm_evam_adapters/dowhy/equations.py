@@ -42,6 +42,17 @@ class RandomRoot(Unfittable, StochasticModel):
         return getattr(np.random, self.law)(**self.arguments, size=(num_samples, 1))
 
 
+class SamplingTime(Unfittable, StochasticModel):
+    """A root: the time of sampling under a sampling law."""
+
+    def __init__(self, law: se.SamplingLaw) -> None:
+        self.law = law
+
+    def draw_samples(self, num_samples: int) -> np.ndarray:
+        seed = np.random.randint(1 << 31, size=4)  # noqa: NPY002
+        return self.law.draw(np.random.default_rng(seed), num_samples)[:, None]
+
+
 class Equation(Unfittable, FunctionalCausalModel):
     """A function of named parents. gcm hands them over as unlabelled columns, sorted by name."""
 

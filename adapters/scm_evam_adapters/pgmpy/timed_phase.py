@@ -1,8 +1,11 @@
 """The transition function of a timed phase of fixed length.
 
 Counting jumps cannot tell which came before a fixed time, so a discrete network takes such a phase
-in one exact step: from each genotype, the chance of each genotype, sampled or not yet.
+in one exact step: from each genotype, the chance of each genotype in each stage of the wait
+for sampling.
 """
+
+import itertools
 
 import numpy as np
 
@@ -14,20 +17,25 @@ from scm_evam_adapters.shared.switches import Applied
 
 
 def transition_chances(
-    switched: SwitchedModel, applied: Applied, begins: float, ends: float
+    switched: SwitchedModel, applied: Applied, begins: float, ends: float, rate: float, stages: int
 ) -> Floats:
-    """Axes: the genotype before (from time 0, the start alone), whether sampled, the one after."""
+    """Axes: the stage and the genotype before (from time 0, the start alone), and both after.
+
+    A stage ends at the `rate`, unless there is an observation. After the last comes "sampled".
+    """
     phase, genes = switched.phase(applied, begins), switched.genes
-    # Sampling becomes one more gene, which stops all the others. Its name is longer than theirs.
-    sampled = max(genes, key=len) + " sampled"
-    mechanisms = {sampled: phase.observation or se.Restriction(1.0)}
+    # The end of each stage becomes one more gene, and the last stops all the others.
+    ticks = [f"{max(genes, key=len)} stage {stage}" for stage in range(stages)]
+    mechanisms = {ticks[0]: phase.observation or se.Restriction(rate)}
+    mechanisms |= {tick: se.Restriction(rate, (last,)) for last, tick in itertools.pairwise(ticks)}
     mechanisms |= {gene: phase.mechanisms[gene] for gene in genes}
-    stops = (se.Scale(gene, 0, when={sampled: 1}) for gene in genes)
+    stops = (se.Scale(gene, 0, when={ticks[-1]: 1}) for gene in genes)
     stopped = se.SCM(mechanisms).intervene(*stops)
-    starts = all_rows(len(genes)) if begins else np.zeros((1, len(genes)), dtype=bool)
-    outcomes, labels = all_rows(len(genes) + 1), np.array(genes, dtype=object)
+    genotypes, labels = all_rows(len(genes)), np.array(stopped.genes, dtype=object)
+    passed = np.tri(stages + 1, stages, -1, dtype=bool).repeat(len(genotypes), axis=0)
+    states = np.hstack([passed, np.tile(genotypes, (stages + 1, 1))])
     chances = [
-        se.compile(stopped, start=labels[start]).frequencies(ends - begins).at(outcomes)
-        for start in starts
+        se.compile(stopped, start=labels[start]).frequencies(ends - begins).at(states)
+        for start in states[: stages * len(genotypes) if begins else 1]
     ]
-    return np.reshape(chances, (len(starts), 2, -1))
+    return np.reshape(chances, (stages if begins else 1, -1, stages + 1, len(genotypes)))

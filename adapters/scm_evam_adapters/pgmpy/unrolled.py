@@ -2,6 +2,8 @@
 
 `event(jump k)` is the gene that wins the race, or "(none)" once the tumour is sampled.
 `status(jump k)` says whether it is still evolving. A stepped model has steps in place of jumps.
+Under a sampling law an evolving status also tells the class and the stage, and "(none)" ends a
+stage, so each stage after the first takes one more jump.
 
 Only the event table reads both the status and the genes, and no edge skips a layer. pgmpy's greedy
 elimination then goes layer by layer. Otherwise it wanders, and can need thousands of times the
@@ -54,11 +56,23 @@ class UnrolledNetwork:
         local = {entry for cases in self.own.values() for entry in cases.interventions}
         self.shared = Switches.of(entry for entry in switched.interventions if entry not in local)
         self.variants = {gene: list(dict.fromkeys(self.own[gene].settings)) for gene in self.genes}
-        require_room(self._entries(statuses=2))  # Before the risks, which take time to find.
-        self.statuses = ("evolving", "sampled", node_names.EXTINCT)[: 3 if switched.risks else 2]
+        self.law = switched.model.clock.sampling_law or se.SamplingLaw()
+        classes, stages = range(1, len(self.law.classes) + 1), range(1, self.law.stages + 1)
+        waits = [f"evolving in class {c} at stage {s}" for c in classes for s in stages]
+        require_room(self._entries(len(waits) + 1))  # Before the risks, which take time to find.
+        ends = ("sampled", node_names.EXTINCT)[: 2 if switched.risks else 1]
+        self.statuses = (waits[0] if waits[1:] else "evolving", *ends, *waits[1:])
         require_room(self._entries(len(self.statuses)))
+        # A row for each class: its evolving statuses in turn, and then SAMPLED.
+        self.evolving = np.append(EVOLVING, np.arange(1 + len(ends), len(self.statuses)))
+        self.courses = np.column_stack(
+            [self.evolving.reshape(len(classes), -1), [SAMPLED] * len(classes)]
+        )
         self.copies: list[str] = []
-        self.status = self.tables.decide("status(start)", self.statuses, (), lambda: EVOLVING)
+        shares = np.bincount(
+            self.courses[:, 0], [share for share, _ in self.law.classes], len(self.statuses)
+        )
+        self.status = self.tables.add("status(start)", self.statuses, (), shares)
         if self.is_stepped:
             self._steps()
         else:
@@ -69,11 +83,11 @@ class UnrolledNetwork:
         """How many numbers the large tables will hold."""
         count, switched = len(self.genes), self.switched
         genotypes = math.prod(len(variants) + 1 for variants in self.variants.values())
-        layers = len(switched.step_weights) + 1 if self.is_stepped else count + 2
+        layers = len(switched.step_weights) + 1 if self.is_stepped else count + self.law.stages + 1
         events = layers * (count + 2) * statuses * genotypes * 2 ** len(self.shared.nodes)
         spans = 0 if self.is_stepped else len(switched.moments) - 1
         sources = (spans > 0) + max(spans - 1, 0) * 2**count
-        return events + 12 * sources * 2 ** (count + len(switched.switch_chances))
+        return events + 3 * statuses**2 * sources * 2 ** (count + len(switched.switch_chances))
 
     def _jumps(self) -> None:
         *earlier, last = self.switched.moments
@@ -82,7 +96,7 @@ class UnrolledNetwork:
             self._span(moment, following)
         self._arrive(last)
         chances = self._event_chances(last)
-        for jump in range(1, len(self.genes) + 1):
+        for jump in range(1, len(self.genes) + self.law.stages):
             self._layer(f"jump {jump}", chances)
 
     def _steps(self) -> None:
@@ -115,7 +129,7 @@ class UnrolledNetwork:
             def rule(status: Grid, *grid: Grid) -> Grid:
                 # A switch's state 1 and a gene's PRESENT are both number 1.
                 spared = lives[tuple((axis == PRESENT).astype(int) for axis in grid)]
-                return np.where((status == EVOLVING) & ~spared, EXTINCT, status)
+                return np.where(np.isin(status, self.evolving) & ~spared, EXTINCT, status)
 
             parents = [self.status, *switches, *copies]
             self.status = self.tables.decide(f"status({_at(moment)})", self.statuses, parents, rule)
@@ -134,7 +148,7 @@ class UnrolledNetwork:
 
         def rule(status: Grid, old: Grid, *switches: Grid) -> Grid:
             moved = held[case[switches]]
-            has = np.where((status == EVOLVING) & (moved >= 0), moved, old == PRESENT)
+            has = np.where(np.isin(status, self.evolving) & (moved >= 0), moved, old == PRESENT)
             return np.where(has, PRESENT, absent[case[switches]])
 
         states: list[Hashable] = [*BINARY, *map(_variant_name, variants[1:])]
@@ -148,17 +162,20 @@ class UnrolledNetwork:
     def _span(self, begins: float, ends: float) -> None:
         """A phase of fixed length, as the chance of each variable given those before it."""
         cases = Switches.of(self.switched.interventions)
-        joint = np.array(
-            [transition_chances(self.switched, a, begins, ends) for a in cases.settings]
-        )
         sources = self.copies if begins else []
         parents = [*cases.nodes, self.status, *sources]
         # Axes: case, status before, genotype before, status after, genotype after.
-        count = len(self.statuses)
-        moved = np.zeros((len(joint), count, joint.shape[1], count, joint.shape[3]))
-        moved[:, EVOLVING, :, :EXTINCT] = joint
-        for status in range(SAMPLED, count):
-            moved[:, status, :, status] = np.eye(joint.shape[1], joint.shape[3])
+        count, before, after = len(self.statuses), 2 ** len(sources), 2 ** len(self.genes)
+        moved = np.zeros((len(cases.settings), count, before, count, after))
+        for status in np.setdiff1d(range(count), self.evolving):
+            moved[:, status, :, status] = np.eye(before, after)
+        for case, applied in zip(moved, cases.settings, strict=True):
+            for course, (_, rate) in zip(self.courses, self.law.classes, strict=True):
+                found = transition_chances(
+                    self.switched, applied, begins, ends, rate, self.law.stages
+                )
+                for status, chances in zip(course, found, strict=False):
+                    case[status][:, course] = chances
         moved = moved.reshape(-1, count, *(2,) * len(self.genes))
         nodes = [
             f"status(up to {_at(ends)})",
@@ -197,6 +214,9 @@ class UnrolledNetwork:
             weights[-1] = 1 - weights[:-1].sum(axis=0)
         if (weights[-1] < -ROUNDING if self.is_stepped else weights[-1] == 0).any():
             self._ask_the_engine(Switches.of(switched.interventions))
+        chances[:, self.evolving[1:]] = chances[:, [EVOLVING]]
+        for course, (_, rate) in zip(self.courses, self.law.classes, strict=True):
+            chances[-1, course[:-1]] *= rate
         return _shares(chances.clip(0, out=chances))
 
     def _ask_the_engine(self, cases: Switches) -> None:
@@ -220,10 +240,13 @@ class UnrolledNetwork:
             for column, (gene, old) in enumerate(zip(self.genes, self.copies, strict=True))
         ]
 
-        def rule(winner: Grid, status: Grid = EVOLVING) -> Grid:
-            return np.maximum(status, np.where(winner == len(events) - 1, SAMPLED, EVOLVING))
+        following = np.arange(len(self.statuses))
+        following[self.courses[:, :-1]] = self.courses[:, 1:]
 
-        parents = [event, self.status] if self.switched.risks else [event]
+        def rule(winner: Grid, status: Grid = EVOLVING) -> Grid:
+            return np.where(winner == len(events) - 1, following[status], status)
+
+        parents = [event, self.status] if len(self.statuses) > 2 else [event]
         self.status = self.tables.decide(f"status({layer})", self.statuses, parents, rule)
 
     def _observe(self) -> None:

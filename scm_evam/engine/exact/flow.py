@@ -116,12 +116,14 @@ class Flow:
         if duration < _INSTANT:
             return attempt(1, None)
         leaps = fewest = leaps_for(self.depth, 0)
-        if not self.relative:
+        if not self.relative and self.stages == 1:
             return attempt(leaps, None)
         enough = leaps_for(self.depth, float(self.leaving.max(where=p > 0, initial=0)) * duration)
         if floor is None:  # Nothing flows into the first genotype, so its decay is known.
             leaps = leaps_for(self.depth, float(self.leaving[np.argmax(p > 0)]) * duration)
         while True:
+            while not self._serve_stages(leaps, duration):
+                leaps += 1 + leaps // 8
             if leaps > fewest and leaps * SWEEPS_IN_A_LEAP > self.most_sweeps:
                 raise TooLargeError(
                     f"exact values at so late a time need {leaps} passes over {len(p):,} "
@@ -133,6 +135,13 @@ class Flow:
                 return attempt(leaps, np.zeros(1) if floor is None else floor)
             except _Blurred:
                 leaps = min(3 * leaps, enough)
+
+    def _serve_stages(self, leaps: int, duration: float) -> bool:
+        """Stages put a pole at 0, whose strength grows with the leap. The contour must clear it."""
+        if self.stages == 1:
+            return True
+        strength = sum(stage_odds(self.stages, math.tau * self.loss * duration / leaps))
+        return strength * math.exp(-math.tau * contour(self.depth, leaps).crossing) < _NEGLIGIBLE
 
     def _advance(
         self,
