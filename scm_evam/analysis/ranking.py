@@ -1,5 +1,6 @@
 """Which gene should we target?"""
 
+from contextlib import nullcontext
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +14,7 @@ from scm_evam.analysis.results import Ranking, sole_winner
 from scm_evam.analysis.ties import ranks
 from scm_evam.engine.exact.chain import require_model
 from scm_evam.engine.simulation.noise import Seed
+from scm_evam.engine.workers import one_blas_thread
 from scm_evam.model.ensemble import Ensemble
 from scm_evam.model.errors import InputError, Parameter
 from scm_evam.model.fit_record import FitRecord
@@ -122,7 +124,9 @@ def rank_targets(model: SCM, question: Question, computation: Computation) -> Ra
     objective, genes, fit = question.objective_for(model.genes), model.genes, model.fit
     targets = as_rows([(), *question.combinations(objective, model.interventions)], genes)
     labels = [NO_TARGET, *as_labels(targets[1:], genes)]
-    estimates = estimated(model, objective, targets, question, computation)
+    # Waking threads for each member's small products would take longer than the products do.
+    with one_blas_thread if len(model.members) > 1 else nullcontext():
+        estimates = estimated(model, objective, targets, question, computation)
     # A value that is 0 for want of a way to it is also 0 under the model's own sampling.
     if model.clock.has_rates and np.any(question.time) and _are_all_nothing(estimates):
         usual = estimated(model, objective, targets, replace(question, time=None), computation)

@@ -91,5 +91,7 @@ def test_a_policy_under_a_law_is_never_worse_than_a_fixed_target():
     model = sampled_by(model, se.SamplingLaw([0.9999, 0.0001], [0.001, 9990]))
     best = se.best_policy(model)
     assert (best.fixed_target, best.value, best.is_optimal) == ("A", best.fixed_value, False)
-    assert mutations(model.intervene(best.intervention)) == pytest.approx(best.value)
+    treated = se.compile(model.intervene(best.intervention)).frequencies()
+    assert treated.marginals().sum() == pytest.approx(best.value)
+    assert mutations(model.intervene(se.Kill("A"))) == pytest.approx(best.value)
     assert "is that fixed target" in best.summary()

@@ -31,11 +31,13 @@ def test_a_time_replaces_the_law():
 
 
 @pytest.mark.parametrize("stages", [2, 12, 100])
-@pytest.mark.parametrize("at", [0.02, 0.5, 1, 3, 10, 1e200])
-def test_small_shares_keep_their_digits_under_a_schedule(stages, at):
+@pytest.mark.parametrize("at", [0.02, 0.5, 2.2, 1e200])
+@pytest.mark.parametrize("rate", [1, 50])
+def test_small_shares_keep_their_digits_under_a_schedule(stages, at, rate):
     """Once A is activated, the wild type is left to those that were sampled before."""
-    model = sampled_by(CHAIN, se.SamplingLaw(stages=stages)).do({"A": 1}, at=at)
-    expected = (stages / (stages + 1)) ** stages * special.gammainc(stages, (stages + 1) * at)
+    model = sampled_by(se.cbn({"A": []}, {"A": rate}), se.SamplingLaw(stages=stages))
+    model, leaving = model.do({"A": 1}, at=at), stages + rate
+    expected = (stages / leaving) ** stages * special.gammainc(stages, leaving * at)
     assert se.compile(model).frequencies()["WT"] == pytest.approx(expected, rel=2e-10, abs=0)
 
 

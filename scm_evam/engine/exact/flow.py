@@ -65,7 +65,19 @@ class Flow:
         """Where `p` is after `duration`, and the time spent at each genotype until then."""
         if self.loss:
             duration = min(duration, _ALL_LOST / self.loss)
+        if self.stages == 1:
+            return self._piece(p, duration)
+        # The odds of the last stage are a power of the age, so a genotype that is left quickly gets
+        # a tiny share of them. Pieces that double the age keep the later odds from swamping it.
+        fastest, spent = self.leaving.max(where=p > 0, initial=self.loss), np.zeros(len(p))
+        while duration > 0 and p.any():
+            length = min(max(self.age, self.stages / fastest), duration)
+            p, more = self._piece(p, length)
+            spent += more
+            self.age, duration = self.age + length, duration - length
+        return p, spent
 
+    def _piece(self, p: Floats, duration: float) -> tuple[Floats, Floats]:
         def attempt(leaps: int, floor: Floats | None) -> tuple[Floats, Floats]:
             spent = np.zeros(len(p))
             return self._advance(p, duration, leaps, leaps, floor, spent), spent
@@ -116,14 +128,12 @@ class Flow:
         if duration < _INSTANT:
             return attempt(1, None)
         leaps = fewest = leaps_for(self.depth, 0)
-        if not self.relative and self.stages == 1:
+        if not self.relative:
             return attempt(leaps, None)
         enough = leaps_for(self.depth, float(self.leaving.max(where=p > 0, initial=0)) * duration)
         if floor is None:  # Nothing flows into the first genotype, so its decay is known.
             leaps = leaps_for(self.depth, float(self.leaving[np.argmax(p > 0)]) * duration)
         while True:
-            while not self._serve_stages(leaps, duration):
-                leaps += 1 + leaps // 8
             if leaps > fewest and leaps * SWEEPS_IN_A_LEAP > self.most_sweeps:
                 raise TooLargeError(
                     f"exact values at so late a time need {leaps} passes over {len(p):,} "
@@ -135,13 +145,6 @@ class Flow:
                 return attempt(leaps, np.zeros(1) if floor is None else floor)
             except _Blurred:
                 leaps = min(3 * leaps, enough)
-
-    def _serve_stages(self, leaps: int, duration: float) -> bool:
-        """Stages put a pole at 0, whose strength grows with the leap. The contour must clear it."""
-        if self.stages == 1:
-            return True
-        strength = sum(stage_odds(self.stages, math.tau * self.loss * duration / leaps))
-        return strength * math.exp(-math.tau * contour(self.depth, leaps).crossing) < _NEGLIGIBLE
 
     def _advance(
         self,
