@@ -20,7 +20,7 @@ from tests.adapters.support import (
     special,
     studies,
 )
-from tests.support.models import FAMILIES, TIMED, UNTIMED, random_model
+from tests.support.models import KINDS, TIMED, UNTIMED, random_model
 
 CHAIN = se.cbn({"A": [], "B": ["A"]}, {"A": 1.0, "B": 3.0})
 N = 8000
@@ -40,7 +40,7 @@ def assert_agrees(model, treatments):
             assert_sampled_from(gcm.interventional_samples(study, setting(do), observed), arm)
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", KINDS)
 @settings(max_examples=10)
 @given(data=st.data())
 def test_samples_agree_with_the_engine(family, data):
@@ -63,7 +63,7 @@ def test_awkward_names(clock):
     assert_agrees(awkward_model(clock), {"anti <+8q>": se.Kill("-8q")})
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", KINDS)
 def test_do_and_then_given(family):
     model = random_model(family, 4, 7)
     first, _, _, last = nodes_of(model)
@@ -116,7 +116,7 @@ def test_average_causal_effect(family):
     assert effect == pytest.approx(expected, abs=0.02) and expected < -0.05
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", KINDS)
 @settings(max_examples=5)
 @given(data=st.data())
 def test_the_posterior_noise_gives_the_observed_genotype_back(family, data):
@@ -133,7 +133,7 @@ def test_the_posterior_noise_gives_the_observed_genotype_back(family, data):
         assert (again[list(do)] == list(do.values())).all(axis=None)
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", KINDS)
 def test_counterfactuals_agree_with_the_engine(family):
     model = random_model(family, 4, 11)
     genotype = se.compile(model).frequencies().to_series().index[-2]

@@ -13,7 +13,7 @@ from pgmpy.readwrite import XMLBIFReader
 import scm_evam as se
 from scm_evam_adapters import export, from_networkx
 from tests.adapters.support import AWKWARD, ask, awkward_model, exact, nodes_of
-from tests.support.models import FAMILIES, random_model
+from tests.support.models import KINDS, random_model
 from tests.support.schedules import seeds
 
 DRUG = {"drug": se.Kill("+8q")}
@@ -99,7 +99,7 @@ def test_dagitty_marks_what_is_latent_and_the_exposure():
     assert set(lines) >= set(expected)
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", KINDS)
 def test_pgmpy_reads_the_xmlbif_and_gives_the_engines_answer(family):
     model = random_model(family, 3, 0)
     network = XMLBIFReader(

@@ -24,7 +24,7 @@ from tests.adapters.support import (
     special,
     studies,
 )
-from tests.support.models import FAMILIES, UNTIMED, random_model
+from tests.support.models import KINDS, UNTIMED, random_model
 
 CHAIN = se.cbn({"A": [], "B": ["A"]}, {"A": 1.0, "B": 3.0})
 
@@ -47,7 +47,7 @@ def assert_exact(model, treatments):
     assert ask(network, nodes)[living] == pytest.approx(mixture, abs=1e-9)
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", KINDS)
 @settings(max_examples=12)
 @given(data=st.data())
 def test_inference_equals_the_engine(family, data):

@@ -17,11 +17,11 @@ from scm_evam.analysis.ranking import rank_targets
 from scm_evam.analysis.samples import sample
 from scm_evam.engine.exact.storage import Budget
 from scm_evam.model.fit_record import FitRecord
-from tests.support.models import FAMILIES, TIMED, names, random_mhn, random_model
+from tests.support.models import KINDS, TIMED, names, random_mhn, random_model
 from tests.support.schedules import seeds
 
 WEIGHTS = [0.5, 0.3, 0.2]
-families = st.lists(st.sampled_from(FAMILIES), min_size=3, max_size=3)
+families = st.lists(st.sampled_from(KINDS), min_size=3, max_size=3)
 timed = st.lists(st.sampled_from(TIMED), min_size=3, max_size=3)
 objectives = st.sampled_from(["mutations", "wild_type", "genotype"])
 

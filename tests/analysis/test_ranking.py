@@ -8,7 +8,7 @@ from scipy.stats import kendalltau
 import scm_evam as se
 from scm_evam.analysis import ancestry
 from scm_evam.analysis.ties import kendall_tau
-from tests.support.models import FAMILIES, TIMED, names, random_mhn, random_model
+from tests.support.models import KINDS, TIMED, names, random_mhn, random_model
 from tests.support.reference import DEAD, Reference
 from tests.support.schedules import random_moment, seeds, treated_at_random, treated_models
 
@@ -170,7 +170,7 @@ def test_simulated_ranks_separate_only_what_the_noise_can():
     assert ranking["rank"].to_dict() == {"H": 1, **dict.fromkeys("ABCDEFG", 2), "(none)": 9}
 
 
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", KINDS)
 def test_combinations_are_labelled_as_genotypes(family):
     model = random_model(family, 4, seed=2)
     ranking = se.rank(model, size=2, targets=["D", "A", "B"])

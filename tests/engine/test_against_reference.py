@@ -6,7 +6,7 @@ from hypothesis import given, settings
 
 import scm_evam as se
 from scm_evam.engine.exact import cube, storage
-from tests.support.models import FAMILIES, STEPPED, TIMED, random_model
+from tests.support.models import KINDS, STEPPED, TIMED, random_model
 from tests.support.reference import Reference, assert_matches, assert_sample_fits, shares
 from tests.support.schedules import random_moment, seeds, treated_at_random, treated_models
 
@@ -61,7 +61,7 @@ def test_samples_at_fixed_times_match_the_compiled_chain(model, seed):
 
 
 @pytest.mark.parametrize("kind", ["cube", "threaded cube", "explored list"])
-@pytest.mark.parametrize("family", FAMILIES)
+@pytest.mark.parametrize("family", KINDS)
 def test_the_storages_of_large_models_match_the_dense_twin(family, kind, monkeypatch):
     """Small models are sent down the paths that large ones take."""
     monkeypatch.setattr(storage, "FEW_GENES", 3)

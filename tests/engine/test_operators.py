@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import scm_evam as se
-from tests.support.models import FAMILIES, names, random_dag, random_model
+from tests.support.models import KINDS, names, random_dag, random_model
 from tests.support.reference import DEAD, assert_matches
 from tests.support.schedules import random_moment, random_operator, seeds
 
@@ -77,7 +77,7 @@ def test_viability_is_judged_after_all_the_moves_of_a_moment():
     assert se.compile(treated, start="A, B").frequencies().extinct == 0
 
 
-@given(st.sampled_from(FAMILIES), seeds)
+@given(st.sampled_from(KINDS), seeds)
 def test_the_order_of_arguments_does_not_matter(family, seed):
     model, rng = random_model(family, 4, seed), np.random.default_rng(seed)
     operators, at = [random_operator(model, rng) for _ in range(3)], random_moment(model, rng)
@@ -93,7 +93,7 @@ def test_the_order_of_arguments_does_not_matter(family, seed):
         assert_matches(se.compile(treated).frequencies(), expected)
 
 
-@given(st.sampled_from(FAMILIES), seeds)
+@given(st.sampled_from(KINDS), seeds)
 def test_kill_equals_inactivate_at_time_0(family, seed):
     model = random_model(family, 4, seed)
     killed = se.compile(model.intervene(se.Kill("A"), se.Kill("C")))

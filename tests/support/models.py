@@ -15,7 +15,8 @@ LAWS = {
 }
 STEPPED = ["hyperhmm", "hypertraps"]
 UNTIMED = ["ot", "oncobn"]
-FAMILIES = TIMED + STEPPED + UNTIMED
+KINDS = TIMED + STEPPED + UNTIMED
+FAMILIES = [kind for kind in KINDS if " in " not in kind]
 
 
 def names(count):

@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 import scm_evam as se
-from tests.support.models import FAMILIES, random_model
+from tests.support.models import KINDS, random_model
 
 seeds = st.integers(0, 10**6)
 
@@ -47,7 +47,7 @@ def treated_at_random(model, rng, count):
 
 
 @st.composite
-def treated_models(draw, families=FAMILIES, genes=(2, 4), most=4):
+def treated_models(draw, families=KINDS, genes=(2, 4), most=4):
     seed = draw(seeds)
     model = random_model(draw(st.sampled_from(families)), draw(st.integers(*genes)), seed)
     return treated_at_random(model, np.random.default_rng(seed), draw(st.integers(0, most)))
