@@ -147,3 +147,12 @@ def test_held_out_samples_favour_the_family_that_can_fit():
     assert table["misfit"].notna().tolist() == [False, True]
     other = held_out_table(Cohort.from_frame(cohort.iloc[::-1, ::-1]), ["ot", "hyperhmm"])
     pd.testing.assert_frame_equal(table, other)
+
+
+def test_the_quick_check_takes_members_by_weight():
+    slow, fast = independent({"A": 0.1, "B": 0.1}), independent({"A": 9.0, "B": 9.0})
+    model = se.Ensemble([slow] * 30 + [fast], [1] * 30 + [30])
+    cohort = Cohort.from_frame(se.sample(model, 50))
+    assert shares.shares_of(model, cohort, shares.QUICK).predicted[0] == pytest.approx(
+        (1 / 11 + 9 / 10) / 2
+    )

@@ -41,7 +41,7 @@ def reports(tmp_path_factory):
     folder = tmp_path_factory.mktemp("reports")
     odd = random_mhn(ODD, np.random.default_rng(0)).with_info(source="<i>file</i>")
     se.write_report(odd, folder / "odd.html")
-    se.write_report(se.example(), folder / "example.html")
+    se.write_report(se.example().best, folder / "example.html")
     return folder
 
 
@@ -163,5 +163,5 @@ def test_threads_leave_matplotlibs_settings_as_they_were(monkeypatch):
 
 
 def test_the_same_input_gives_the_same_file(reports, tmp_path):
-    se.write_report(se.example(), tmp_path / "again.html")
+    se.write_report(se.example().best, tmp_path / "again.html")
     assert (tmp_path / "again.html").read_bytes() == (reports / "example.html").read_bytes()

@@ -13,6 +13,7 @@ from matplotlib.figure import Figure
 
 import scm_evam as se
 from scm_evam.analysis.paths import likeliest_paths
+from scm_evam.model.mechanisms.epistasis import Epistasis, Fixation
 from scm_evam.report.plots.layers import layered
 from scm_evam.report.plots.saving import rendered
 from tests.support.models import FAMILIES, random_dag, random_mhn, random_model
@@ -218,7 +219,7 @@ def test_the_study_has_a_panel_for_each_objective():
         (lambda: se.plot_paths(se.example().do({"NF1(M)": 0}, at=1)), "depend on the time"),
         (lambda: se.plot_ranking(se.compare(se.example("figure1"), "C")), "what rank gives"),
         (lambda: se.plot_comparison(se.rank(se.example("figure1"))), "what compare gives"),
-        (lambda: se.plot_ranking(se.rank(se.example())[["rank"]]), "column value"),
+        (lambda: se.plot_ranking(se.rank(se.example("figure1"))[["rank"]]), "column value"),
         (lambda: se.plot_graph(se.example(), ax=Figure()), "one matplotlib Axes"),
         (lambda: se.plot_graph(se.example(), genes="TP53"), "did you mean"),
         (lambda: se.plot_graph(random_model("ot", 400, 0)), "too many to draw"),
@@ -227,3 +228,11 @@ def test_the_study_has_a_panel_for_each_objective():
 def test_what_cannot_be_drawn_says_why(plot, reason):
     with pytest.raises(se.InputError, match=reason):
         plot()
+
+
+def test_a_fitted_landscape_shows_its_effects_on_fitness():
+    fitness = Epistasis("AB", [0.01, 0.02], [[0, -0.005], [-0.005, 0]])
+    model = se.SCM({gene: Fixation(gene, fitness) for gene in "AB"} | {"fitness": fitness})
+    cells = [text.get_text() for text in se.plot_effects(model).texts]
+    assert cells == ["+1.00", "-0.50", "-0.50", "+2.00"]
+    assert [text.get_text() for text in se.plot_graph(model).get_legend().texts] == ["inhibits ⊣"]

@@ -4,6 +4,7 @@ from hypothesis import strategies as st
 
 import scm_evam as se
 from scm_evam.analysis.results import Ranking
+from scm_evam.model.fit_record import FitRecord
 from scm_evam.report.verdict import verdict
 from tests.support.verdicts import DOUBT, apart, disagreeing, doubted
 
@@ -70,3 +71,9 @@ def test_with_doubt_the_reason_is_given_and_no_target(model):
 def test_a_table_without_its_contenders_names_no_winner():
     table = se.rank(apart(A=3, B=1, C=0.1)).drop("A")
     assert "Best target" not in " ".join(verdict(Ranking.from_frame(table)))
+
+
+def test_a_fit_that_cut_samples_short_says_so():
+    record = FitRecord("auto", 0, 100, {}, -1.0, True, details={"mutations_followed": 14})
+    model = se.example("figure1").with_info(fit=record.as_info())
+    assert "more than 14 mutations were followed only" in verdict(se.analyse(model).ranking)[-1]

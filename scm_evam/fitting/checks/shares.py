@@ -31,7 +31,7 @@ class Effort:
     paired: int
 
 
-THOROUGH, QUICK = Effort(1 << 20, 100_000, None, 300), Effort(1 << 12, 2000, 8, 50)
+THOROUGH, QUICK = Effort(1 << 20, 100_000, None, 300), Effort(1 << 12, 2000, 20, 50)
 
 
 @dataclass(frozen=True, eq=False)
