@@ -285,5 +285,5 @@ def test_a_report_from_a_cohort_names_its_source_and_its_intervals(run):
     page = Path("report.html").read_text("utf-8")
     assert "tumours.csv" in page
     assert f"there have {pd.read_csv('tumours.csv').sum(axis=1).mean():.3g} mutations" in page
-    assert "A: 100% chance of being best" in page
+    assert "A: best in every member" in page
     assert "all 10 resamples" in page
