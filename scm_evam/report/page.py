@@ -77,10 +77,6 @@ def write_report(
     seed : int, default 0
         For whatever is simulated.
 
-    Returns
-    -------
-    None
-
     Raises
     ------
     InputError
