@@ -19,9 +19,7 @@ from scm_evam.model.mechanisms import Mechanism
 from scm_evam.model.sampling_law import SamplingLaw
 from scm_evam.model.scm import SCM
 
-# What single parameters could still gain, in log-likelihood, when a search ends.
-_CENTRAL, _ROUGH = 0.01, 0.1
-SPREAD = 1.0
+_ONE = np.ones(1)
 
 
 class Candidate(Protocol):
@@ -46,11 +44,19 @@ class Candidate(Protocol):
 
 
 class Parameters(Protocol):
-    """A family's parameters with their prior. `log_scales` are those that set the unit of time."""
+    """A family's parameters with their prior. `log_scales` are those that set the unit of time.
+
+    A refit's prior is centred on `spread` times a draw. A search ends once single parameters could
+    gain less than `tolerance` in log-likelihood.
+    """
 
     name: str
     family: str
     prior: Prior
+    log_prior: float
+    spread: float
+    tolerance: float
+    has_many_optima: bool
     curvature: Floats
     log_scales: np.ndarray
 
@@ -97,11 +103,11 @@ class Smooth:
 
     @property
     def log_prior(self) -> float:
-        return self.timing.log_prior
+        return self.parameters.log_prior + self.timing.log_prior
 
     def held_out(self, held: Floats) -> Floats:
         counts = self.data.cohort.counts - held
-        self._evaluate(self._mode(self._prior, counts, self._prior.centre, _ROUGH).point, counts)
+        self._evaluate(self._mode(self._prior, counts, self._prior.centre).point, counts)
         return np.log(np.maximum(self.parameters.likelihood.chances, 1e-300))
 
     @property
@@ -113,17 +119,20 @@ class Smooth:
 
     def refit(self, rng: np.random.Generator) -> list[SCM]:
         cohort = self.data.cohort
-        counts, prior = cohort.reweighted(rng).counts, self._prior.redrawn(rng, SPREAD)
-        # A landscape has one optimum. A network has many, and a refit should not favour one.
-        start = self._central.point if self.family == "landscape" else self._prior.centre
-        point = self._mode(prior, counts, start, _ROUGH).point
+        counts, prior = (
+            cohort.reweighted(rng).counts,
+            self._prior.redrawn(rng, self.parameters.spread),
+        )
+        # "A helps B" and "B helps A" are often two optima, and a refit should not favour either.
+        start = self._prior.centre if self.parameters.has_many_optima else self._central.point
+        point = self._mode(prior, counts, start).point
         # A gene that was never seen may be impossible, or too rare for a cohort of this size.
         unseen_rate = max(rng.normal(0, 1.5), 0) / cohort.size
         return [self._model(point, genes, unseen_rate) for genes in self.data.renamings]
 
     @cached_property
     def _central(self) -> Maximum:
-        return self._mode(self._prior, self.data.cohort.counts, self._prior.centre, _CENTRAL)
+        return self._mode(self._prior, self.data.cohort.counts, self._prior.centre, strictness=10)
 
     @cached_property
     def _prior(self) -> Prior:
@@ -133,10 +142,11 @@ class Smooth:
         faster = np.array([-2.0, 1.6]), np.array([0.9, 0.4]), 0
         return Prior.of((own.centre, own.sd, own.sparsity), faster)
 
-    def _mode(self, prior: Prior, counts: Floats, start: Floats, tolerance: float) -> Maximum:
+    def _mode(self, prior: Prior, counts: Floats, start: Floats, strictness: float = 1) -> Maximum:
         size = self.data.cohort.size
         curvature = np.append(self.parameters.curvature, [size / 50] * 2 * self.timing.two_speeds)
         log_likelihood = partial(self._evaluate, counts=counts)
+        tolerance = self.parameters.tolerance / strictness
         return prior.mode(log_likelihood, curvature * counts.sum() / size, start, tolerance)
 
     def _evaluate(self, point: Floats, counts: Floats) -> tuple[float, Floats]:
@@ -167,6 +177,3 @@ class Smooth:
         found = self.parameters.mechanisms(own, genes, unseen)
         mechanisms = {name: found[name] for name in (*self.data.genes, FITNESS) if name in found}
         return SCM(mechanisms, self.parameters.clock(own, genes, law), self.family)
-
-
-_ONE = np.ones(1)

@@ -1,5 +1,7 @@
 """The priors that are tried. They were chosen on simulated truths of many kinds."""
 
+from collections.abc import Sequence
+
 from scm_evam.fitting.ensemble.candidates import Parameters, Timing
 from scm_evam.fitting.ensemble.hazards import Network, Networks
 from scm_evam.fitting.ensemble.landscapes import Landscapes, Terrain
@@ -17,22 +19,23 @@ TERRAINS = (
     Terrain("rough epistatic landscape", pairs=0.5, roughness=0.2),
     Terrain("rugged landscape", pairs=0.8, mutation=0.3, roughness=0.35, drift=0.14),
 )
-NETWORKS: tuple[Network, ...] = (
-    Network("sparse MHN", sparsity=1.2),
-    Network("very sparse MHN", sparsity=3),
+# In a sparse network most effects are truly absent, so its draws are nearer 0 than its penalty
+# says. Held-out samples hardly reward that, so the sparsest networks get a head start.
+NETWORKS = (
+    Network("sparse MHN", sparsity=1.8, spread=0.75),
+    Network("very sparse MHN", sparsity=2.3, spread=0.15, log_prior=2),
     Network("weak dense MHN", effects=0.25),
-    Network("dense MHN", effects=0.6),
-)
-OBSERVED_NETWORKS = (
-    Network("sparse oMHN", sparsity=2.5, observation=0.7),
-    Network("dense oMHN", effects=0.3, observation=0.7),
+    Network("dense MHN", effects=0.6, spread=0.85),
+    Network("sparse oMHN", sparsity=2.0, observation=3.0, spread=0.75, log_prior=1),
+    Network("very sparse oMHN", sparsity=2.3, observation=3.0, spread=0.15, log_prior=2),
+    Network("dense oMHN", effects=0.35, observation=0.7, log_prior=1),
 )
 EXPONENTIAL = Timing()
 # A cohort says little about its times of sampling, so any other law must earn its place.
 OTHER_TIMINGS = (
-    Timing("two speeds", two_speeds=True, log_prior=-2),
-    Timing("similar ages", stages=3, log_prior=-4),
-    Timing("nearly one age", stages=12, log_prior=-4),
+    Timing("two speeds", two_speeds=True, log_prior=-1),
+    Timing("similar ages", stages=3, log_prior=-3),
+    Timing("nearly one age", stages=12, log_prior=-3),
 )
 # Past this many subsets a term for each would be mostly prior, and would make members bulky.
 _MOST_RESIDUALS = 5000
@@ -45,6 +48,6 @@ def landscapes(data: Prepared) -> list[Parameters]:
     return [Landscapes(data, likelihood, terrain) for terrain in terrains]
 
 
-def networks(data: Prepared, priors: tuple[Network, ...]) -> list[Parameters]:
+def networks(data: Prepared, priors: Sequence[Network]) -> list[Parameters]:
     likelihood = Pairwise(data.sets, sampled=True, cut=data.cut)
     return [Networks(data, likelihood, network) for network in priors]

@@ -3,13 +3,13 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from scm_evam.data.cohort import Cohort
 from scm_evam.fitting.ensemble import catalogue, restrictions
 from scm_evam.fitting.ensemble.candidates import Candidate, Parameters, Smooth
-from scm_evam.fitting.ensemble.hazards import Network
 from scm_evam.fitting.ensemble.prepared import Prepared
 from scm_evam.fitting.ensemble.weighing import Contest, Weighed
 from scm_evam.fitting.fitted import Fitted
@@ -61,12 +61,16 @@ def refits_of_family(
 ) -> list[Refit]:
     """The refits of an ensemble in which only landscapes, MHNs or oMHNs take part."""
     data = Prepared.of(cohort, seed)
-    priors = catalogue.NETWORKS if family == "mhn" else catalogue.OBSERVED_NETWORKS
+    # With no other family to widen the intervals, each prior is drawn in full.
+    priors = [
+        replace(network, spread=1, log_prior=0)
+        for network in catalogue.NETWORKS
+        if bool(network.observation) == (family == "omhn")
+    ]
     if penalty is not None:
-        priors = (Network("", sparsity=penalty * cohort.size, observation=priors[0].observation),)
-    shapes = (
-        catalogue.landscapes(data) if family == "landscape" else catalogue.networks(data, priors)
-    )
+        priors = [replace(priors[0], sparsity=penalty * cohort.size)]
+    is_landscape = family == "landscape"
+    shapes = catalogue.landscapes(data) if is_landscape else catalogue.networks(data, priors)
     return _refits(_contest(data, shapes, seed).weighed(), count, data)
 
 
@@ -78,8 +82,7 @@ def _contest(data: Prepared, shapes: Sequence[Parameters], seed: int) -> Contest
 
 def _all_candidates(data: Prepared, seed: int) -> Contest:
     """Other laws of sampling are tried on the best of each family, and on all only if they win."""
-    priors = catalogue.NETWORKS + catalogue.OBSERVED_NETWORKS
-    shapes = catalogue.landscapes(data) + catalogue.networks(data, priors)
+    shapes = catalogue.landscapes(data) + catalogue.networks(data, catalogue.NETWORKS)
     contest = _contest(data, shapes, seed)
     # An oMHN has its own sampling.
     retimed = [shape for shape in shapes if shape.family != "omhn"]

@@ -20,20 +20,26 @@ _WIDE = 3.0
 
 @dataclass(frozen=True)
 class Network:
-    """A prior on log effects: their sd, their sparsity, and the sd of those on observation."""
+    """A prior on log effects: their sd and their sparsity. An oMHN has some on `observation`."""
 
     name: str
     effects: float = _WIDE
     sparsity: float = 0.0
     observation: float = 0.0
+    spread: float = 1.0
+    log_prior: float = 0.0
 
 
 class Networks:
     """The networks of one prior, for one cohort."""
 
+    tolerance = 0.015
+    has_many_optima = True
+
     def __init__(self, data: Prepared, likelihood: Pairwise, network: Network) -> None:
         self.likelihood, self.name = likelihood, network.name
         self.family = "omhn" if network.observation else "mhn"
+        self.spread, self.log_prior = network.spread, network.log_prior
         cohort = data.cohort
         self._problem = problem = Problem(
             likelihood, cohort.genotypes, cohort.counts, bool(network.observation)
@@ -41,7 +47,7 @@ class Networks:
         self.curvature = problem.curvature
         self.log_scales = np.flatnonzero(problem.penalised == 0)
         sd = problem.laid_out(network.effects, 2.0, network.observation)
-        self.prior = Prior.of((problem.independence, sd, problem.laid_out(network.sparsity, 0, 0)))
+        self.prior = Prior.of((problem.independence, sd, network.sparsity * problem.penalised))
 
     def __call__(self, point: Floats, counts: Floats) -> tuple[float, Floats]:
         return self._problem.evaluate(point, counts)

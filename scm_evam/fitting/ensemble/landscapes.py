@@ -50,6 +50,11 @@ class Landscapes:
     """The landscapes of one terrain, for one cohort."""
 
     family = "landscape"
+    log_prior = 0.0
+    # A refit stops at the edge of what the data rule out, so plain draws give too narrow a spread.
+    spread = 1.5
+    tolerance = 0.15
+    has_many_optima = False
 
     def __init__(self, data: Prepared, likelihood: LandscapeLikelihood, terrain: Terrain) -> None:
         self.data, self.likelihood, self.terrain, self.name = (

@@ -39,7 +39,7 @@ class Restrictions:
     seed: int
     name = "H-ESBCN"
     family = "hesbcn"
-    log_prior = 0.0
+    log_prior = 2.0
 
     def held_out(self, held: Floats) -> Floats:
         cohort = self.data.cohort
