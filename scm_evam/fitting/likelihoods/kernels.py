@@ -70,6 +70,7 @@ def both_passes(
 def exponentiate(logs: Array, factors: Array, rates: Array) -> None:
     """Put the base rates in `rates[0]`, and in `factors` what each gene multiplies the rates by."""
     for acting in range(logs.shape[0]):
+        factors[acting, len(logs)] = 1.0  # The last call may have been an oMHN's.
         for k in range(logs.shape[1]):
             factors[acting, k] = np.exp(logs[acting, k]) if logs[acting, k] else 1.0
         rates[0, acting] = factors[acting, acting]
