@@ -1,18 +1,50 @@
 """Kimura's factor φ(z) = z / (1 − exp(−z)) for any genotype, where z is a gain in log fitness.
 
-A genotype's key is the sum of a random 64-bit word for each of its genes. Residuals are in a hash
-table: `slots` holds their keys, or 0, and `heights` their values.
+A genotype's key is the sum of a random 64-bit word for each of its genes. See `Landscape` for the
+hash table in which a key finds its residuals.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 from numpy import uint64
 
 from scm_evam.engine.exact.sweeps import Array
-from scm_evam.engine.jit import kernel, ordered_kernel
+from scm_evam.engine.jit import kernel
 from scm_evam.model.mechanisms.epistasis import STEEPEST_FALL
 
+# Nearer to 0 than this, 1 − exp(−z) has lost digits, and a series takes over.
+_NEUTRAL = 2e-3
 _HALVINGS = 10
 _SERIES = tuple(1 / np.cumprod(np.arange(1.0, 15))[::-1])
+
+
+class Landscape(NamedTuple):
+    """`gains`, `falls` = exp(−gains) and `words` have a row for each free gene, and a last one for
+    what is held. `spans` bounds each row of gains; the last also bounds what residuals add.
+
+    `slots` holds the keys of the genotypes that have a residual or lead to one, or 0. `heads` has
+    for each the entry of its own residual, and the first entry of those that it leads to. An entry
+    has in `links` the variable that leads to it and the next entry, and in `heights` its residual
+    and exp of minus that. Entry 0 stands for none. `follows` marks the variables that feel them.
+    """
+
+    gains: Array
+    falls: Array
+    spans: Array
+    words: Array
+    follows: Array
+    slots: Array
+    heads: Array
+    links: Array
+    heights: Array
+
+
+@kernel
+def chance(z: float, fall: float) -> float:
+    """φ(z) from `fall` = exp(−z), which is quicker where that is at hand as a product."""
+    exact, series = z / (1 - fall), 1 + z * (0.5 + z * (1 / 12))
+    return series if abs(z) < _NEUTRAL else exact
 
 
 @kernel
@@ -44,20 +76,34 @@ def slot_of(slots: Array, key: int) -> int:
 
 
 @kernel
-def fill_slots(genotypes: Array, values: Array, words: Array, slots: Array, heights: Array) -> None:
-    """The last of the `words` is the key of the wild type."""
+def enter_residuals(
+    genotypes: Array, values: Array, words: Array, variables: Array, landscape: Landscape
+) -> None:
+    """Fill the hash table. `words` and `variables` (or -1) are by column of `genotypes`."""
+    _, _, _, _, _, slots, heads, links, heights = landscape
+    entry, carried = 1, np.empty(len(words), np.uint32)
     for row in range(len(genotypes)):
-        key = words[-1]
+        key, count, fall = words[-1], 0, np.exp(-values[row])
         for gene in range(genotypes.shape[1]):
             key += words[gene] * uint64(genotypes[row, gene])
+            carried[count] = gene
+            count += genotypes[row, gene] & (variables[gene] >= 0)
+        for place in range(entry, entry + count + 1):
+            heights[place, 0], heights[place, 1] = values[row], fall
         slot = slot_of(slots, key)
-        slots[slot], heights[slot] = key, values[row]
+        slots[slot], heads[slot, 0] = key, entry
+        for i in range(count):
+            entry, before = entry + 1, key - words[carried[i]]
+            slot = slot_of(slots, before)
+            links[entry, 0], links[entry, 1] = variables[carried[i]], heads[slot, 1]
+            slots[slot], heads[slot, 1] = before, entry
+        entry += 1
 
 
-@ordered_kernel
-def fill_gains(present: Array, landscape: tuple[Array, ...], z: Array) -> None:
-    """z for each genotype (row) and variable (column). See `Fixations.landscape`."""
-    gains, words, steps, weights, slots, heights = landscape
+@kernel
+def fill_gains(present: Array, landscape: Landscape, z: Array) -> None:
+    """z for each genotype (row) and variable (column)."""
+    gains, _, _, words, follows, slots, heads, links, heights = landscape
     genes, variables = present.shape[1], z.shape[1]
     carried = np.empty(genes + 1, np.uint32)
     for row in range(len(present)):
@@ -65,14 +111,14 @@ def fill_gains(present: Array, landscape: tuple[Array, ...], z: Array) -> None:
         for gene in range(genes):
             carried[count] = gene
             count += present[row, gene]
+            key += words[gene] * uint64(present[row, gene])
+        slot = slot_of(slots, key)
+        here, entry = heights[heads[slot, 0], 0], heads[slot, 1]
         for k in range(variables):
-            z[row, k] = gains[genes, k]
+            z[row, k] = gains[genes, k] - follows[k] * here
         for i in range(count):
-            gene = carried[i]
-            key += words[gene]
             for k in range(variables):
-                z[row, k] += gains[gene, k]
-        if len(slots):
-            here = heights[slot_of(slots, key)]
-            for k in range(variables):
-                z[row, k] += weights[k] * (heights[slot_of(slots, key + steps[k])] - here)
+                z[row, k] += gains[carried[i], k]
+        while entry:
+            z[row, links[entry, 0]] += heights[entry, 0]
+            entry = links[entry, 1]

@@ -14,7 +14,6 @@ from scm_evam.model.interventions import OBSERVATION
 from scm_evam.model.mechanisms import (
     LOG_ZERO,
     Constant,
-    Epistasis,
     Fixation,
     Formula,
     Hazards,
@@ -45,13 +44,12 @@ class Rates:
         self.opaque: dict[int, list[Mechanism]] = {}
         self.base = np.ones(len(mechanisms))
         spread = np.zeros((len(mechanisms), len(scope.genes)))
-        fitness: Epistasis | None = None
         fixations: dict[int, Fixation] = {}
         for k, (name, mechanism) in enumerate(mechanisms):
             terms = terms_of(mechanism)
             if type(own := terms[0]) is Fixation and own.gene == name and own.epistasis:
-                fitness = fitness or own.epistasis
-                if own.epistasis is fitness or own.epistasis == fitness:
+                first = next(iter(fixations.values()), own)
+                if (own.epistasis, own.drift) == (first.epistasis, first.drift):
                     self.base[k], fixations[k] = own.scale * own.drift, own
                     terms = (*own.barriers, *terms[1:])
             for term in terms:
@@ -68,7 +66,7 @@ class Rates:
             self.base *= np.exp(spread @ scope.held)
         self.log_effects = np.ascontiguousarray(spread[:, scope.is_free].T)
         self.interacting = np.count_nonzero(self.log_effects, axis=0) > 0
-        self.fixations = fitness and Fixations(scope, fitness, fixations, len(mechanisms))
+        self.fixations = Fixations(scope, fixations, len(mechanisms)) if fixations else None
         self._tables: dict[int, Floats] = {}
 
     @classmethod

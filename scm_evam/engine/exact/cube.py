@@ -8,13 +8,12 @@ import numpy as np
 
 from scm_evam.engine.exact import cube_kernels, fixation_sweep
 from scm_evam.engine.exact.sweeps import Array
-from scm_evam.engine.fixations import Fixations
+from scm_evam.engine.fixations import Fixations, falls_of
 from scm_evam.engine.machine import cores, in_threads
 from scm_evam.engine.rates import Rates
 from scm_evam.engine.scope import Scope
 from scm_evam.model.genotypes import Bools, Floats, Ints
 from scm_evam.model.mechanisms import Mechanism
-from scm_evam.model.mechanisms.epistasis import STEEPEST_FALL
 
 # A block and its tables then stay in the fastest caches.
 LOW_BITS = 10
@@ -192,7 +191,6 @@ class _Landscape(NamedTuple):
     z_low: Floats
     fall_low: Floats
     span: Floats
-    weights: Floats
     steps: Ints
     mask: int
     first: Ints
@@ -203,25 +201,25 @@ class _Landscape(NamedTuple):
     def of(cls, space: Cube, fixations: Fixations) -> "_Landscape":
         split, gains = space.low_bits, fixations.gains
         z_low = gains[:split].T @ _carried(split)
-        fall_low = np.exp(-z_low.clip(-STEEPEST_FALL, STEEPEST_FALL))
-        smooth = gains, z_low, fall_low, abs(z_low).max(axis=1), fixations.weights
-        return cls(*smooth, *_residuals(space, fixations))
+        return cls(
+            gains, z_low, falls_of(z_low), abs(z_low).max(axis=1), *_residuals(space, fixations)
+        )
 
 
 def _residuals(space: Cube, fixations: Fixations) -> tuple[Ints, int, Ints, Ints, Floats]:
     """The last five fields of a `_Landscape`."""
-    split, table, held = space.low_bits, fixations.residual, fixations.held
+    split, held, (rows, heights) = space.low_bits, fixations.held, fixations.residuals()
     exits = fixations.of_variables[space.bits :][: len(space.scope.exits)]
     # What each gene of the fitness adds to a genotype's number. The last entry is for all others.
-    adds, heights, numbers = np.zeros(len(held), np.intp), np.zeros(0), np.zeros(0, np.intp)
-    if table:
-        adds[fixations.of_free] = 1 << np.arange(space.bits)
-        adds[exits] = np.arange(1, len(exits) + 1) * space.size
-        adds[-1] = 0
-        rows, is_fixed = table.genotypes, adds[:-1] == 0
-        kept = (rows[:, is_fixed] == held[:-1][is_fixed]).all(axis=1)
-        kept &= rows[:, adds[:-1] >= space.size].sum(axis=1) <= 1
-        numbers, heights = rows[kept] @ adds[:-1], table.values[kept] - table.default
+    adds = np.zeros(len(held), np.intp)
+    adds[fixations.of_free] = 1 << np.arange(space.bits)
+    adds[exits] = np.arange(1, len(exits) + 1) * space.size
+    adds[-1] = 0
+    is_fixed, is_exit = adds[:-1] == 0, adds[:-1] >= space.size
+    kept = (rows[:, is_fixed] == held[:-1][is_fixed]).all(axis=1) & (
+        rows[:, is_exit].sum(axis=1) <= 1
+    )
+    numbers, heights = rows[kept] @ adds[:-1], heights[kept]
     mask = int(adds[fixations.of_free].sum())
     for bit in range(split):
         if not mask >> bit & 1:  # A residual holds with and without a gene that is not in it.

@@ -9,12 +9,10 @@ from numpy import uint64
 
 from scm_evam.engine.exact.cube_kernels import add_leaving, invert, solve_block
 from scm_evam.engine.exact.sweeps import Array
-from scm_evam.engine.fixation_kernels import to_chances
+from scm_evam.engine.fixation_kernels import chance, to_chances
 from scm_evam.engine.jit import finite_kernel
 from scm_evam.model.mechanisms.epistasis import STEEPEST_FALL
 
-# Nearer to 0 than this, 1 − exp(−z) has lost digits, and a series takes over.
-_NEUTRAL = 2e-3
 # From this bit on it pays to skip the stretches of positions that have the gene already.
 _SKIPPED_BIT = 5
 
@@ -24,7 +22,7 @@ def _fill_rates(
     block: int, terms: Array, row: Array, low: Array, landscape: tuple, scratch: Array, out: Array
 ) -> None:
     """Row k of `out`, for each of `terms`: its row of `low` times φ. See `_Landscape` in cube."""
-    gains, z_low, fall_low, span, weights, steps, mask, first, places, heights = landscape
+    gains, z_low, fall_low, span, steps, mask, first, places, heights = landscape
     width = out.shape[1]
     low_bits = int(np.log2(width))
     here, there, z = scratch[0], scratch[1], scratch[2]
@@ -41,20 +39,18 @@ def _fill_rates(
             for begin in range(0, width, 2 * stretch):
                 for j in range(uint64(stretch)):
                     x = uint64(begin) + j
-                    gain = z_high + z_low[k, x]
-                    exact = gain / (1 - fall_high * fall_low[k, x])
-                    series = 1 + gain * (0.5 + gain * (1 / 12))
-                    out[k, x] = low[table, x] * (series if abs(gain) < _NEUTRAL else exact)
+                    fall = fall_high * fall_low[k, x]
+                    out[k, x] = low[table, x] * chance(z_high + z_low[k, x], fall)
         else:
             for x in range(uint64(width)):
                 z[x] = z_high + z_low[k, x]
             to_chances(z[:width])
             for x in range(uint64(width)):
                 out[k, x] = low[table, x] * z[x]
-        if not steps[k]:
-            continue
         # The steps that leave or enter a genotype with a residual are done again.
         other, flip = own + (steps[k] >> low_bits), steps[k] & width - 1
+        if not steps[k] or (first[own] == first[own + 1] and first[other] == first[other + 1]):
+            continue
         count, changed = 0, scratch[3]
         for i in range(first[other], first[other + 1]):
             there[places[i]] = heights[i]
@@ -66,7 +62,7 @@ def _fill_rates(
                 count += 1
         for i in range(count):
             x = uint64(changed[i])
-            z[i] = z_high + z_low[k, x] + weights[k] * (there[x | uint64(flip)] - here[x])
+            z[i] = z_high + z_low[k, x] + there[x | uint64(flip)] - here[x]
         to_chances(z[:count])
         for i in range(count):
             x = uint64(changed[i])

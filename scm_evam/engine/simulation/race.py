@@ -3,12 +3,20 @@
 import numpy as np
 
 from scm_evam.engine.exact.sweeps import Array
-from scm_evam.engine.fixation_kernels import slot_of, to_chances
+from scm_evam.engine.fixation_kernels import Landscape, chance, slot_of, to_chances
 from scm_evam.engine.jit import kernel
+from scm_evam.model.mechanisms.epistasis import STEEPEST_FALL
 
 OUT_OF_TIME, SAMPLED = -1, -2
 # A threshold is never quite used up, so that rate / threshold is a number.
 LEAST = 1e-200
+
+
+@kernel
+def _gain(gains: Array, falls: Array, z: Array, fall: Array) -> None:
+    for event in range(len(z)):
+        z[event] += gains[event]
+        fall[event] *= falls[event]
 
 
 @kernel
@@ -20,7 +28,7 @@ def race(
     time: Array,
     deadline: Array,
     effects: Array,
-    landscape: tuple[Array, ...] | None,
+    landscape: Landscape | None,
     pauses: Array,
     toward: Array,
     distance: Array,
@@ -31,14 +39,19 @@ def race(
 
     `rates` and `left`, the thresholds that are left, have one more column, for the observation.
     Gaining a gene adds its `toward` to the `distance` from a watched genotype, until that is 0.
-    With the `landscape` of `Fixations`, `rates` lack φ, which is worked out after each gain.
+    With a `landscape`, `rates` lack φ, which is worked out after each gain.
     """
     events = rates.shape[1]
     speed = np.empty(events)
     if landscape is not None:
-        gains, words, steps, weights, slots, heights = landscape
-        # Whole vectors, since a loop over the rest would take as long as all of those.
-        z, fixing = np.empty(events), np.zeros(-(-events // 4) * 4)
+        gains, falls, spans, words, follows, slots, heads, links, heights = landscape
+        # The first two are without residuals, so that a gain only adds and multiplies.
+        z, fall, whole_z, whole_fall = (
+            np.empty(events),
+            np.empty(events),
+            np.empty(events),
+            np.empty(events),
+        )
     # Positive floats sort as their bits do. With the event's number in the lowest bits, finding
     # the winner is an integer maximum, which becomes vector instructions.
     bits = speed.view(np.int64)
@@ -47,26 +60,32 @@ def race(
         product, threshold = rates[row], left[row]
         rate = product
         if landscape is not None:
-            rate, key = fixing, words[-1]
+            rate, key, span = whole_z, words[-1], spans[-1]
             for event in range(events):
-                z[event] = gains[-1, event]
+                z[event], fall[event] = gains[-1, event], falls[-1, event]
             for gene in range(events - 1):
                 if present[row, gene]:
-                    key += words[gene]
-                    for event in range(events):
-                        z[event] += gains[gene, event]
+                    key, span = key + words[gene], span + spans[gene]
+                    _gain(gains[gene], falls[gene], z, fall)
         while True:
             if landscape is not None:
+                slot = slot_of(slots, key)
+                own, entry = heads[slot, 0], heads[slot, 1]
+                here, highness = heights[own, 0], 1 / heights[own, 1]
                 for event in range(events):
-                    rate[event] = z[event]
-                if len(slots):
-                    here = heights[slot_of(slots, key)]
+                    rate[event] = z[event] - (here if follows[event] else 0.0)
+                    whole_fall[event] = fall[event] * (highness if follows[event] else 1.0)
+                while entry:
+                    rate[links[entry, 0]] += heights[entry, 0]
+                    whole_fall[links[entry, 0]] *= heights[entry, 1]
+                    entry = links[entry, 1]
+                if span < STEEPEST_FALL:
                     for event in range(events):
-                        there = heights[slot_of(slots, key + steps[event])]
-                        rate[event] += weights[event] * (there - here)
-                to_chances(rate)
-                for event in range(events):
-                    rate[event] *= product[event]
+                        rate[event] = product[event] * chance(rate[event], whole_fall[event])
+                else:
+                    to_chances(rate)
+                    for event in range(events):
+                        rate[event] *= product[event]
             for event in range(events):
                 speed[event] = rate[event] / threshold[event]
             best = 0
@@ -89,9 +108,8 @@ def race(
             for event in range(events):
                 product[event] *= effects[winner, event]
             if landscape is not None:
-                key += words[winner]
-                for event in range(events):
-                    z[event] += gains[winner, event]
+                key, span = key + words[winner], span + spans[winner]
+                _gain(gains[winner], falls[winner], z, fall)
             if pauses[winner]:
                 ending[row] = winner
                 break
