@@ -66,7 +66,7 @@ def to_chances(z: Array) -> None:
 
 
 @kernel
-def slot_of(slots: Array, key: int) -> int:
+def slot_of(slots: Array, key: uint64) -> uint64:
     """Where the key is, or would go."""
     last = uint64(len(slots) - 1)
     slot = key >> uint64(32) & last

@@ -25,7 +25,7 @@ class Fixations:
         shared = next(iter(terms.values()))
         fitness, self.drift = shared.epistasis, shared.drift
         assert fitness is not None
-        self.residual = fitness.residual
+        self.scope, self.residual = scope, fitness.residual
         # The genes that have no bearing on fitness share one more position, whose effects are 0.
         position, outside = fitness.positions, len(fitness.parents)
         self.of_free = np.array([position.get(gene, outside) for gene in scope.free], np.intp)
@@ -41,11 +41,24 @@ class Fixations:
         first = np.append(fitness.additive, 0)[self.of_variables] + boosts + self.held @ pairwise
         self.gains = np.vstack([pairwise[self.of_free], first]) / self.drift
 
-    def chances(self, present: Bools) -> Floats:
-        """φ(z) for each genotype (row) and variable (column)."""
-        z = np.empty((len(present), len(self.of_variables)))
-        fixation_kernels.fill_gains(np.array(present, order="C"), self.landscape, z)
-        fixation_kernels.to_chances(z.reshape(-1))
+    def chances(self, present: Bools, complete: bool = False) -> Floats:
+        """φ(z) for each genotype (row) and variable (column). See `Rates.at` for `complete`."""
+        if complete and not self.scope.exits:
+            z = self._everywhere(present).T
+        else:
+            z = np.empty((len(present), len(self.of_variables)))
+            fixation_kernels.fill_gains(np.array(present, order="C"), self.landscape, z)
+        fixation_kernels.to_chances(z.ravel("K"))
+        return z
+
+    def _everywhere(self, present: Bools) -> Floats:
+        """z with a row for each variable. In a whole cube, neighbours need no looking up."""
+        z = self.gains[:-1].T @ present.T.astype(float) + self.gains[-1, :, None]
+        if table := self.residual:
+            heights = table.propensity(self.scope.columns(present, table.parents)) / self.drift
+            for k in np.flatnonzero(self.of_variables < len(table.parents)).tolist():
+                halves = heights.reshape(1 << k, 2, -1)
+                z[k].reshape(halves.shape)[:, 0] += halves[:, 1] - halves[:, 0]
         return z
 
     def residuals(self) -> tuple[Bools, Floats]:

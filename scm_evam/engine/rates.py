@@ -119,7 +119,7 @@ class Rates:
         """
         values = self.products(present, complete)
         if self.fixations:
-            values *= self.fixations.chances(present)
+            values *= self.fixations.chances(present, complete)
         return values
 
     def products(self, present: Bools, complete: bool = False) -> Floats:

@@ -8,9 +8,11 @@ from scm_evam.model.genotypes import FITNESS
 from scm_evam.model.interventions import Replace, Scheduled
 from scm_evam.model.mechanisms import (
     Constant,
+    Epistasis,
     Mechanism,
     Restriction,
     Scaled,
+    terms_of,
     written,
 )
 from scm_evam.model.notation import LATEX, TEXT, Notation
@@ -70,6 +72,11 @@ def lines_of(model: Structure, notation: Notation) -> Iterator[str]:
     always = branches_of(model.natural, model.clock.observation, sorted(lasting, key=str))
     for variable, mechanism in always[-1].phases[0].mechanisms.items():
         yield from _indented(equation_of(variable, mechanism, model.clock, notation), notation)
+        if isinstance(own := terms_of(mechanism)[0], Epistasis) and own.residual:
+            yield notation.words(
+                f"r(x), the epistasis beyond pairs, is listed for {len(own.residual.values):,} "
+                f"genotypes and is {own.residual.default:g} for all others"
+            )
     for entry in model.interventions:
         equations = _changed_by(entry, model, notation)
         changed = [line for equation in equations for line in _indented(equation, notation)]

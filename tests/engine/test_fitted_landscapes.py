@@ -98,10 +98,11 @@ def test_exact_answers_are_those_of_the_plain_formula(name, count):
 
 
 @pytest.mark.parametrize("name", TREATMENTS)
-def test_rates_are_the_mechanisms_own_propensities(name):
+@pytest.mark.parametrize("complete", [False, True])
+def test_rates_are_the_mechanisms_own_propensities(name, complete):
     model = TREATMENTS[name](fitted(6))
     rows, phase = all_genotypes(6), model.branches[-1].phases[-1]
-    values = Rates.of(Scope.whole(model.genes), phase).at(rows)
+    values = Rates.of(Scope.whole(model.genes), phase).at(rows, complete)
     for k, gene in enumerate(model.genes):
         rule = phase.mechanisms[gene]
         plain = rule.propensity(columns_of(rows, model.genes, rule.parents))

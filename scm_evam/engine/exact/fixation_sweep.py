@@ -42,11 +42,11 @@ def _fill_rates(
                     fall = fall_high * fall_low[k, x]
                     out[k, x] = low[table, x] * chance(z_high + z_low[k, x], fall)
         else:
-            for x in range(uint64(width)):
-                z[x] = z_high + z_low[k, x]
+            for j in range(uint64(width)):
+                z[j] = z_high + z_low[k, j]
             to_chances(z[:width])
-            for x in range(uint64(width)):
-                out[k, x] = low[table, x] * z[x]
+            for j in range(uint64(width)):
+                out[k, j] = low[table, j] * z[j]
         # The steps that leave or enter a genotype with a residual are done again.
         other, flip = own + (steps[k] >> low_bits), steps[k] & width - 1
         if not steps[k] or (first[own] == first[own + 1] and first[other] == first[other + 1]):

@@ -140,7 +140,7 @@ class Runner(ABC):
             distance[rows] = (present[rows] != self.watch.focal).sum(axis=1)
             toward = np.where(self.watch.focal[0], -1, 1)
         pauses, ending = rates.watches.sum(axis=1) > 0, np.empty(count, np.intp)
-        racing, landscape = rows, rates.fixations and rates.fixations.landscape
+        racing, landscape = rows, rates.fixations.landscape if rates.fixations else None
         while len(racing):
             state = values, left, present, tumours.time, deadline
             race.race(racing, *state, rates.effects, landscape, pauses, toward, distance, ending)

@@ -90,13 +90,9 @@ class Epistasis(Formula):
         for position, gene in enumerate(self.parents):
             if pairs := terms(self.pairwise[position, :position]):
                 lines.append(f"+ {notation.of('x', gene)}{notation.times}({pairs})")
-        if not self.residual:
-            return notation.call("exp", ["\n".join(lines)])
-        meaning = (
-            f"  [r(x), the epistasis beyond pairs, is listed for {len(self.residual.values):,} "
-            f"genotypes and is {self.residual.default:g} for all others]"
-        )
-        return notation.call("exp", ["\n".join([*lines, "+ r(x)"])]) + notation.words(meaning)
+        if self.residual:
+            lines.append("+ r(x)")
+        return notation.call("exp", ["\n".join(lines)])
 
     def __eq__(self, other: object) -> bool:
         return (
