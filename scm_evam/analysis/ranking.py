@@ -136,10 +136,7 @@ def rank_targets(model: SCM, question: Question, computation: Computation) -> Ra
                 "small to rank them by; give another ",
                 Parameter("time"),
             )
-    columns = _columns(estimates, objective.sign)
-    if isinstance(model, Ensemble):
-        columns |= _spread(estimates, columns, objective.sign)
-    columns["contender"] = _contenders(estimates, columns, objective.sign, fit)
+    columns = columns_of(estimates, objective.sign, fit, with_spread=isinstance(model, Ensemble))
     table = _best_first(columns, labels, objective.sign)
     named = tuple(table.index[table["contender"].to_numpy()])
     start = question.start
@@ -164,6 +161,16 @@ def rank_targets(model: SCM, question: Question, computation: Computation) -> Ra
     if not isinstance(model, Ensemble):
         return ranking
     return _with_families(ranking, model, estimates, labels, objective.sign)
+
+
+def columns_of(
+    estimates: Estimates, sign: int, fit: FitRecord | None, with_spread: bool
+) -> Columns:
+    """The columns of a ranking, with the targets in the order of the estimates."""
+    columns = _columns(estimates, sign)
+    if with_spread:
+        columns |= _spread(estimates, columns, sign)
+    return columns | {"contender": _contenders(estimates, columns, sign, fit)}
 
 
 def _are_all_nothing(estimates: Estimates) -> bool:

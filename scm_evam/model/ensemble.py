@@ -66,7 +66,9 @@ class Ensemble(SCM):
         super().__init__(best.natural, best.clock, best.family, info)
         vars(self).update(
             interventions=best.interventions,
-            _members=tuple(_in_order(one, best.genes) for model in given for one in model.members),
+            _members=tuple(
+                in_gene_order(one, best.genes) for model in given for one in model.members
+            ),
             _weights=shares,
             _best=best,
         )
@@ -149,7 +151,7 @@ def _checked_weights(weights: Iterable[float] | None, count: int) -> Floats:
     return values if abs(values.sum() - 1) < 1e-12 else values / values.sum()
 
 
-def _in_order(member: SCM, genes: tuple[str, ...]) -> SCM:
+def in_gene_order(member: SCM, genes: tuple[str, ...]) -> SCM:
     """The same model with its genes in this order, so that all members' arrays line up."""
     if member.genes == genes:
         return member

@@ -192,5 +192,5 @@ def _grounds(ranking: Ranking) -> Iterator[str]:
         if shares:
             lead = "Families that the data support" if ranking.fit else "Its families"
             yield f"{lead}, by weight: {words.joined(shares, most=12)}."
-    if (ranking.r_hat or 0) > _CONVERGED:
+    if ranking.uncertainty == "posterior" and (ranking.r_hat or 0) > _CONVERGED:
         yield f"The draws have not converged (R-hat {ranking.r_hat:.2f}): intervals are rough."

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from scm_evam.analysis.estimates import Estimates
-from scm_evam.analysis.ranking import _columns, _contenders, _spread
+from scm_evam.analysis.ranking import columns_of
 from scm_evam.analysis.results import sole_winner
 from scm_evam.model.fit_record import FitRecord
 from scm_evam.model.genotypes import Floats
@@ -35,8 +35,7 @@ def intervals_of(
         errors=None,
         value_errors=np.zeros(len(labels)),
     )
-    columns = _columns(estimates, sign)
-    columns |= _spread(estimates, columns, sign)
-    rows = np.flatnonzero(_contenders(estimates, columns, sign, fit))
+    columns = columns_of(estimates, sign, fit, with_spread=True)
+    rows = np.flatnonzero(columns["contender"])
     contenders = tuple(labels[row] for row in rows)
     return Intervals(columns["low"], columns["high"], sole_winner(contenders, len(labels) - 1))

@@ -11,7 +11,7 @@ from scm_evam.data.cohort import Cohort
 from scm_evam.engine.exact.storage import NO_BUDGET
 from scm_evam.engine.simulation.noise import Seed
 from scm_evam.fitting.checks.likelihood import cohort_for
-from scm_evam.model.ensemble import Ensemble, _in_order
+from scm_evam.model.ensemble import Ensemble, in_gene_order
 from scm_evam.model.errors import InputError
 from scm_evam.model.genotypes import Bools, Floats, Ints
 from scm_evam.model.scm import SCM
@@ -155,7 +155,7 @@ def _predicted(model: SCM, effort: Effort, seed: Seed) -> tuple[Bools, Floats, i
         frequencies = exact_frequencies(model, None, None, NO_BUDGET)
     else:
         # In order of name, so that the order of the columns does not decide the draws.
-        by_name = Ensemble((_in_order(one, tuple(sorted(genes))) for one in members), weights)
+        by_name = Ensemble((in_gene_order(one, tuple(sorted(genes))) for one in members), weights)
         frequencies = simulated(by_name, effort.draws, seed, None, None)
     rows, shares = [np.zeros((0, len(genes)), dtype=bool)], [np.zeros(0)]
     for space, values in frequencies.pieces:
