@@ -63,7 +63,7 @@ class Ensemble(SCM):
         # A member that is an ensemble itself passes its share on to its own members.
         shares = np.concatenate([s * model.weights for s, model in zip(shares, given, strict=True)])
         shares.flags.writeable = False
-        super().__init__(best.natural, best.clock, best.family, info)
+        super().__init__(best.natural, best.clock, best.family, info, best.covariates)
         vars(self).update(
             interventions=best.interventions,
             _members=tuple(

@@ -11,6 +11,7 @@ import numpy as np
 
 from scm_evam.model import refusals
 from scm_evam.model.clocks import Clock, Timed
+from scm_evam.model.covariates import Covariates
 from scm_evam.model.equations import Equations, equations_of, for_notebook, lines_of
 from scm_evam.model.errors import InputError, checked_number
 from scm_evam.model.fit_record import FitRecord
@@ -69,6 +70,7 @@ class SCM(Structure):
         clock: Clock = Timed(),  # noqa: B008 (a clock is immutable)
         family: str = "custom",
         info: Mapping[str, Any] | None = None,
+        covariates: Covariates | None = None,
     ) -> None:
         if not isinstance(clock, Clock):
             raise InputError(f"the clock must be Timed(), Stepped(...) or Untimed(), not {clock!r}")
@@ -87,6 +89,7 @@ class SCM(Structure):
             genes=genes,
             clock=clock,
             family=family,
+            covariates=covariates,
             interventions=(),
             _natural=dict(mechanisms),
             _info=copy.deepcopy(dict(info or {})),

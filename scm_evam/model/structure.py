@@ -6,6 +6,7 @@ from types import MappingProxyType
 
 from scm_evam.model import modularity
 from scm_evam.model.clocks import Clock
+from scm_evam.model.covariates import Covariates
 from scm_evam.model.interventions import Scheduled
 from scm_evam.model.mechanisms import Mechanism
 from scm_evam.model.schedule import Branch, branches_of
@@ -17,6 +18,7 @@ class Structure:
     genes: tuple[str, ...]
     clock: Clock
     family: str
+    covariates: Covariates | None
     interventions: tuple[Scheduled, ...]
     _natural: dict[str, Mechanism]
 
