@@ -34,8 +34,8 @@ EXPONENTIAL = Timing()
 # A cohort says little about its times of sampling, so any other law must earn its place.
 OTHER_TIMINGS = (
     Timing("two speeds", two_speeds=True, log_prior=-1),
-    Timing("similar ages", stages=3, log_prior=-3),
-    Timing("nearly one age", stages=12, log_prior=-3),
+    Timing("similar ages", stages=3, log_prior=-2.5),
+    Timing("nearly one age", stages=12, log_prior=-2.5),
 )
 # Past this many subsets a term for each would be mostly prior, and would make members bulky.
 _MOST_RESIDUALS = 5000

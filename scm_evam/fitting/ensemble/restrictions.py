@@ -39,7 +39,8 @@ class Restrictions:
     seed: int
     name = "H-ESBCN"
     family = "hesbcn"
-    log_prior = 2.0
+    # Held-out samples cost it more than it deserves, since a fold may lack what shows an edge.
+    log_prior = 5.0
 
     def held_out(self, held: Floats) -> Floats:
         cohort = self.data.cohort
