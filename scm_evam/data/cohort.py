@@ -1,28 +1,46 @@
-"""A cohort as the fitters see it: distinct genotypes and how often each was seen."""
+"""A cohort as the fitters see it: distinct kinds of sample, and how often each was seen."""
 
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from scm_evam.model.errors import InputError
-from scm_evam.model.genotypes import Bools, Floats, checked_names, distinct
+from scm_evam.data.clinical import Clinical
+from scm_evam.model.errors import InputError, Parameter
+from scm_evam.model.genotypes import Bools, Floats, Ints, checked_names, distinct
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
+MOST_SAMPLES = 100_000_000
+
+
 @dataclass(frozen=True, eq=False)
 class Cohort:
-    """`genotypes` has a column for each gene and distinct rows, seen `counts` times."""
+    """`genotypes` has a column for each gene, and rows that were seen `counts` times.
+
+    `gaps`, if there are any, marks the cells that were not profiled; `genotypes` is False there.
+    No two rows agree in their genotype, gaps and `clinical` strata.
+    """
 
     genes: tuple[str, ...]
     genotypes: Bools
     counts: Floats
+    gaps: Bools | None = None
+    clinical: Clinical | None = None
 
     @classmethod
-    def from_frame(cls, table: "pd.DataFrame") -> "Cohort":
-        """From a table of 0/1 with a row for each sample. The order of the rows has no effect."""
+    def from_frame(
+        cls,
+        table: "pd.DataFrame",
+        covariates: "pd.DataFrame | pd.Series | None" = None,
+        weights: "pd.Series | None" = None,
+    ) -> "Cohort":
+        """From a table of 0, 1 and NA with a row for each sample, in any order.
+
+        A weight is the number of samples that a row stands for.
+        """
         if not hasattr(table, "columns"):
             raise InputError(
                 "a cohort is a DataFrame of 0 and 1 with a column for each gene, not "
@@ -34,46 +52,92 @@ class Cohort:
         cells = table.to_numpy()
         if cells.dtype.kind not in "biuf":
             cells = table.to_numpy(dtype=object, na_value=np.nan)
-        present = cells == 1
-        for row, column in np.argwhere(~present & (cells != 0))[:1].tolist():
-            cell = cells[row].tolist()[column]
+        present, gaps = cells == 1, cells != cells
+        if (odd := ~present & ~gaps & (cells != 0)).any():
+            row, column = np.argwhere(odd)[0]
             raise InputError(
-                f"gene {genes[column]!r} is {'missing' if cell != cell else repr(cell)} in sample "
-                f"{str(table.index[row])!r}; every cell of a cohort must be the number 0 or 1"
+                f"gene {genes[column]!r} is {cells[row].tolist()[column]!r} in sample "
+                f"{str(table.index[row])!r}; every cell of a cohort must be 0, 1 or missing"
             )
-        genotypes, which = distinct(present)
-        return cls(genes, genotypes, np.bincount(which).astype(float))
+        counts = np.ones(len(table)) if weights is None else _checked_weights(weights, table.index)
+        kept = counts > 0
+        clinical = None
+        if covariates is not None:
+            known = _by_sample(covariates, table.index, "the covariates")
+            clinical = Clinical.from_frame(known[kept]) if len(known.columns) else None
+        return cls(genes, present[kept], counts[kept], gaps[kept], clinical).merged()
+
+    def merged(self) -> "Cohort":
+        """With equal rows as one, in an order that depends on their content alone."""
+        gaps = self.gaps if self.gaps is not None and self.gaps.any() else None
+        parts = self.genotypes, gaps, self.clinical and self.clinical.possible
+        which = distinct(np.hstack([part for part in parts if part is not None]))[1]
+        first = np.unique(which, return_index=True)[1]
+        merged = replace(self, gaps=gaps).of_rows(first)
+        return replace(merged, counts=np.bincount(which, self.counts))
+
+    def of_rows(self, rows: Ints | Bools) -> "Cohort":
+        gaps = None if self.gaps is None else self.gaps[rows]
+        clinical = self.clinical and self.clinical.of_rows(rows)
+        return Cohort(self.genes, self.genotypes[rows], self.counts[rows], gaps, clinical)
 
     @property
     def size(self) -> int:
         """The number of samples."""
-        return round(self.counts.sum())
+        return max(round(self.counts.sum()), 1)
+
+    @property
+    def profiled(self) -> Bools:
+        return np.ones_like(self.genotypes) if self.gaps is None else ~self.gaps
+
+    @property
+    def frequencies(self) -> Floats:
+        """Each gene's share of the samples in which it was profiled."""
+        return self.counts @ self.genotypes / np.maximum(self.counts @ self.profiled, 1e-300)
 
     @property
     def step_weights(self) -> Floats:
         """The share of the samples that have 0, 1, ... mutations."""
+        self.require_complete("counting each sample's mutations")
         mutations = self.genotypes.sum(axis=1)
         return np.bincount(mutations, self.counts, len(self.genes) + 1) / self.counts.sum()
+
+    def require_complete(self, what: str, *advice: str | Parameter) -> None:
+        if self.gaps is not None:
+            gene = self.genes[int((self.counts @ self.gaps).argmax())]
+            raise InputError(
+                f"{what} cannot sum over missing cells, and {gene!r} was not profiled in every "
+                "sample; ",
+                *advice,
+                "read the cohort with ",
+                Parameter("missing", "drop_samples"),
+                " or ",
+                Parameter("missing", "drop_genes"),
+            )
 
     def by_name(self) -> "Cohort":
         """The same samples with the genes in order of name, whatever order the columns had."""
         return self.reordered(sorted(range(len(self.genes)), key=self.genes.__getitem__))
 
     def reordered(self, columns: list[int]) -> "Cohort":
-        genotypes, position = distinct(self.genotypes[:, columns])
         genes = tuple(self.genes[column] for column in columns)
-        return Cohort(genes, genotypes, self.counts[position.argsort()])
+        gaps = None if self.gaps is None else self.gaps[:, columns]
+        return Cohort(genes, self.genotypes[:, columns], self.counts, gaps, self.clinical).merged()
 
     def reweighted(self, rng: np.random.Generator) -> "Cohort":
         """Each sample with a Gamma(1) weight: a bootstrap in which no genotype is lost."""
-        weights = rng.gamma(self.counts)
+        weights = np.maximum(rng.gamma(self.counts), 1e-100)
         return replace(self, counts=weights * self.counts.sum() / weights.sum())
 
     def folds(self, count: int, rng: np.random.Generator) -> Floats:
-        """The samples shared out at random, as a row of counts for each fold."""
-        samples = rng.permutation(np.repeat(np.arange(len(self.counts)), self.counts.astype(int)))
-        folds = [np.bincount(samples[k::count], minlength=len(self.counts)) for k in range(count)]
-        return np.array(folds, dtype=float)
+        """The samples shared out at random, as a row of counts for each fold.
+
+        A row that does not stand for a whole number of samples is cut into equal pieces.
+        """
+        pieces = np.ceil(self.counts).astype(int)
+        samples = rng.permutation(np.repeat(np.arange(len(pieces)), pieces))
+        folds = [np.bincount(samples[k::count], minlength=len(pieces)) for k in range(count)]
+        return np.array(folds) * self.counts / np.maximum(pieces, 1)
 
     def predictable_folds(self, count: int, rng: np.random.Generator) -> list[Floats]:
         """The folds, without the samples that show a gene in a state that the others never do.
@@ -81,7 +145,51 @@ class Cohort:
         A fit by greatest likelihood gives those the probability 0, whatever else it gets right.
         """
         folds = self.folds(count, rng)
+        states = np.hstack([self.genotypes, self.profiled & ~self.genotypes])
         for held in folds:
-            rest = self.genotypes[self.counts > held]
-            held[np.where(self.genotypes, ~rest.any(axis=0), rest.all(axis=0)).any(axis=1)] = 0
+            shown = states[self.counts - held > 1e-9 * self.counts].any(axis=0)
+            held[states[:, ~shown].any(axis=1)] = 0
         return [held for held in folds if held.any()]
+
+
+def _by_sample(given: "pd.DataFrame | pd.Series", samples: "pd.Index", what: str) -> "pd.DataFrame":
+    """A row for each sample. One that is not listed has gaps."""
+    if not hasattr(given, "reindex"):
+        raise InputError(
+            f"{what} must be a DataFrame or Series by sample, not {type(given).__name__}"
+        )
+    table = given.to_frame() if given.ndim == 1 else given
+    if table.index.equals(samples):
+        return table
+    if table.index.has_duplicates:
+        twice = table.index[table.index.duplicated()][0]
+        raise InputError(f"{what} list the sample {str(twice)!r} twice")
+    if (found := int(samples.isin(table.index).sum())) < len(samples) / 2:
+        raise InputError(
+            f"{what} match only {found:,} of the cohort's {len(samples):,} samples; index both by "
+            f"the samples' names, such as {str(samples[0])!r}"
+        )
+    return table.reindex(samples)
+
+
+def _checked_weights(weights: "pd.Series", samples: "pd.Index") -> Floats:
+    import pandas as pd
+
+    if not hasattr(weights, "reindex"):
+        if np.shape(weights) != (len(samples),):
+            raise InputError(f"give one weight for each of the {len(samples):,} samples")
+        weights = pd.Series(weights, samples)
+    given = _by_sample(weights, samples, "the weights").iloc[:, 0]
+    values = pd.to_numeric(given, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+    if (odd := ~(np.isfinite(values) & (values >= 0))).any():
+        row = int(odd.argmax())
+        raise InputError(
+            f"the weight of sample {str(samples[row])!r} is {given.tolist()[row]!r}; a weight is a "
+            "finite number of 0 or more"
+        )
+    if not 1 <= values.sum() * (1 + 1e-9) <= MOST_SAMPLES or values.sum() < 2 < len(values):
+        raise InputError(
+            f"the weights sum to {values.sum():g}; a weight is the number of samples that a row "
+            "stands for, so scale them to a mean of about 1"
+        )
+    return values

@@ -3,17 +3,19 @@
 import importlib
 import inspect
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from scm_evam.data.cohort import Cohort
+from scm_evam.data.hypermutation import hypermutated
 from scm_evam.engine.simulation.noise import Seed
 from scm_evam.engine.workers import one_blas_thread
 from scm_evam.fitting.checks.doubt import doubt_about
 from scm_evam.fitting.fitted import Fitted
-from scm_evam.model.errors import InputError, checked_choice, checked_count
+from scm_evam.model.errors import InputError, Message, Parameter, checked_choice, checked_count
 from scm_evam.model.fit_record import FitRecord
 from scm_evam.model.scm import SCM
 
@@ -35,26 +37,41 @@ _MODULES = {
 }
 METHODS = tuple(_MODULES)
 DEFAULT_METHOD = "auto"
+# The methods that sum over gaps, and take covariates.
+_SUMMING = ("auto", "landscape", "mhn", "omhn")
 # The methods that fit one family of models.
 FAMILIES = tuple(method for method in METHODS if method != DEFAULT_METHOD)
 
 
 def fit(
-    cohort: "pd.DataFrame", method: str = DEFAULT_METHOD, seed: Seed = 0, **options: Any
+    cohort: "pd.DataFrame",
+    method: str = DEFAULT_METHOD,
+    seed: Seed = 0,
+    *,
+    covariates: "pd.DataFrame | pd.Series | None" = None,
+    weights: "pd.Series | None" = None,
+    **options: Any,
 ) -> SCM:
     """Fit a model to a cohort.
 
     Parameters
     ----------
     cohort : pandas.DataFrame
-        A row for each sample and a 0/1 column for each gene.
+        A row for each sample and a 0/1 column for each gene. Missing cells are summed over by
+        "auto", "landscape", "mhn" and "omhn", and refused by the other methods.
     method : str, default "auto"
         "auto" averages over the models that the data allow. The others fit one family:
         "landscape", "mhn", "omhn", "cbn", "hesbcn", "ot", "oncobn", "hyperhmm" or "hypertraps".
     seed : int, numpy.random.Generator or None, default 0
         One seed gives one model, whatever the order of the rows and columns.
+    covariates : pandas.DataFrame, optional
+        Differences between patients that act on the rates, indexed by sample: text or numbers,
+        with gaps. The same four methods take them.
+    weights : pandas.Series, optional
+        The number of samples that each row stands for, which need not be whole.
     **options
-        The method's own. "auto" takes `members`, `workers` and `scheduler`; MHN and oMHN take
+        A few samples with far more mutations than all the others are left out, unless
+        ``hypermutated="keep"``. The other options are the method's own. "auto" takes `members`, `workers` and `scheduler`; MHN and oMHN take
         `penalty`, `folds` and `starts`; HyperTraPS takes `order`, `draws` and `prior_sd`. The
         manual's page on trees and DAGs lists the rest.
 
@@ -67,7 +84,7 @@ def fit(
     Raises
     ------
     InputError
-        If a cell is not 0 or 1, or the method has no such option.
+        If a cell is not 0, 1 or missing, a covariate cannot be used, or the method has no such option.
     TooLargeError
         At once, if the cohort is too large for the method.
 
@@ -78,7 +95,7 @@ def fit(
     >>> model, model.info["fit"]["converged"]
     (<MHN of 4 genes: A, B, C, D>, True)
     """
-    return fit_cohort(Cohort.from_frame(cohort), method, seed, options)
+    return fit_cohort(Cohort.from_frame(cohort, covariates, weights), method, seed, options)
 
 
 def fit_cohort(
@@ -91,9 +108,13 @@ def fit_cohort(
 ) -> SCM:
     """As `fit`. A caller that needs no posterior `draws`, or no doubt `checked`, saves time."""
     method, number = checked_method(method), checked_seed(seed)
-    fitted = run_fitter(cohort, method, number, options, draws)
-    shares = cohort.step_weights
-    seen = {"mutations": float(shares @ range(len(shares))), "wild_type": float(shares[0])}
+    usual, own = without_hypermutated(cohort, options)
+    fitted = run_fitter(usual, method, number, own, draws)
+    if left_out := cohort.size - usual.size:
+        fitted = replace(fitted, details={**fitted.details, "hypermutated": left_out})
+    cohort, seen = usual, {"mutations": float(usual.frequencies.sum())}
+    if cohort.gaps is None:
+        seen["wild_type"] = float(cohort.step_weights[0])
     outcome = fitted.options, fitted.log_likelihood, fitted.converged
     with one_blas_thread:
         doubt = doubt_about(fitted.model, cohort) if checked else None
@@ -101,10 +122,27 @@ def fit_cohort(
     return fitted.model.with_info(fit=record.as_info())
 
 
+def without_hypermutated(
+    cohort: Cohort, options: Mapping[str, Any]
+) -> tuple[Cohort, dict[str, Any]]:
+    """The samples that are fitted, and the options that are the method's own."""
+    own, choices = dict(options), ("leave_out", "keep")
+    what = Message(Parameter("hypermutated"))
+    if checked_choice(own.pop("hypermutated", choices[0]), what, choices) == "keep":
+        return cohort, own
+    apart = hypermutated(cohort)
+    return cohort.of_rows(~apart).merged() if apart.any() else cohort, own
+
+
 def run_fitter(
     cohort: Cohort, method: str, seed: int, options: Mapping[str, Any], draws: bool
 ) -> Fitted:
     require_options(method, options)
+    if method not in _SUMMING:
+        instead = f"fit {', '.join(_SUMMING[:-1])} or {_SUMMING[-1]}"
+        cohort.require_complete(f"the method {method}", f"{instead}, or ")
+        if cohort.clinical:
+            raise InputError(f"the method {method} takes no covariates; {instead}")
     if not draws and "draws" in options_of(method):
         options = {**options, "draws": 0}
     with one_blas_thread:

@@ -26,7 +26,7 @@ class Prior:
         columns = zip(*(np.broadcast_arrays(*block) for block in blocks), strict=True)
         return cls(*(np.concatenate(column, axis=None).astype(float) for column in columns))
 
-    def redrawn(self, rng: np.random.Generator, spread: float = 1.0) -> "Prior":
+    def redrawn(self, rng: np.random.Generator, spread: Floats | float = 1.0) -> "Prior":
         """The same prior, centred on a draw from itself.
 
         Where the data are silent, a fit then lands on that draw, and not always on the centre.

@@ -22,6 +22,7 @@ from scm_evam.fitting.methods import (
     fit_cohort,
     options_of,
     run_fitter,
+    without_hypermutated,
 )
 from scm_evam.fitting.refits import Refit, checked_refits, members_from
 from scm_evam.model.ensemble import Ensemble
@@ -128,12 +129,12 @@ def refitted(
     record = best.fit
     assert record is not None
     with one_blas_thread:
-        refits = _refits(cohort, record, options, n)
+        refits = _refits(*without_hypermutated(cohort, options), record, n)
     members = members_from(refits, record.seed, workers, scheduler)
     return Ensemble(members, best=best, info={**best.info, "uncertainty": "bootstrap"})
 
 
-def _refits(cohort: Cohort, record: FitRecord, options: Mapping[str, Any], n: int) -> list[Refit]:
+def _refits(cohort: Cohort, options: Mapping[str, Any], record: FitRecord, n: int) -> list[Refit]:
     """A family with a prior has it centred anew in each refit. The others only get new weights."""
     if record.method in ("landscape", "mhn", "omhn"):
         return refits_of_family(cohort, record.method, n, record.seed, options.get("penalty"))

@@ -71,7 +71,7 @@ def lattice_for_search(cohort: Cohort, method: str) -> Lattice:
             kept = mutations <= most
             if cohort.counts[~kept].sum() > share * cohort.counts.sum():
                 break
-            light = Cohort(cohort.genes, cohort.genotypes[kept], cohort.counts[kept])
+            light = cohort.of_rows(kept)
             below = subset_masks(light.genotypes, room)
             if below is not None:
                 wanted = min(max(2 * len(below), SEARCHED), MOST_SEARCHED)

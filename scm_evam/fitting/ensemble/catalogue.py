@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from scm_evam.fitting.ensemble.candidates import Parameters, Timing
 from scm_evam.fitting.ensemble.hazards import Network, Networks
 from scm_evam.fitting.ensemble.landscapes import Landscapes, Terrain
 from scm_evam.fitting.ensemble.prepared import Prepared
+from scm_evam.fitting.ensemble.strata import Parameters, Timing
 from scm_evam.fitting.likelihoods.landscape import LandscapeLikelihood
 from scm_evam.fitting.likelihoods.pairwise import Pairwise
 

@@ -9,8 +9,9 @@ import numpy as np
 
 from scm_evam.data.cohort import Cohort
 from scm_evam.fitting.ensemble import catalogue, restrictions
-from scm_evam.fitting.ensemble.candidates import Candidate, Parameters, Smooth
+from scm_evam.fitting.ensemble.candidates import Candidate, Smooth
 from scm_evam.fitting.ensemble.prepared import Prepared
+from scm_evam.fitting.ensemble.strata import Parameters
 from scm_evam.fitting.ensemble.weighing import Contest, Weighed
 from scm_evam.fitting.fitted import Fitted
 from scm_evam.fitting.likelihoods.passes import UNCUT
@@ -18,7 +19,7 @@ from scm_evam.fitting.refits import Refit, checked_refits, members_from
 from scm_evam.model.ensemble import Ensemble
 
 USUAL_MEMBERS, FEWEST_MEMBERS = 100, 50
-# In subsets times genes. Past it there are fewer members, and they repay the start of workers.
+# In rates for one likelihood. Past it there are fewer members, and they repay the start of workers.
 _HEAVY = 200_000
 _LEAST_LISTED = 0.001
 
@@ -34,7 +35,7 @@ def fit_auto(
     """An Ensemble of so many `members`, from all the candidates that the cohort supports."""
     count = None if members is None else checked_refits(members, "members")
     data = Prepared.of(cohort, seed)
-    is_heavy = len(data.sets) * data.sets.genes > _HEAVY
+    is_heavy = data.work > _HEAVY
     count = count or (FEWEST_MEMBERS if is_heavy else USUAL_MEMBERS)
     if workers is None and scheduler is None and not is_heavy:
         workers = 1
@@ -48,19 +49,28 @@ def fit_auto(
 
 def fit_landscape(cohort: Cohort, seed: int) -> Fitted:
     """The likeliest landscape, under the prior that best predicts held-out samples."""
+    return fit_family(cohort, "landscape", seed)
+
+
+def fit_family(cohort: Cohort, family: str, seed: int, penalty: float | None = None) -> Fitted:
+    """The central fit of an ensemble in which only landscapes, MHNs or oMHNs take part."""
     data = Prepared.of(cohort, seed)
-    weighed = _contest(data, catalogue.landscapes(data), seed).weighed()
+    weighed = _of_family(data, family, seed, penalty)
+    options = {} if penalty is None else {"penalty": penalty}
     central = _best_supported(weighed).central
-    return Fitted(
-        central.model, {}, central.log_likelihood, central.converged, _details(data, weighed)
-    )
+    return replace(central, options=options, details=_details(data, weighed))
 
 
 def refits_of_family(
     cohort: Cohort, family: str, count: int, seed: int, penalty: float | None = None
 ) -> list[Refit]:
-    """The refits of an ensemble in which only landscapes, MHNs or oMHNs take part."""
     data = Prepared.of(cohort, seed)
+    return _refits(_of_family(data, family, seed, penalty), count, data)
+
+
+def _of_family(data: Prepared, family: str, seed: int, penalty: float | None) -> list[Weighed]:
+    if family == "landscape":
+        return _contest(data, catalogue.landscapes(data), seed).weighed()
     # With no other family to widen the intervals, each prior is drawn in full.
     priors = [
         replace(network, spread=1, log_prior=0)
@@ -68,10 +78,8 @@ def refits_of_family(
         if bool(network.observation) == (family == "omhn")
     ]
     if penalty is not None:
-        priors = [replace(priors[0], sparsity=penalty * cohort.size)]
-    is_landscape = family == "landscape"
-    shapes = catalogue.landscapes(data) if is_landscape else catalogue.networks(data, priors)
-    return _refits(_contest(data, shapes, seed).weighed(), count, data)
+        priors = [replace(priors[0], sparsity=penalty * data.cohort.size)]
+    return _contest(data, catalogue.networks(data, priors), seed).weighed()
 
 
 def _contest(data: Prepared, shapes: Sequence[Parameters], seed: int) -> Contest:

@@ -40,12 +40,11 @@ class Networks:
         self.likelihood, self.name = likelihood, network.name
         self.family = "omhn" if network.observation else "mhn"
         self.spread, self.log_prior = network.spread, network.log_prior
-        cohort = data.cohort
         self._problem = problem = Problem(
-            likelihood, cohort.genotypes, cohort.counts, bool(network.observation)
+            likelihood, data.expected, data.cohort.counts, bool(network.observation)
         )
         self.curvature = problem.curvature
-        self.log_scales = np.flatnonzero(problem.penalised == 0)
+        self.log_rates = np.flatnonzero(problem.penalised == 0)
         sd = problem.laid_out(network.effects, 2.0, network.observation)
         self.prior = Prior.of((problem.independence, sd, network.sparsity * problem.penalised))
 

@@ -63,7 +63,7 @@ class Landscapes:
             terrain,
             terrain.name,
         )
-        sets, size, carriers = data.sets, data.cohort.size, data.together.diagonal()
+        sets, size, carriers = data.sets, data.cohort.size, data.cohort.counts @ data.expected
         genes, self._pairs = sets.genes, np.tril_indices(sets.genes, -1)
         frequencies = (carriers + 0.5) / (size + 1)
         # An advantage is measured at a typical moment of gaining the gene, and not in the wild
@@ -74,7 +74,7 @@ class Landscapes:
         )
         # A triple of x lies in |x| − 3 of the genotypes just below it, so a sweep sums the triples.
         self._summing = np.ones(len(sets.target)), np.maximum(sets.depth - 3.0, 1)
-        self.log_scales = np.array([2 * genes])
+        self.log_rates = np.arange(genes, 2 * genes)
         speed = np.log(frequencies.sum() / (1 - frequencies).sum())
         self.prior = Prior.of(
             (np.ones(genes), 1.2, 0),
@@ -142,8 +142,10 @@ class Landscapes:
     def _visits(self) -> Floats:
         """How many samples pass each genotype, or have each triple, if all orders are alike."""
         sets = self.data.sets
-        visits = np.zeros(len(sets))
-        visits[sets.observed] = self.data.cohort.counts
+        sample, place, _ = self.data.readings
+        visits = np.bincount(
+            place, (self.data.cohort.counts / np.bincount(sample))[sample], len(sets)
+        )
         shares = 1 / np.maximum(
             sets.depth[sets.target] - 3.0 * bool(self.terrain.sparse_triples), 1
         )

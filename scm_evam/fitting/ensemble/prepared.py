@@ -2,39 +2,47 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from scm_evam.data.cohort import Cohort
+from scm_evam.fitting.ensemble.completions import Completions, Guide
 from scm_evam.fitting.likelihoods.downsets import DownSets
-from scm_evam.fitting.likelihoods.passes import UNCUT
+from scm_evam.fitting.likelihoods.passes import UNCUT, Readings
 from scm_evam.model.errors import InputError, Parameter, TooLargeError
-from scm_evam.model.genotypes import Bools, Floats, distinct
+from scm_evam.model.genotypes import Bools, Floats, Ints, distinct
 
 MOST_GENES = 300
 # A gradient then takes a few milliseconds, and an ensemble takes some ten thousand of them.
 USUAL_SUBSETS = 40_000
-_FEWEST_FOLLOWED, _MOST_RENAMINGS = 3, 12
+_ALWAYS_AFFORDABLE, _MOST_COMPLETIONS = 4096, 30_000
+_FEWEST_FOLLOWED, _MOST_RENAMINGS = 4, 12
 
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
     """`cohort` has the genes that are ever mutated, in order of name. `genes` are all, as given.
 
-    Its samples are followed up to `cut` mutations, and `sets` are their subsets.
+    `sets` are the subsets of all that its samples may be, followed up to `cut` mutations.
+    `expected` are its cells, with a guess in each gap.
     """
 
     genes: tuple[str, ...]
     cohort: Cohort
     sets: DownSets
     cut: int
-    twins: list[list[int]]
+    readings: Readings
+    expected: Floats
 
     @classmethod
     def of(cls, whole: Cohort, seed: int) -> "Prepared":
         named = whole.by_name()
+        if not (is_profiled := named.profiled.any(axis=0)).all():
+            gene = named.genes[int(is_profiled.argmin())]
+            raise InputError(f"gene {gene!r} was not profiled in any sample; leave it out")
         seen = np.flatnonzero(named.genotypes.any(axis=0)).tolist()
         if not seen:
             raise InputError("no gene is mutated in any sample, so there is nothing to fit")
@@ -44,25 +52,43 @@ class Prepared:
                 "often mutated ones, by reading with ",
                 Parameter("top", 30),
             )
-        cohort = named.reordered(seen)
-        _, group = distinct(cohort.genotypes.T)
-        twins = [
-            np.flatnonzero(group == k).tolist() for k in np.flatnonzero(np.bincount(group) > 1)
-        ]
-        for cut, followed in _ever_shorter(cohort, np.random.default_rng(seed)):
-            most = USUAL_SUBSETS if cut == UNCUT or cut > _FEWEST_FOLLOWED else 25 * USUAL_SUBSETS
-            try:
-                return cls(
-                    whole.genes, followed, DownSets.of(followed.genotypes, "", most), cut, twins
-                )
-            except TooLargeError:
-                continue
+        guide = Guide(named.reordered(seen))
+        for cut, listed, most in _ever_rougher(guide, np.random.default_rng(seed)):
+            genotypes, which = distinct(listed.genotypes)
+            with suppress(TooLargeError):
+                sets = DownSets.of(genotypes, "", most)
+                readings = Readings(listed.sample, sets.observed[which], listed.weight)
+                return cls(whole.genes, guide.cohort, sets, cut, readings, guide.expected)
         raise TooLargeError("this cohort is too large; read fewer genes with ", Parameter("top"))
+
+    @property
+    def work(self) -> int:
+        """About how many rates one likelihood takes."""
+        return len(self.sets) * self.sets.genes * len(self.strata)
+
+    @cached_property
+    def memberships(self) -> Floats:
+        """Each row's chance of being in each stratum. Without covariates there is one."""
+        clinical, counts = self.cohort.clinical, self.cohort.counts
+        return clinical.memberships(counts) if clinical else np.ones((len(counts), 1))
+
+    @cached_property
+    def strata(self) -> list[Readings]:
+        """The readings of the samples that may be in each stratum."""
+        readings = self.readings
+        kept = self.memberships[readings.sample].T > 0
+        return [Readings(*(column[some] for column in readings)) for some in kept]
 
     @cached_property
     def together(self) -> Floats:
         """How many samples have each two genes. The diagonal counts each gene's carriers."""
-        return (self.cohort.genotypes.T * self.cohort.counts) @ self.cohort.genotypes
+        return (self.expected.T * self.cohort.counts) @ self.expected
+
+    @cached_property
+    def twins(self) -> list[Ints]:
+        """The groups of identical columns."""
+        group = distinct(np.vstack([self.cohort.genotypes, self.cohort.profiled]).T)[1]
+        return [np.flatnonzero(group == k) for k in np.flatnonzero(np.bincount(group) > 1)]
 
     @cached_property
     def subsets(self) -> Bools:
@@ -89,16 +115,23 @@ class Prepared:
         return renamings
 
 
-def _ever_shorter(cohort: Cohort, rng: np.random.Generator) -> Iterator[tuple[int, Cohort]]:
-    """The cohort, and then the cohort as it was on reaching fewer and fewer mutations.
-
-    Which mutations came first is drawn, as if each gene were gained on its own at its frequency.
-    """
-    yield UNCUT, cohort
-    samples = np.repeat(cohort.genotypes, cohort.counts.round().astype(int), axis=0)
-    times = rng.standard_exponential(samples.shape) / samples.mean(axis=0)
-    places = np.where(samples, times, np.inf).argsort(axis=1).argsort(axis=1)
-    longest = min(int(samples.sum(axis=1).max()), USUAL_SUBSETS.bit_length())
-    for cut in range(longest, _FEWEST_FOLLOWED - 1, -1):
-        genotypes, which = distinct(samples & (places < cut))
-        yield cut, Cohort(cohort.genes, genotypes, np.bincount(which).astype(float))
+def _ever_rougher(guide: Guide, rng: np.random.Generator) -> Iterator[tuple[int, Completions, int]]:
+    """Ways to list the samples, from the exact one on, each with the subsets that it may take."""
+    cohort = guide.cohort
+    most = USUAL_SUBSETS // (len(cohort.clinical.strata) if cohort.clinical else 1)
+    if cohort.gaps is not None:
+        # Gaps should cost a few times what the cells that were seen do, and no more.
+        seen = np.exp2(cohort.genotypes.sum(axis=1).clip(max=60)).sum()
+        most = int(min(most, seen))
+    most = max(most, _ALWAYS_AFFORDABLE)
+    if np.exp2((~cohort.profiled).sum(axis=1).clip(max=60)).sum() <= _MOST_COMPLETIONS + len(
+        cohort.counts
+    ):
+        yield UNCUT, guide.every_completion(), most
+    whole = guide.some_completions(rng)
+    yield UNCUT, whole, most
+    orders = guide.orders(whole.genotypes, rng)
+    longest = min(int(whole.genotypes.sum(axis=1).max()), most.bit_length())
+    for cut in range(longest, _FEWEST_FOLLOWED, -1):
+        yield cut, guide.cut(whole, orders, cut), most
+    yield _FEWEST_FOLLOWED, guide.cut(whole, orders, _FEWEST_FOLLOWED), 25 * USUAL_SUBSETS

@@ -19,13 +19,18 @@ def both_passes(
     seen: Array,
     shares: Array,
     speeds: Array,
-    observed: Array,
+    sample: Array,
+    place: Array,
+    weight: Array,
     counts: Array,
     chances: Array,
+    found: Array,
     p: Array,
     v: Array,
 ) -> float:
-    """Σ count · log(chance) over the samples, where `chances` is filled with each one's.
+    """Σ count · log(chance) over the samples, whose `chances` are summed from their Readings.
+
+    `found` gets the expected number of samples at each genotype.
 
     `leaving` includes `seen`, the rate of being sampled. In the class of tumours with `shares[c]`
     that rate is multiplied by `speeds[c]`, and must be passed once for each stage. `p` and `v` have
@@ -36,8 +41,7 @@ def both_passes(
     derivative by leaving(x) is -Σ p(x) · v(x).
     """
     stages, size = len(p) // len(shares), len(leaving)
-    divisor = np.empty(p.shape)
-    chances[:] = 0
+    divisor, sampled, worth = np.empty(p.shape), np.zeros(size), np.zeros(size)
     for row in range(len(p)):
         speed, earlier = speeds[row // stages], (row % stages > 0) * speeds[row // stages]
         for x in range(size):
@@ -47,22 +51,26 @@ def both_passes(
             p[row, 0] = 1.0
         sweep(first, target, rate, divisor[row], p[row])
         if (row + 1) % stages == 0:
-            for sample, x in enumerate(observed):
-                chances[sample] += shares[row // stages] * speed * seen[x] * p[row, x]
+            ending = shares[row // stages] * speed
+            for x in range(size):
+                sampled[x] += ending * seen[x] * p[row, x]
+    for k in range(len(sample)):
+        chances[sample[k]] += weight[k] * sampled[place[k]]
+    for k in range(len(sample)):
+        if counts[sample[k]] > 0:
+            worth[place[k]] += counts[sample[k]] * weight[k] / chances[sample[k]]
+    for x in range(size):
+        found[x] = worth[x] * sampled[x]
     for row in range(len(p) - 1, -1, -1):
-        speed, is_last = speeds[row // stages], (row + 1) % stages == 0
+        speed, share = speeds[row // stages], shares[row // stages]
+        is_last = (row + 1) % stages == 0
         for x in range(size):
-            v[row, x] = 0.0 if is_last else speed * seen[x] * v[row + 1, x]
-        if is_last:
-            for sample, x in enumerate(observed):
-                if counts[sample] > 0:
-                    worth = counts[sample] / chances[sample]
-                    v[row, x] = worth * shares[row // stages] * speed * seen[x]
+            v[row, x] = speed * seen[x] * (share * worth[x] if is_last else v[row + 1, x])
         sweep_back(first, target, rate, divisor[row], v[row])
     total = 0.0
-    for sample in range(len(observed)):
-        if counts[sample] > 0:
-            total += counts[sample] * np.log(chances[sample])
+    for k in range(len(counts)):
+        if counts[k] > 0:
+            total += counts[k] * np.log(chances[k])
     return total
 
 

@@ -38,7 +38,7 @@ class LandscapeLikelihood(Passes):
         steps = sets.depth, sets.last, sets.first, sets.target, sets.gene, self._rates
         fitness = self.additive, self.pairwise, self.residual
         _rates(*steps, self.cut, *fitness, self.mutation, self.rate, self.leaving)
-        value = self.run_on(sets.first, sets.target, self.rate, counts)
+        value = self.run(counts)
         slopes = self.by_additive, self.by_pairwise, self.by_residual, self.by_log_mutation
         _gradient(*steps, self.p, self.v, *slopes)
         return value

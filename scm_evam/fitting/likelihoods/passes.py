@@ -1,14 +1,27 @@
 """One forward and one backward pass, which give a whole cohort's likelihood and its gradient."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from scm_evam.engine.exact.sweeps import Array
 from scm_evam.fitting.likelihoods.downsets import DownSets
 from scm_evam.fitting.likelihoods.kernels import both_passes
-from scm_evam.model.genotypes import Floats
+from scm_evam.model.genotypes import Floats, Ints
 
 UNCUT = -1
 _ONE_CLASS = np.ones(1)
+
+
+class Readings(NamedTuple):
+    """The chance of `sample[k]` gains `weight[k]` times that of the genotype at `place[k]`.
+
+    A sample has one reading, unless it has gaps.
+    """
+
+    sample: Ints
+    place: Ints
+    weight: Floats
 
 
 class Passes:
@@ -19,7 +32,9 @@ class Passes:
 
     def __init__(self, sets: DownSets, cut: int = UNCUT) -> None:
         self.sets, self.cut = sets, cut
-        self.rate, self.chances = np.empty(len(sets.target)), np.empty(len(sets.observed))
+        count = len(sets.observed)
+        self.readings = Readings(np.arange(count), sets.observed, np.ones(count))
+        self.rate, self.chances = np.empty(len(sets.target)), np.empty(0)
         self.leaving, self.seen = np.ones((2, len(sets)))
         self.found = np.zeros(len(sets))
         self.p = self.v = np.empty((0, 0))
@@ -32,13 +47,13 @@ class Passes:
             self.p, self.v = np.empty((2, len(shares) * stages, len(self.sets)))
 
     def run(self, counts: Floats) -> float:
-        self.found[self.sets.observed] = counts
         return self.run_on(self.sets.first, self.sets.target, self.rate, counts)
 
     def run_on(self, first: Array, target: Array, rate: Floats, counts: Floats) -> float:
         """The log-likelihood where only some steps are listed."""
         sampling = self.seen, self.shares, self.speeds
-        samples = self.sets.observed, counts, self.chances
+        self.chances = np.zeros(len(counts))
+        samples = *self.readings, counts, self.chances, self.found
         return both_passes(first, target, rate, self.leaving, *sampling, *samples, self.p, self.v)
 
     def class_of_sampling(self, row: int) -> tuple[float, float]:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from scm_evam.data.cohort import Cohort
 from scm_evam.engine.machine import progress
+from scm_evam.fitting.ensemble.fit import fit_family
 from scm_evam.fitting.fitted import Fitted
 from scm_evam.fitting.likelihoods.downsets import DownSets, most_mutations
 from scm_evam.fitting.likelihoods.pairwise import Pairwise
@@ -42,6 +43,8 @@ def _fit(
     folds = checked_count(checked_number(folds, "folds", 1000), "folds", 2)
     penalty = None if penalty is None else checked_number(penalty, "penalty", 1e6)
     title = "oMHN" if observation else "MHN"
+    if cohort.gaps is not None or cohort.clinical:
+        return fit_family(cohort, title.lower(), seed, penalty)
     if len(cohort.genes) > MOST_GENES:
         raise TooLargeError(
             f"{title} fits up to {MOST_GENES:,} genes, not {len(cohort.genes):,}; keep the most "
@@ -88,7 +91,7 @@ def _held_out_scores(
         mutations = cohort.genotypes.sum(axis=1)
         usual = np.searchsorted(np.cumsum(cohort.step_weights), 1 - _MOST_LEFT_OUT)
         light = mutations <= max(int(usual), most_mutations(mutations, _FOLD_GENOTYPES))
-        followed = Cohort(cohort.genes, cohort.genotypes[light], cohort.counts[light])
+        followed = cohort.of_rows(light)
     genotypes, counts = followed.genotypes, followed.counts
     likelihood = Pairwise(DownSets.of(genotypes, "MHN"), sampled=True)
     held_out = followed.predictable_folds(folds, np.random.default_rng(seed))

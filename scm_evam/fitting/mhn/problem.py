@@ -27,7 +27,7 @@ class Problem:
     """
 
     def __init__(
-        self, likelihood: Pairwise, genotypes: Bools, counts: Floats, observation: bool
+        self, likelihood: Pairwise, genotypes: Bools | Floats, counts: Floats, observation: bool
     ) -> None:
         self.likelihood, self.counts, self.size = likelihood, counts, float(counts.sum())
         self.shape = (genotypes.shape[1], genotypes.shape[1] + observation)
