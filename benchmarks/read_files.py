@@ -1,12 +1,13 @@
-"""Reading large files, against pandas on the same file."""
+"""Reading large files, against pandas on the same file. `folder [SAMPLES]` runs only the study."""
 
 import gzip
+import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from harness import cpu_time, report
+from harness import cpu_time, in_fresh_process, report
 
 import scm_evam as se
 
@@ -31,7 +32,7 @@ def maf(genes: int, samples: int, other_columns: int) -> bytes:
     return ("\t".join(NEEDED + others) + "\n" + "".join(rows)).encode()
 
 
-def compare_maf(what: str, path: Path, content: bytes, top: int | None) -> None:
+def compare_maf(what: str, path: Path, content: bytes, top: int) -> None:
     path.write_bytes(content)
     peer = cpu_time(lambda: pd.read_csv(path, sep="\t", usecols=NEEDED))
     ours = cpu_time(lambda: se.read_cohort(path, top=top))
@@ -41,7 +42,8 @@ def compare_maf(what: str, path: Path, content: bytes, top: int | None) -> None:
 def compare_table(path: Path, samples: int, genes: int) -> None:
     cells = np.random.default_rng(0).integers(2, size=(samples, genes))
     pd.DataFrame(cells).add_prefix("G").to_csv(path, index=False)
-    peer, ours = cpu_time(lambda: pd.read_csv(path)), cpu_time(lambda: se.read_cohort(path))
+    peer = cpu_time(lambda: pd.read_csv(path))
+    ours = cpu_time(lambda: se.read_cohort(path, top=genes))
     report(f"0/1 table of {samples:,} by {genes:,} ({ours:.2f} s), over pandas", ours / peer, "x")
 
 
@@ -56,13 +58,43 @@ def compare_transitions(path: Path, genes: int = 16) -> None:
     report(f"HyperHMM of {genes} genes ({ours:.2f} s), over pandas' parsing", ours / peer, "x")
 
 
+def write_study(folder: Path, samples: int, genes: int) -> None:
+    """Copy number that changes in runs along the genome, a MAF and a table of samples."""
+    rng = np.random.default_rng(0)
+    names = [f"TCGA-{sample:07}-01" for sample in range(samples)]
+    words, chances = np.array(["-2", "-1", "0", "1", "2"], object), [0.005, 0.19, 0.6, 0.19, 0.015]
+    calls = rng.choice(5, samples, p=chances)
+    with (folder / "data_cna.txt").open("w") as file:
+        print("Hugo_Symbol", *names, sep="\t", file=file)
+        for gene in range(genes):
+            breaks = rng.random(samples) < 0.02
+            calls[breaks] = rng.choice(5, breaks.sum(), p=chances)
+            file.write("\t".join([f"GENE{gene}", *words[calls].tolist()]) + "\n")
+    (folder / "data_mutations.txt").write_bytes(maf(18_000, samples, 10))
+    (folder / "data_clinical_sample.txt").write_text("\n".join(["SAMPLE_ID", *names, ""]))
+
+
+def compare_study(folder: Path, samples: int = 10_000, genes: int = 20_000) -> None:
+    write_study(folder, samples, genes)
+    setup = f"import pathlib, pandas, scm_evam\nfolder = pathlib.Path({str(folder)!r})\n"
+    ours = in_fresh_process(setup + "scm_evam.read_cohort(folder)")
+    peer = in_fresh_process(setup + "[len(pandas.read_table(path)) for path in folder.iterdir()]")
+    what = f"study of {samples:,} samples by {genes:,} genes"
+    report(f"{what} ({ours['cpu']:.1f} s), over pandas", ours["cpu"] / peer["cpu"], "x", most=2)
+    report(f"{what}, memory", ours["GiB"], "GiB", most=2)
+
+
 def main() -> None:
+    only_folder = sys.argv[1:2] == ["folder"]
     with tempfile.TemporaryDirectory() as name:
+        compare_study(Path(name), *map(int, sys.argv[2:] if only_folder else ()))
+        if only_folder:
+            return
         path = Path(name) / "file.txt"
         narrow, wide = maf(18_000, 10_000, 0), maf(18_000, 10_000, 40)
         compare_maf("3 columns, top 20", path, narrow, 20)
-        compare_maf("3 columns, all 18,000 genes", path, narrow, None)
-        compare_maf("a 500-gene panel", path, maf(500, 100_000, 0), None)
+        compare_maf("3 columns, all 18,000 genes", path, narrow, 18_000)
+        compare_maf("a 500-gene panel", path, maf(500, 100_000, 0), 500)
         compare_maf("43 columns", path, wide, 20)
         compare_maf("43 columns, gzipped", path.with_suffix(".gz"), gzip.compress(wide, 1), 20)
         compare_table(path, 100_000, 100)

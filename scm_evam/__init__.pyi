@@ -17,7 +17,10 @@ from .engine.simulation.noise import Noise as Noise
 from .engine.simulation.noise import draw_noise as draw_noise
 from .engine.simulation.posterior_noise import posterior_noise as posterior_noise
 from .engine.simulation.simulator import simulate as simulate
+from .files.cohorts.clinical import join_clinical as join_clinical
+from .files.cohorts.clinical import read_clinical as read_clinical
 from .files.cohorts.reading import read_cohort as read_cohort
+from .files.cohorts.survival import survival as survival
 from .files.examples import example as example
 from .files.models.reading import read as read
 from .files.models.reading import write as write

@@ -1,12 +1,22 @@
 """The table of readers, and the one way from a path to a model or a cohort."""
 
 import importlib
+import sys
 from dataclasses import dataclass, replace
+from pathlib import Path
 from types import ModuleType
 from typing import Any, cast
 
 from scm_evam.files.options import Options
-from scm_evam.files.tables.input_file import FilePath, InputFile, at, counted, opened
+from scm_evam.files.tables.input_file import (
+    FilePath,
+    InputFile,
+    at,
+    counted,
+    is_folder,
+    opened,
+    summary,
+)
 from scm_evam.model.errors import InputError, Message, Parameter, checked_choice
 
 MODEL, COHORT = "model", "cohort"
@@ -29,7 +39,9 @@ class Format:
 
 
 _FORMAT = Parameter("format")
-_CHOICE = ("genes", "top", "missing")
+_CHOICE = ("genes", "top", "missing", "groups")
+_CALLS = (*_CHOICE, "samples", "panels", "by_kind")
+_MAF, _COPY_NUMBER = (*_CALLS, "classes"), (*_CALLS, "alterations", "merge_neighbours")
 _WALK = ("genes", "step_weights")
 _FITNESS = ("genes", "log_base", "scale")
 
@@ -45,7 +57,9 @@ FORMATS = (
     Format("hesbcn", "H-ESBCN's output", MODEL, ("text",), ("genes",)),
     Format("magellan", "MAGELLAN's landscape", MODEL, ("text",), _FITNESS),
     Format("hypertraps", "HyperTraPS's parameters", MODEL, ("text",), (*_WALK, "order")),
-    Format("maf", "a MAF", COHORT, SHEETS, (*_CHOICE, "samples", "classes")),
+    Format("fusions", "structural variants", COHORT, SHEETS, _CALLS),
+    Format("maf", "a MAF", COHORT, SHEETS, _MAF),
+    Format("copy_number", "calls of copy number", COHORT, SHEETS, _COPY_NUMBER),
     Format("sample_matrix", "cBioPortal's sample matrix", COHORT, SHEETS, _CHOICE),
     Format("mutations", "cBioPortal's table of mutations", COHORT, SHEETS, _CHOICE),
     Format("hyperhmm", "HyperHMM's transitions", MODEL, (*SHEETS, "r"), _WALK),
@@ -59,31 +73,43 @@ FORMATS = (
     Format("gene_rows", "a 0/1 table with a row for each gene", COHORT, SHEETS, _CHOICE),
     Format("binary", "a 0/1 table", COHORT, SHEETS, _CHOICE),
 )
+_FOLDER = Format("folder", "a cBioPortal study", COHORT, (), (*_MAF, *_COPY_NUMBER, "all_samples"))
 
 
 def load(path: FilePath, options: Options, wanted: str | None) -> Any:
-    """The model or the cohort in a file, with a line that says what was read."""
-    with opened(path, options.sheet) as source:
-        format = _format_of(source, options, wanted)
-        _refuse_idle_options(source, format, options)
-        is_frame = hasattr(options.cohort, "columns")
-        if format.gives == MODEL and options.cohort is not None and not is_frame:
-            with at(Parameter("cohort")):
-                cohort = load(
-                    cast(FilePath, options.cohort), Options(missing=options.missing), COHORT
-                )
-            options = replace(options, cohort=cohort)
-        found = format.reader.read(source, options)
+    """The model or the cohort in a file or a study's folder, with a line on what was read."""
+    remarks: list[str] = []
+    if wanted != MODEL and is_folder(path):
+        with at(str(path)):
+            format = _FOLDER
+            _refuse_idle_options(format, options, "cohort")
+            found = format.reader.read(path, options, remarks)
+    else:
+        with opened(path, options.sheet) as source:
+            format, remarks = _format_of(source, options, wanted), source.remarks
+            sheet = ["sheet"] if source.kind == "xlsx" else []
+            _refuse_idle_options(format, options, "format", "cohort", *sheet)
+            found = format.reader.read(
+                source, _with_cohort(options) if format.gives == MODEL else options
+            )
     if format.gives == MODEL:
         content = f"{found.title} of {counted(len(found.genes), 'gene')}"
     else:
         content = f"{counted(len(found), 'sample')} and {counted(found.shape[1], 'gene')}"
-    remarks = (Message("; ", remark) for remark in source.remarks)
-    line = Message(f"{source.path.name}: {content}, from {format.title}", *remarks)
+    line = summary(Path(path), f"{content}, from {format.title}", remarks)
     if format.gives == MODEL:
         return found.with_info(source=line)
     found.attrs["source"] = line
     return found
+
+
+def _with_cohort(options: Options) -> Options:
+    """With a model's cohort read, whole, if it was given as a path."""
+    if options.cohort is None or hasattr(options.cohort, "columns"):
+        return options
+    with at(Parameter("cohort")):
+        whole = Options(missing=options.missing, top=sys.maxsize)
+        return replace(options, cohort=load(cast(FilePath, options.cohort), whole, COHORT))
 
 
 def _format_of(source: InputFile, options: Options, wanted: str | None) -> Format:
@@ -106,10 +132,9 @@ def _format_of(source: InputFile, options: Options, wanted: str | None) -> Forma
     raise InputError(f"cannot tell what {wanted or 'model or cohort'} this file holds", advice)
 
 
-def _refuse_idle_options(source: InputFile, format: Format, options: Options) -> None:
+def _refuse_idle_options(format: Format, options: Options, *others: str) -> None:
     """An option that would change nothing is a misunderstanding. A spare cohort is harmless."""
-    used = {"format", "cohort", *format.options}
-    used |= {"sheet"} if source.kind == "xlsx" else set()
+    used = {*format.options, *others}
     used |= {"missing"} if options.cohort is not None else set()
     for name, value in vars(options).items():
         if value is not None and name not in used:

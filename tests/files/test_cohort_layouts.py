@@ -98,12 +98,6 @@ def test_a_sparse_oncoprint_keeps_its_wild_types(saved):
     ("text", "cause"),
     [
         (",t1,t2\nA,MUT,MUT\nB,AMP,odd\n", "line 3, column 't2': 'odd' is no alteration"),
-        ("id,A,B\nt1,MUT,WT\nt2,WT,\n", "not profiled"),
-        (
-            "Study ID,Sample ID,Altered,A,A: MUT\nx,t1,1,AMP,not profiled\n"
-            "x,t2,0,no alteration,not profiled\n",
-            "line 3, column 'A': 'not profiled' means that the gene was not profiled (1 cell",
-        ),
         ("0 1 2 1\n1 0 0 3\n", "line 1 is data, not a header, and its '2' is not 0 or 1"),
         ("3,0,1\n1,0,0\n", "line 1 is data, not a header, and its '3' is not 0 or 1"),
         ("c1,-1,1\nc2,0,0\n", "line 1 is data"),
@@ -165,3 +159,15 @@ def test_units_and_footers_are_neither_samples_nor_genes(saved, refusal):
 
 def test_a_series_of_names_under_an_open_corner_is_not_taken_for_genes(refusal):
     assert "cannot tell" in refusal("ID,PD12a,PD13a,PD14a\nASXL1,1,0,0\nSRSF2,0,1,1\n")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "id,A,B\nt1,MUT,WT\nt2,,WT\n",
+        "Study ID,Sample ID,Altered,A,A: MUT\nx,t1,1,AMP,not profiled\n"
+        "x,t2,0,no alteration,not profiled\n",
+    ],
+)
+def test_gaps_among_words(saved, text):
+    assert se.read_cohort(saved(text)).to_dict("list")["A"] == [1, None]

@@ -64,10 +64,12 @@ def test_genes_are_chosen_by_name_or_by_frequency(saved):
 
 
 @pytest.mark.parametrize("gap", ["NA", "", "NP", "nan", "?"])
-def test_the_user_chooses_what_a_gap_means(saved, refusal, gap):
+def test_the_user_chooses_what_a_gap_means(saved, gap):
     text = f"A,B\n1,0\n0,{gap}\n1,1\n"
-    assert "line 3, column 'B'" in refusal(text) and "missing=" in refusal(text)
     path = saved(text)
+    kept = se.read_cohort(path)
+    assert kept.to_dict("list") == {"A": AB["A"], "B": [0, None, 1]}
+    assert list(map(str, kept.dtypes)) == ["int64", "Int64"]
     assert se.read_cohort(path, missing="zero").to_dict("list") == AB
     assert se.read_cohort(path, missing="drop-samples").to_dict("list") == {
         "A": [1, 1],
@@ -78,14 +80,14 @@ def test_the_user_chooses_what_a_gap_means(saved, refusal, gap):
         assert se.read_cohort(path, **options).to_dict("list") == {"A": AB["A"]}
 
 
-def test_a_sample_with_no_gene_profiled_is_a_gap_where_it_has_a_name(refusal):
-    assert "line 3, column 'A'" in refusal("id,A,B\na,1,0\nb,,\nc,1,1\n")
+def test_a_sample_with_no_gene_profiled_is_a_gap_where_it_has_a_name(saved):
+    assert se.read_cohort(saved("id,A,B\na,1,0\nb,,\nc,1,1\n")).loc["b"].isna().all()
 
 
 @pytest.mark.parametrize("gap", ["NS", "NP", "NA"])
-def test_an_unsequenced_gene_is_no_mutation(refusal, gap):
+def test_an_unsequenced_gene_is_no_mutation(saved, gap):
     text = f"STUDY_ID\tSAMPLE_ID\tA\tB\nx\ta\tWT\tG12C\nx\tb\t{gap}\tWT\n"
-    assert f"line 3, column 'A': '{gap}' means that the gene was not profiled" in refusal(text)
+    assert se.read_cohort(saved(text)).to_dict("list") == {"A": [0, None], "B": [1, 0]}
 
 
 @pytest.mark.parametrize(
@@ -97,6 +99,8 @@ def test_an_unsequenced_gene_is_no_mutation(refusal, gap):
         ("id,A,age\na,1,61\nb,0,47\nc,0,58\n", "line 2, column 'age'"),
         ("A,B,A\n0,1,1\n", "line 1: gene 'A' is listed more than once"),
         ("A,B\n0,mut\n1,wt\n", "line 2, column 'B'"),
+        ("A,B\n1,\n,1\n", "line 2, column 'B': an empty cell is in a table with no wild type"),
+        ("A,B\n1,0\n1\n0,1\n", "line 3, column 'B': an empty cell is in a row that stops early"),
         ("A,WT\n0,1\n", "reserved"),
         ("A,,B\n0,1,1\n1,0,0\n1,1,1\n", "under no gene's name"),
         ("Gene,a,b\nA,0,1\nA,1,1\n", "line 3, column 'Gene': 'A' is listed more than once"),

@@ -16,6 +16,7 @@ from scm_evam.files.models.reading import read_model_or_cohort
 from tests.files.tables import TABLES, as_text
 from tests.files.test_landscapes import MAP
 from tests.files.test_maf import MAF
+from tests.files.test_studies import STUDY, tabs, write
 from tests.files.test_timed_models import HESBCN
 from tests.files.test_walks import BEST, HYPERHMM
 
@@ -35,6 +36,9 @@ SEEDS = (
     | {
         "evam.rds": ((SAMPLES / "r" / "evam.rds").read_bytes(), {"family": "hypertraps"}),
         "study.maf": ("#sequenced_samples: 00 01\n" + MAF, {}),
+        "data_cna.txt": (tabs(STUDY["data_cna.txt"]), {}),
+        "data_sv.txt": (tabs(STUDY["data_sv.txt"]), {}),
+        "long.txt": ("Hugo_Symbol,Sample_Id,Value\nA,a,2\nB,a,NA\nB,b,-2\n", {}),
         "transitions.txt": (HYPERHMM, {}),
         "hesbcn.txt": (HESBCN, {}),
         "x-posterior.txt": (BEST * 2, {"order": 2}),
@@ -74,3 +78,17 @@ def test_a_damaged_file_gives_a_result_or_one_line(saved, name):
             read_model_or_cohort(path, **forced)
         except se.InputError as error:
             assert str(error).startswith(str(path)) and "\n" not in str(error)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", STUDY)
+def test_a_damaged_study_gives_a_result_or_one_line(tmp_path, name):
+    folder, rng = write(tmp_path, STUDY), random.Random(name)
+    for _ in range(ROUNDS // 6):
+        (folder / name).write_bytes(damaged(tabs(STUDY[name]).encode(), rng))
+        options = rng.choice([{}, {}, {"by_kind": True}, {"groups": {"G": "APC,MET"}}, {"top": 1}])
+        try:
+            cohort = se.read_cohort(folder, **options)
+            se.survival(se.join_clinical(cohort, se.read_clinical(folder)))
+        except se.InputError as error:
+            assert "\n" not in str(error)

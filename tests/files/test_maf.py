@@ -28,6 +28,12 @@ def carriers(cohort):
     return {gene: list(cohort.index[cohort[gene] == 1]) for gene in cohort}
 
 
+def gaps(cohort):
+    return {
+        gene: list(cohort.index[cohort[gene].isna()]) for gene in cohort if cohort[gene].hasnans
+    }
+
+
 def test_samples_stay_when_their_variants_do_not_count(saved):
     cohort = se.read_cohort(saved(MAF, "study.maf"))
     assert list(cohort.index) == SAMPLES
@@ -75,13 +81,16 @@ def test_a_list_of_other_samples_is_refused(refusal):
     assert "none of the MAF's samples" in refusal(MAF, samples=["P1", "P2"])
 
 
-def test_a_study_gives_its_case_list_and_its_panels(saved, refusal):
+def test_a_study_gives_its_case_list_and_its_panels(saved):
     saved("case_list_ids: " + "\t".join(ALL), "case_lists/cases_sequenced.txt")
     saved("stable_id: small\ngene_list: TP53\tKRAS\n", "data_gene_panel_small.txt")
     saved(
         "SAMPLE_ID\tmutations\n00\tNA\n01\tsmall\n02\tWXS\n03\tbig\n", "data_gene_panel_matrix.txt"
     )
-    assert "'TP53' was not profiled in '00' (3 cells" in refusal(MAF, "data_mutations.txt")
+    assert gaps(se.read_cohort(saved(MAF, "data_mutations.txt"))) == {
+        "TP53": ["00"],
+        "TERT": ["00", "01"],
+    }
     cohort = se.read_cohort(saved(MAF, "data_mutations.txt"), missing="drop_samples")
     assert list(cohort.index) == SAMPLES[1:]
     assert "the genes of 'big'" in cohort.attrs["source"]
@@ -223,19 +232,19 @@ PANELLED = maf("APC|Splice_Site|a", "ATM|Splice_Site|b")
 
 
 @pytest.mark.parametrize("matrix", ["data_gene_matrix.txt", "panels.tsv"])
-def test_the_matrix_gives_the_panels_and_the_samples(saved, refusal, matrix):
+def test_the_matrix_gives_the_panels_and_the_samples(saved, matrix):
     saved("datatype: GENE_PANEL_MATRIX\ndata_filename: panels.tsv\n", "meta_panels.txt")
     saved("stable_id: few\ngene_list: APC\tNF2\n", "data_gene_panel_few.txt")
     saved("SAMPLE_ID\tcna\tmutations\na\tWXS\tfew\nb\tNA\tWXS\nc\tNA\tWGS\nd\tWXS\tNA\n", matrix)
-    assert "'ATM' was not profiled in 'a' (1 cell" in refusal(PANELLED, "data_mutations.txt")
+    assert gaps(se.read_cohort(saved(PANELLED, "data_mutations.txt"))) == {"ATM": ["a"]}
     cohort = se.read_cohort(saved(PANELLED, "data_mutations.txt"), genes="APC,NF2")
     assert list(cohort.index) == list("abc") and carriers(cohort) == {"APC": ["a"], "NF2": []}
 
 
-def test_a_meta_file_gives_one_panel_to_all(saved, refusal):
+def test_a_meta_file_gives_one_panel_to_all(saved):
     saved("gene_panel: few\ndata_filename: calls.maf\n", "meta_calls.txt")
     saved("stable_id: few\ngene_list: APC\n", "data_gene_panel_few.txt")
-    assert "'ATM' was not profiled in 'a' (1 cell" in refusal(PANELLED, "calls.maf")
+    assert gaps(se.read_cohort(saved(PANELLED, "calls.maf"))) == {"ATM": ["a"]}
     assert se.read_cohort(saved(PANELLED, "unrelated.maf")).shape == (2, 2)
 
 

@@ -126,6 +126,8 @@ def test_a_missing_file_or_a_folder_is_named(tmp_path):
     with pytest.raises(se.InputError, match=r"absent\.csv: cannot read"):
         se.read(tmp_path / "absent.csv")
     with pytest.raises(se.InputError, match="cannot read"):
+        se.read(tmp_path)
+    with pytest.raises(se.InputError, match="this folder has no"):
         se.read_cohort(tmp_path)
 
 

@@ -36,4 +36,4 @@ def read(source: InputFile, options: Options) -> pd.DataFrame:
             Parameter("genes"),
         )
     samples = table.texts() if len(table.names) > 1 else None
-    return cohort_of(source, options, present.astype(np.int8), options.gene_names, samples)
+    return cohort_of(source.remarks, options, present.astype(np.int8), options.gene_names, samples)

@@ -38,4 +38,4 @@ def read(source: InputFile, options: Options) -> pd.DataFrame:
     require_memory(total * (len(genes) + 8) * 4, f"a cohort of {total:,.0f}", "check the counts")
     kept = named_genes(genes, options)
     states = np.repeat(genotypes[:, kept], counts, axis=0).astype(np.int8)
-    return cohort_of(source, options, states, [genes[i] for i in kept], None)
+    return cohort_of(source.remarks, options, states, [genes[i] for i in kept], None)

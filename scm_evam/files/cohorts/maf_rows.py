@@ -8,7 +8,7 @@ from scm_evam.files.cohorts.selection import Meaning
 from scm_evam.files.cohorts.variant_classes import KNOWN, PROMOTER, class_counts, terms_in
 from scm_evam.files.options import Options, as_names
 from scm_evam.files.tables.cell_table import CellTable
-from scm_evam.files.tables.cells import NOT_PROFILED, as_state, folded
+from scm_evam.files.tables.cells import folded, is_gap
 from scm_evam.files.tables.input_file import InputFile, counted
 from scm_evam.model.errors import InputError, Message, Parameter, checked_choice
 from scm_evam.model.genotypes import Bools
@@ -25,14 +25,14 @@ _SOMATIC = re.compile(
 )
 # Besides PASS, TCGA's tags that describe the sample and not the call.
 _PASSING = {"pass", "wga", "nativewgamix", "nonpreferredpair", "gapfiller", "contest", "badseq"}
-_NO_GENE = ("", ".", "-", "na", "unknown")
+_NO_GENE = ("", ".", "-", "na", "n/a", "unknown")
 _CLASSES = Message(Parameter("classes"))
 
 
 def counting_rows(source: InputFile, options: Options, table: CellTable) -> Bools:
     """A row of which we cannot tell is refused, unless it is left out for another reason."""
     genes = table.column(GENE)
-    counts = genes.mapped(lambda gene: gene.casefold().strip("_") not in _NO_GENE)
+    counts = genes.mapped(names_a_gene)
     causes, doubts = [], []
     for heading, meaning, doubt in _tests(source, options, table):
         cells = table.column(heading)
@@ -47,7 +47,7 @@ def counting_rows(source: InputFile, options: Options, table: CellTable) -> Bool
         if unknown := {cell for cell, verdict in meanings.items() if verdict is None}:
             doubts.append((cells, unknown, doubt))
     for cells, unknown, doubt in doubts:
-        wanted = _among(genes, set(options.gene_names or genes.distinct()))
+        wanted = _among(genes, {*(options.gene_names or genes.distinct()), *options.grouped_genes})
         cells.refuse(_among(cells, unknown) & counts & wanted, doubt)
     why = f" ({', '.join(causes)})" if causes else ""
     if not counts.any() and not options.gene_names:
@@ -65,7 +65,7 @@ def _tests(source: InputFile, options: Options, table: CellTable) -> list[tuple[
     tests: list[tuple[str, Meaning, str]] = [
         (STATUS, _is_somatic, "is no status that we know; write Somatic or Germline"),
         (VALIDATION, lambda cell: folded(cell) not in ("wildtype", "redacted"), ""),
-        (FILTER, lambda cell: _is_gap(cell) or terms_in(cell) <= _PASSING, ""),
+        (FILTER, lambda cell: is_gap(cell) or terms_in(cell) <= _PASSING, ""),
     ]
     heading = next((name for name in CLASSES if table.find(name) is not None), CLASSES[0])
     if options.classes is not None:
@@ -89,12 +89,12 @@ def _chosen_classes(names: list[str], present: list[str]) -> set[str]:
     return {folded(name) for name in names}
 
 
-def _is_gap(cell: str) -> bool:
-    return as_state(cell) == NOT_PROFILED
+def names_a_gene(cell: str) -> bool:
+    return cell.casefold().strip("_") not in _NO_GENE
 
 
 def _is_somatic(status: str) -> int | None:
     """A status that says nothing is somatic, since that is what a MAF is for."""
     if _NOT_SOMATIC.fullmatch(folded(status)):
         return 0
-    return 1 if _is_gap(status) or _SOMATIC.fullmatch(folded(status)) else None
+    return 1 if is_gap(status) or _SOMATIC.fullmatch(folded(status)) else None

@@ -5,12 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from scm_evam.files.tables.cells import as_state, folded, is_text
+from scm_evam.files.tables.name_lists import GENE_HEADINGS
 from scm_evam.files.tables.sheet import Row, Sheet
 
-GENE_HEADINGS = (
-    *("genes", "gene", "hugosymbol", "genesymbol", "genename", "symbol", "event", "events"),
-    *("geneid", "hgncsymbol", "feature", "alteration"),
-)
 SAMPLE_HEADING = re.compile(
     r"(?!s$)(tumou?r|sample|patient|case|subject|donor|study|isolate|row)*"
     r"(id|identifier|name|barcode|no|number)?s?|index|unnamed:0"
@@ -22,10 +19,11 @@ BARCODE = re.compile(
 )
 _NUMBERED_SAMPLE = re.compile(r"(S|P|T|Pt|ID)?[-._ ]?\d+([-._ ]|$)", re.IGNORECASE)
 # Most tables of cancer genes have one of these or an arm of a chromosome.
-_GENE = re.compile(
+WELL_KNOWN_GENE = re.compile(
     r"(T?P53|[KNH]RAS|BRAF|EGFR|PTEN|PIK3CA|APC|RB1|NF1|ATM|CDKN2A|ARID1A|KMT2[CD]|SMAD4|STK11|MYC"
     r"|BRCA[12]|IDH[12]|CTNNB1|FBXW7|VHL|ERBB2|NOTCH1|FLT3|NPM1|DNMT3A|TET2|SF3B1|JAK2|TERT|TTN"
-    r"|A1BG|ABL1|AKT1|ALK|[-+]?(?-i:(\d\d?|X)[pq])[\d.]*|ENS[A-Z]*G\d+)(?![A-Z\d])|gene[-._ ]?\w",
+    r"|CCND1|CCNE1|MDM2|CDK4|FGFR1|A1BG|ABL1|AKT1|ALK"
+    r"|[-+]?(?-i:(\d\d?|X)[pq])[\d.]*|ENS[A-Z]*G\d+)(?![A-Z\d])|gene[-._ ]?\w",
     re.IGNORECASE,
 )
 _PLACEHOLDER = re.compile(r"([A-Z]|G\d\d?)$")
@@ -79,7 +77,7 @@ def _sample_likeness(names: Sequence[str]) -> int:
         return 3
     if are_mostly(_NUMBERED_SAMPLE):
         return 2
-    if any(map(_GENE.match, names)):
+    if any(map(WELL_KNOWN_GENE.match, names)):
         return -2
     if are_mostly(_PLACEHOLDER):
         return -1

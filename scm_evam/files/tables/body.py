@@ -30,6 +30,8 @@ class Body(io.TextIOBase):
         self._first_row = separator.join("#" * width) + "\n"
         self.comments: list[str] = []
         self.unfinished_line = ""
+        self.short_lines: dict[int, int] = {}
+        self._has_empty_last_cell = False
 
     def cells(self, types: dict[int, Any]) -> pd.DataFrame:
         """These columns, with a row for each line. An empty line or a comment is a lone #."""
@@ -52,12 +54,17 @@ class Body(io.TextIOBase):
         # Files that were joined may each have a byte-order mark.
         block = (self._text.read(_BLOCK) + self._text.readline()).replace("\ufeff", "")
         if not block:
+            if self._strict and self._has_empty_last_cell:
+                self._refuse_short_row()
             return first_row
         if not block.endswith("\n"):
             self.unfinished_line = block.rpartition("\n")[2]
             block += "\n"
         if self._separator == " ":
             block = block.replace("\t", " ")
+        self._has_empty_last_cell = (
+            self._has_empty_last_cell or self._separator + "\n" in block[:9999]
+        )
         count, unusual = self._survey(block)
         if unusual and self._separator == "\t" and '"' in block:
             block = unwrapped(block).replace("\r", " ")
@@ -66,8 +73,6 @@ class Body(io.TextIOBase):
             lines = block.split("\n")
             for row in unusual:
                 lines[row] = self._checked(lines[row], self._line + row + 1)
-            if self._strict and self._separator + "\n" in block:
-                self._refuse_short_row({self._line + row + 1: lines[row] for row in unusual})
             block = "\n".join(lines)
         self._line += count
         return first_row + block
@@ -82,13 +87,11 @@ class Body(io.TextIOBase):
         unusual = (separators != (self._width - 1) % 256) | (content[starts] == ord("#"))
         return len(starts), np.flatnonzero(unusual).tolist()
 
-    def _refuse_short_row(self, lines: dict[int, str]) -> None:
+    def _refuse_short_row(self) -> None:
         """Some writers leave off empty last cells. One row alone that does has lost a cell."""
-        widths = {n: len(split(line, self._separator)) for n, line in lines.items()}
-        short = [n for n, width in widths.items() if 1 < width < self._width]
-        if len(short) == 1:
+        if len(short := [(n, width) for n, width in self.short_lines.items() if width > 1]) == 1:
             raise InputError(
-                f"line {short[0]} has {widths[short[0]]} cells, but the other rows have "
+                f"line {short[0][0]} has {short[0][1]} cells, but the other rows have "
                 f"{self._width}; look for a cell that was deleted, or is the file truncated?"
             )
 
@@ -104,4 +107,6 @@ class Body(io.TextIOBase):
                     f"line {number} has {len(cells)} cells, but the table has {self._width} "
                     "columns; look for a separator inside a cell, or for files that were joined"
                 )
+        elif (width := line.count(self._separator) + 1) < self._width and line[:1] != "#":
+            self.short_lines[number] = width
         return line if line.strip(" \xa0") else "#"

@@ -16,9 +16,9 @@ from scm_evam.model.genotypes import Bools, Floats, Ints
 
 NOT_BINARY = "is not 0 or 1"
 _UNREADABLE = -2
-# An empty cell or a comment, though not a spreadsheet's error such as #DIV/0!.
-_NO_ROW = re.compile(r"|#(?!N/A$|[A-Z/0]+[!?]$).*")
-_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
+# An empty cell, a Markdown fence or a comment, though not a spreadsheet's error such as #DIV/0!.
+_NO_ROW = re.compile(r"|`{3}|#(?!N/A$|[A-Z/0]+[!?]$).*")
+THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +34,7 @@ class CellTable:
     unit: str = "line"
     comments: Sequence[str] = ()
     empty_lines: Sequence[int] = ()
+    short_lines: Sequence[int] = ()
 
     @classmethod
     def of(
@@ -90,6 +91,11 @@ class CellTable:
         # A single column is a view, since a MAF's are long and are asked for often.
         codes = self.codes[:, kept[0], None] if len(kept) == 1 else self.codes.T[list(kept)].T
         return replace(self, names=[self.names[i] for i in kept], codes=codes)
+
+    def reworded(self, change: Callable[[str], str]) -> "CellTable":
+        words = self.words.copy()
+        words[self._used] = [change(word) for word in self.distinct()]
+        return replace(self, words=words)
 
     def starting_with(self, column: int) -> "CellTable":
         return self.columns(sorted(range(len(self.names)), key=lambda other: other != column))
@@ -175,7 +181,7 @@ class CellTable:
         words = self.distinct()
         commas = [word for word in words if "," in word]
         mixed = commas and any("." in word for word in words)
-        if mixed or (commas and self.separator != ";" and all(map(_THOUSANDS.fullmatch, commas))):
+        if mixed or (commas and self.separator != ";" and all(map(THOUSANDS.fullmatch, commas))):
             self.refuse_cells(
                 lambda word: "," in word,
                 "may hold a decimal comma or a mark for thousands; use decimal points alone",
@@ -185,7 +191,7 @@ class CellTable:
     def whole_numbers(self) -> Ints:
         """The cells of a single column as whole numbers of 0 or more."""
         values = self.numbers()
-        self.refuse_cells(_THOUSANDS.fullmatch, "is not plain digits")
+        self.refuse_cells(THOUSANDS.fullmatch, "is not plain digits")
         whole = (values >= 0) & (values < 2**53) & (values == np.floor(values))
         self.refuse(~whole, "is not a whole number of 0 or more")
         return values[:, 0].astype(np.intp)

@@ -78,6 +78,10 @@ def as_state(cell: str) -> int | None:
     return int(number) if number in (0, 1) else _STATES.get(cell.casefold())
 
 
+def is_gap(cell: str) -> bool:
+    return as_state(cell) == NOT_PROFILED
+
+
 def is_text(cell: str) -> bool:
     """Whether it is neither a number nor a word for 0, 1 or a gap."""
     return as_state(cell) is None and not is_number(cell)

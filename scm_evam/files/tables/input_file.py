@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, cast
 
 from scm_evam.engine.machine import require_memory
-from scm_evam.model.errors import InputError, Parameter
+from scm_evam.model.errors import InputError, Message, Parameter
 
 if TYPE_CHECKING:
     from scm_evam.files.tables.sheet import Sheet
@@ -173,7 +173,25 @@ def at(place: str | Parameter) -> Iterator[None]:
     try:
         yield
     except InputError as error:
+        if error.message.startswith(
+            f"{str(place).rstrip(os.sep)}{os.sep}"
+        ):  # It names a file in this folder.
+            raise
         raise type(error)(place, ": ", error.message) from None
+
+
+def is_folder(path: FilePath) -> bool:
+    with suppress(OSError, TypeError, RuntimeError):  # `opened` says what is wrong with the path.
+        return Path(path).expanduser().is_dir()
+    return False
+
+
+def summary(path: Path, content: str, remarks: list[str]) -> Message:
+    """The one line that says what was read."""
+    return Message(
+        f"{path.name or path.resolve().name}: {content}",
+        *(Message("; ", remark) for remark in remarks),
+    )
 
 
 def counted(count: int, noun: str) -> str:

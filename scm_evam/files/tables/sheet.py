@@ -101,7 +101,7 @@ class Sheet:
     def table(self, header: Row | None = None, only: Sequence[str] = ()) -> CellTable:
         """The rows under the header; with `only`, those of these columns that are there."""
         header = header or self.header
-        names = self._names(header)
+        names = self.names(header)
         wanted = set(map(folded, only))
         kept = [i for i, name in enumerate(names) if not only or folded(name) in wanted]
         if not kept:
@@ -124,13 +124,13 @@ class Sheet:
         if not only and len(table.names) > 1:
             _refuse_notes(table)
         above = [" ".join(row.filled) for row in self.head if row.line < header.line]
-        return replace(table, comments=above + body.comments)
+        return replace(table, comments=above + body.comments, short_lines=list(body.short_lines))
 
     def _repeats(self, column: int) -> bool:
         """Whether a column starts with few distinct cells. It then reads quicker as categories."""
         return 2 * len({tuple(row.cells[column : column + 1]) for row in self.head}) < HEAD_LINES
 
-    def _names(self, header: Row) -> list[str]:
+    def names(self, header: Row) -> list[str]:
         """A heading, perhaps empty, for each column of the rows below."""
         below = [row.cells for row in self.below(header)]
         widths, names = [len(cells) for cells in below], header.cells
