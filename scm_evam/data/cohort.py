@@ -70,11 +70,11 @@ class Cohort:
     def merged(self) -> "Cohort":
         """With equal rows as one, in an order that depends on their content alone."""
         gaps = self.gaps if self.gaps is not None and self.gaps.any() else None
-        parts = self.genotypes, gaps, self.clinical and self.clinical.possible
+        parts = self.genotypes, gaps, self.clinical.possible if self.clinical else None
         which = distinct(np.hstack([part for part in parts if part is not None]))[1]
         first = np.unique(which, return_index=True)[1]
         merged = replace(self, gaps=gaps).of_rows(first)
-        return replace(merged, counts=np.bincount(which, self.counts))
+        return replace(merged, counts=np.bincount(which, self.counts).astype(float))
 
     def of_rows(self, rows: Ints | Bools) -> "Cohort":
         gaps = None if self.gaps is None else self.gaps[rows]

@@ -71,9 +71,9 @@ def fit(
         The number of samples that each row stands for, which need not be whole.
     **options
         A few samples with far more mutations than all the others are left out, unless
-        ``hypermutated="keep"``. The other options are the method's own. "auto" takes `members`, `workers` and `scheduler`; MHN and oMHN take
-        `penalty`, `folds` and `starts`; HyperTraPS takes `order`, `draws` and `prior_sd`. The
-        manual's page on trees and DAGs lists the rest.
+        ``hypermutated="keep"``. The other options are the method's own. "auto" takes `members`,
+        `workers` and `scheduler`; MHN and oMHN take `penalty`, `folds` and `starts`; HyperTraPS
+        takes `order`, `draws` and `prior_sd`. The manual's page on trees and DAGs lists the rest.
 
     Returns
     -------
@@ -84,7 +84,7 @@ def fit(
     Raises
     ------
     InputError
-        If a cell is not 0, 1 or missing, a covariate cannot be used, or the method has no such option.
+        If a cell is not 0, 1 or missing, or the method cannot take a covariate or an option.
     TooLargeError
         At once, if the cohort is too large for the method.
 

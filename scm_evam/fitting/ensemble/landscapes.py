@@ -143,9 +143,8 @@ class Landscapes:
         """How many samples pass each genotype, or have each triple, if all orders are alike."""
         sets = self.data.sets
         sample, place, _ = self.data.readings
-        visits = np.bincount(
-            place, (self.data.cohort.counts / np.bincount(sample))[sample], len(sets)
-        )
+        visits, counts = np.zeros(len(sets)), self.data.cohort.counts / np.bincount(sample)
+        np.add.at(visits, place, counts[sample])
         shares = 1 / np.maximum(
             sets.depth[sets.target] - 3.0 * bool(self.terrain.sparse_triples), 1
         )
