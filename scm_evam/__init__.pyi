@@ -33,6 +33,8 @@ from .fitting.uncertainty import rank_posterior as rank_posterior
 from .model.clocks import Stepped as Stepped
 from .model.clocks import Timed as Timed
 from .model.clocks import Untimed as Untimed
+from .model.covariates import Covariate as Covariate
+from .model.covariates import Covariates as Covariates
 from .model.ensemble import Ensemble as Ensemble
 from .model.errors import InputError as InputError
 from .model.errors import TooLargeError as TooLargeError

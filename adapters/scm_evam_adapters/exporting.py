@@ -59,7 +59,10 @@ def export(
     if chosen not in FORMATS:
         raise se.InputError(f"the format must be one of {', '.join(FORMATS)}, not {format!r}")
     switched = SwitchedModel(model, treatments)
-    if unwritable := list(filter(_UNWRITABLE.search, [*switched.genes, *switched.treatments])):
+    names = [*switched.genes, *switched.treatments]
+    for variable in model.covariates.variables if model.covariates else ():
+        names += [variable.name, *variable.levels]
+    if unwritable := list(filter(_UNWRITABLE.search, names)):
         raise se.InputError(
             f"{unwritable[0]!r} has a control character, which the file cannot hold"
         )

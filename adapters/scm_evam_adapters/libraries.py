@@ -38,7 +38,8 @@ def to_pgmpy(model: se.SCM, treatments: Treatments = None) -> "DiscreteBayesianN
     Returns
     -------
     pgmpy.models.DiscreteBayesianNetwork
-        A gene's node is `A` in an untimed model, and `observed(A)` in any other.
+        A gene's node is `A` in an untimed model, and `observed(A)` in any other. Each covariate
+        is a node of its own name.
 
     Raises
     ------
@@ -78,7 +79,8 @@ def to_dowhy(model: se.SCM, treatments: Treatments = None) -> "StructuralCausalM
     Returns
     -------
     dowhy.gcm.StructuralCausalModel
-        A gene's node is `A` in an untimed model, and `observed(A)` in any other.
+        A gene's node is `A` in an untimed model, and `observed(A)` in any other. Each covariate
+        is a node of its own name.
 
     Raises
     ------
@@ -224,7 +226,7 @@ def noise_data(
         The number of draws.
     given : mapping, optional
         What else was seen. It must have every added variable that acts on the genes. A treatment
-        with no causes is 0 unless it is given.
+        with no causes is 0 unless it is given. The model's own covariates may be given or not.
     seed : int, default 0
         The same seed gives the same draws.
 

@@ -18,7 +18,7 @@ _OVERHEAD = 64
 
 def deciding_extinction(model: SCM) -> Genes:
     """The genes on which it depends whether a population goes extinct after time 0."""
-    later = (phase for branch in model.branches for phase in branch.phases[1:])
+    later = (phase for branch in model.arms for phase in branch.phases[1:])
     return frozenset(g for phase in later for threat in phase.viability for g in threat.parents)
 
 
@@ -59,7 +59,7 @@ class Ancestry:
     def _observed(self) -> Genes:
         if not isinstance(self.sampling, AtRate) or not self.sampling.observed:
             return frozenset()
-        phases = (phase for branch in self.model.branches for phase in branch.phases)
+        phases = (phase for branch in self.model.arms for phase in branch.phases)
         return frozenset(g for p in phases if p.observation for g in p.observation.parents)
 
     @cached_property
@@ -69,7 +69,7 @@ class Ancestry:
         if len(genes) <= FEW_GENES or not self.model.clock.genes_evolve_apart:
             return np.ones((len(genes), len(genes)), dtype=bool)
         reach = np.eye(len(genes), dtype=np.float32)
-        for phase in (phase for branch in self.model.branches for phase in branch.phases):
+        for phase in (phase for branch in self.model.arms for phase in branch.phases):
             for row, gene in enumerate(genes):
                 reach[row, [self._column[parent] for parent in phase.mechanisms[gene].parents]] = 1
         while not np.array_equal(further := np.sign(reach @ reach), reach):

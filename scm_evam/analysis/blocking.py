@@ -25,12 +25,13 @@ _MOST_GENES, _MOST_VALUES = 14, 1 << 23
 
 @dataclass(frozen=True, eq=False)
 class BlockedChains:
-    """`rates` has a row for each genotype of the `space`, and a column for each gene, each exit
-    and the observation. `is_open` has a row for each gene and exit, and a column per treatment.
+    """Each of the `strata` has a share and rates, with a row for each genotype of the `space`, and
+    a column for each gene, each exit and the observation. `is_open` has a row for each gene and
+    exit, and a column per treatment.
     """
 
     space: GenotypeList
-    rates: Floats
+    strata: list[tuple[float, Floats]]
     is_open: Bools
     law: SamplingLaw
 
@@ -42,38 +43,42 @@ class BlockedChains:
         model, origin = treatments.model, treatments.origin
         if origin is None or not treatments.only_block or not isinstance(sampling, AtRate):
             return None
-        (phase,) = model.branches[0].phases
+        (phase,) = model.arms[0].phases
         scope = scope_of(model.genes, origin, [phase])
         count = len(scope.free)
         if count > _MOST_GENES or sampling.law.stages * len(treatments) << count > _MOST_VALUES:
             return None
         observation = (phase.observation if sampling.observed else None) or Constant(1)
         space = GenotypeList(scope, all_genotypes(count))
-        rates = Rates.of(scope, phase, observation).at(space.present, complete=True)
+        strata = []
+        for branch in model.branches:
+            rates = Rates.of(scope, branch.phases[0], observation).at(space.present, complete=True)
+            strata.append((branch.weight, np.asfortranarray(rates)))
         if not rates[:, -1].all():  # Some tumours may never be sampled.
             return None
         column = {gene: column for column, gene in enumerate(scope.genes)}
         blocked = treatments.targets[:, [column[gene] for gene in (*scope.free, *scope.exits)]]
-        return cls(space, np.asfortranarray(rates), ~blocked.T, sampling.law)
+        return cls(space, strata, ~blocked.T, sampling.law)
 
     def frequencies(self) -> Floats:
         """A row for each genotype and a column for each treatment."""
         seen = (
-            self._swept(share, rate * self.rates[:, -1], self.law.stages)
+            self._swept(rates, weight * share, rate * rates[:, -1], self.law.stages)
+            for weight, rates in self.strata
             for share, rate in self.law.classes
         )
         return reduce(np.add, seen)
 
     def hitting(self) -> Floats:
         """A row for each genotype and a column for each treatment."""
-        return self._swept(1.0, np.zeros(0), 1)
+        return reduce(np.add, (self._swept(rates, w, np.zeros(0), 1) for w, rates in self.strata))
 
-    def _swept(self, share: float, sampled: Floats, stages: int) -> Floats:
+    def _swept(self, rates: Floats, share: float, sampled: Floats, stages: int) -> Floats:
         treatments = self.is_open.shape[1]
         reached = np.zeros((self.space.size, stages * treatments))
         reached[0, :treatments] = share
         gates = np.ascontiguousarray(np.tile(self.is_open, stages), dtype=float)
-        _sweep(self.rates, gates, len(self.space.scope.free), treatments, sampled, reached)
+        _sweep(rates, gates, len(self.space.scope.free), treatments, sampled, reached)
         return reached[:, :treatments]
 
 

@@ -9,7 +9,7 @@ from scm_evam.engine.moves import first_genotype, start_row
 from scm_evam.engine.rates import Rates
 from scm_evam.engine.scope import Scope
 from scm_evam.model.errors import InputError
-from scm_evam.model.genotypes import Genotype
+from scm_evam.model.genotypes import Floats, Genotype
 from scm_evam.model.schedule import Branch
 from scm_evam.model.scm import SCM
 
@@ -26,7 +26,8 @@ def likeliest_paths(
 ) -> list[Path]:
     """The likeliest first `steps` gains, or fewer where a walk ends.
 
-    Like hitting, they ignore sampling. There is none if the start does not survive.
+    Like hitting, they ignore sampling. There is none if the start does not survive. Only the coins
+    of the branch count: the chances are averaged over the strata.
     """
     if branch.is_scheduled:
         raise InputError(
@@ -35,21 +36,26 @@ def likeliest_paths(
     origin = first_genotype(model, branch.phases[0], start_row(model, start))
     if origin is None:
         return []
-    rates = Rates.of(Scope.whole(model.genes), branch.phases[0])
+    strata = [other for other in model.branches if other.applied == branch.applied]
+    rates = [Rates.of(Scope.whole(model.genes), stratum.phases[0]) for stratum in strata]
+    weights = np.array([stratum.weight for stratum in strata])
+    of_strata: dict[tuple[int, ...], Floats] = {(): weights / weights.sum()}
     found: list[Path] = []
     # A path only loses probability as it grows, so the first to be complete are the likeliest.
     waiting: list[tuple[float, tuple[int, ...], tuple[float, ...]]] = [(-1.0, (), ())]
     while waiting and len(found) < count:
-        cost, gained, chances = heapq.heappop(waiting)
+        _, gained, chances = heapq.heappop(waiting)
         present = origin.copy()
         present[0, list(gained)] = True
-        weights = rates.at(present)[0] if len(gained) < steps else np.zeros(0)
-        if not weights.any():
+        racing = np.vstack([of_stratum.at(present) for of_stratum in rates])
+        if len(gained) >= steps or not racing.any():
             found.append(Path(tuple(model.genes[column] for column in gained), chances))
             continue
-        shares = -cost * weights / weights.sum()
+        onward = of_strata[gained][:, None] * racing / racing.sum(axis=1, keepdims=True)
+        shares = onward.sum(axis=0)
         # Each step follows only the likeliest genes, or a dense panel would have too many paths.
         for column in np.argsort(-shares, kind="stable")[:count].tolist():
             if share := float(shares[column]):
+                of_strata[*gained, column] = onward[:, column]
                 heapq.heappush(waiting, (-share, (*gained, column), (*chances, share)))
     return found

@@ -79,6 +79,7 @@ def best_policy(
         raise InputError(
             "a best policy needs a timed model, in which no step is used up by a block"
         )
+    model.require_one_stratum("a best policy")
     if len(model.branches) > 1 or model.branches[0].is_scheduled:
         raise InputError(
             "a best policy depends on the genotype alone, so the model cannot have a schedule or "

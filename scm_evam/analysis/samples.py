@@ -1,5 +1,6 @@
 """Tumours drawn from a model, or from all the members of an ensemble."""
 
+import numpy as np
 import pandas as pd
 
 from scm_evam.analysis.members import allotted, member_count, weighted
@@ -9,13 +10,19 @@ from scm_evam.engine.moves import can_go_extinct, start_row
 from scm_evam.engine.simulation.noise import Seed, generator_of
 from scm_evam.engine.simulation.simulator import Tumours, drawn, require_room
 from scm_evam.model.errors import checked_count
-from scm_evam.model.genotypes import Genotype
+from scm_evam.model.genotypes import Genotype, Ints
 from scm_evam.model.sampling_times import Time
 from scm_evam.model.scm import SCM
 
 
 def sample(
-    model: SCM, n: int, seed: Seed = 0, time: Time = None, start: Genotype | None = None
+    model: SCM,
+    n: int,
+    seed: Seed = 0,
+    time: Time = None,
+    start: Genotype | None = None,
+    *,
+    covariates: bool = False,
 ) -> pd.DataFrame:
     """Draw a cohort of tumours by running the model's structural equations.
 
@@ -31,6 +38,8 @@ def sample(
         When tumours are sampled. By default the model's own sampling applies.
     start : str or collection of str, optional
         The genotype in which every tumour begins. By default it is the wild type.
+    covariates : bool, default False
+        Whether to add a column for each of the model's covariates, with each patient's value.
 
     Returns
     -------
@@ -51,25 +60,30 @@ def sample(
     """
     require_model(model)
     n, rng = checked_count(n, "n", 0), generator_of(seed)
-    tumours, mortal = _tumours(model, max(n, 1), rng, time, start)
+    tumours, mortal, members = _tumours(model, max(n, 1), rng, time, start)
     # Shuffled, so that any part of the cohort is a sample of the whole ensemble.
     rows = rng.permutation(n) if member_count(model) > 1 else slice(n)
     frame = pd.DataFrame(tumours.present[rows].astype(int), columns=list(model.genes), copy=False)
     if mortal:
         frame["extinct"] = tumours.extinct[rows].astype(int)
+    if covariates and model.covariates:
+        strata = [member.covariates.strata for member in model.members if member.covariates]
+        patients = zip(members[rows].tolist(), tumours.stratum[rows].tolist(), strict=True)
+        values = [strata[member][stratum] for member, stratum in patients]
+        return frame.join(pd.DataFrame(values, columns=list(model.covariates.names)))
     return frame
 
 
 def simulated(model: SCM, n: int, seed: Seed, time: Time, start: Genotype | None) -> Distribution:
     """The frequencies among `n` simulated tumours."""
-    tumours, mortal = _tumours(model, n, seed, time, start)
+    tumours, mortal, _ = _tumours(model, n, seed, time, start)
     return Distribution.counted(model.genes, tumours.present, tumours.extinct, mortal)
 
 
 def _tumours(
     model: SCM, n: int, seed: Seed, time: Time, start: Genotype | None
-) -> tuple[Tumours, bool]:
-    """The tumours, member by member, and whether any can go extinct."""
+) -> tuple[Tumours, bool, Ints]:
+    """The tumours, member by member, whether any can go extinct, and the member of each."""
     require_room(model, n)
     mortal = False
     # Every member is asked, so that neither a refusal nor a column depends on the draw.
@@ -77,8 +91,10 @@ def _tumours(
         mortal |= can_go_extinct(member, start_row(member, start))
         member.clock.sampling(time)
     rng, members = generator_of(seed), model.members
-    parts = [
-        drawn(members[position], count, rng, time, start_row(members[position], start))
-        for position, count in allotted(model.weights, n, rng)
-    ]
-    return Tumours.joined(parts), mortal
+    parts, counts = [], np.zeros(len(members), np.intp)
+    for position, count in allotted(model.weights, n, rng):
+        parts.append(
+            drawn(members[position], count, rng, time, start_row(members[position], start))
+        )
+        counts[position] = count
+    return Tumours.joined(parts), mortal, np.repeat(np.arange(len(members)), counts)

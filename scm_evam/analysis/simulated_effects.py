@@ -95,7 +95,7 @@ def _outlasting(treatments: Treatments) -> Sampling:
     """Hitting ignores sampling, but the noise of steps must last to the last phase."""
     if not treatments.model.clock.counts_steps:
         return AtRate()
-    last = max(treatments.at, *(branch.phases[-1].begins for branch in treatments.model.branches))
+    last = max(treatments.at, *(branch.phases[-1].begins for branch in treatments.model.arms))
     return AtTimes(np.array([last + 1]), np.ones(1))
 
 

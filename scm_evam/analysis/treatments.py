@@ -46,7 +46,7 @@ class Treatments:
     @cached_property
     def origin(self) -> Bools | None:
         """The start after the model's own moves of time 0, or None if it does not survive them."""
-        return first_genotype(self.model, self.model.branches[0].phases[0], self.start)
+        return first_genotype(self.model, self.model.arms[0].phases[0], self.start)
 
     @cached_property
     def only_block(self) -> bool:
@@ -55,7 +55,7 @@ class Treatments:
         That is so when it comes before any tumour has the target, in a model with no schedule. The
         untreated rates then serve for all the treatments.
         """
-        branch, *others = self.model.branches
+        branch, *others = self.model.arms
         if not self.model.clock.has_rates or self.at or others or branch.is_scheduled:
             return False
         return self.origin is not None and not (self.targets & (self.origin | self.start)).any()

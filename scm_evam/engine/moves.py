@@ -75,7 +75,7 @@ def can_go_extinct(model: SCM, start: Bools) -> bool:
     return any(
         first_genotype(model, branch.phases[0], start) is None
         or any(phase.viability for phase in branch.phases[1:])
-        for branch in model.branches
+        for branch in model.arms
     )
 
 

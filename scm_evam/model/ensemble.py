@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from scm_evam.model.covariates import Value
 from scm_evam.model.errors import InputError, checked_number
 from scm_evam.model.genotypes import FITNESS, Floats
 from scm_evam.model.interventions import Intervention
@@ -20,7 +21,7 @@ class Ensemble(SCM):
     Parameters
     ----------
     members : iterable of SCM
-        Models with the same genes and the same interventions.
+        Models with the same genes, covariates and interventions.
     weights : iterable of float, optional
         How plausible each member is; equal by default. They are scaled to sum to 1.
     best : SCM, optional
@@ -31,7 +32,7 @@ class Ensemble(SCM):
     Raises
     ------
     InputError
-        If there is no member, or the members differ in their genes or interventions.
+        If there is no member, or the members differ in their genes, covariates or interventions.
 
     Examples
     --------
@@ -107,6 +108,10 @@ class Ensemble(SCM):
         members = tuple(member.untreated for member in self._members)
         return self._with(interventions=(), _members=members, _best=self._best.untreated)
 
+    def given(self, values: Mapping[str, Value] | None = None, /, **named: Value) -> Self:
+        best, *members = (model.given(values, **named) for model in (self._best, *self._members))
+        return self._with(covariates=best.covariates, _members=tuple(members), _best=best)
+
     def intervene(
         self, *interventions: Intervention, at: float = 0, until: float | None = None
     ) -> Self:
@@ -131,11 +136,18 @@ def _require_alike(model: object, first: SCM) -> None:
         raise InputError(f"the members of an ensemble are models, not {type(model).__name__}")
     if odd := sorted(set(model.genes) ^ set(first.genes)):
         raise InputError(f"the members of an ensemble need the same genes; not all have {odd[0]!r}")
+    if _covariates_of(model) != _covariates_of(first):
+        raise InputError("the members of an ensemble need the same covariates, or none")
     if model.interventions != first.interventions:
         raise InputError(
             "the members of an ensemble need the same interventions; make it from the untreated "
             "models, and then intervene on it"
         )
+
+
+def _covariates_of(model: SCM) -> list[tuple[str, tuple[str, ...]]]:
+    variables = model.covariates.variables if model.covariates else ()
+    return [(variable.name, variable.levels) for variable in variables]
 
 
 def _checked_weights(weights: Iterable[float] | None, count: int) -> Floats:

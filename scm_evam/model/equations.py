@@ -1,14 +1,18 @@
 """A model's structural equations, as text and as LaTeX."""
 
+import math
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from itertools import islice
 
 from scm_evam.model.clocks import Clock
+from scm_evam.model.covariates import Covariate, Covariates, shown
 from scm_evam.model.genotypes import FITNESS
 from scm_evam.model.interventions import Replace, Scheduled
 from scm_evam.model.mechanisms import (
     Constant,
     Epistasis,
+    Formula,
     Mechanism,
     Restriction,
     Scaled,
@@ -16,7 +20,7 @@ from scm_evam.model.mechanisms import (
     written,
 )
 from scm_evam.model.notation import LATEX, TEXT, Notation
-from scm_evam.model.schedule import branches_of
+from scm_evam.model.schedule import Phase, branches_of
 from scm_evam.model.structure import Structure
 
 _NOTEBOOK_LINES = 18
@@ -65,18 +69,67 @@ def equation_of(
     return written(mechanism, variable, notation)
 
 
+def equation_in(phase: Phase, variable: str, model: Structure, notation: Notation = TEXT) -> str:
+    """One variable's equation in a phase of one of the model's arms, with the covariates."""
+    mechanism = phase.mechanisms[variable]
+    if variable not in phase.replaced:
+        mechanism = _with_covariates(mechanism, variable, model)
+    return equation_of(variable, mechanism, model.clock, notation)
+
+
+@dataclass(frozen=True)
+class _Effect(Formula):
+    """A covariate's factor on a rate, which is only ever written."""
+
+    variable: Covariate
+    log_effects: tuple[float, ...]
+
+    def formula(self, notation: Notation) -> str:
+        name, centre = notation.of("Z", self.variable.name), self.variable.centre
+        if not self.variable.levels:
+            shift = f" {'-' if centre > 0 else '+'} {abs(centre):g}" if centre else ""
+            slope = notation.number(self.log_effects[0])
+            return notation.call("exp", [f"{slope} ({name}{shift})"])
+        return notation.times.join(
+            notation.power.format(
+                notation.number(math.exp(effect)),
+                notation.indicator.format(f"{name} = {notation.words(level)}"),
+            )
+            for level, effect in zip(self.variable.levels, self.log_effects, strict=True)
+            if effect
+        )
+
+
+def _with_covariates(mechanism: Mechanism, gene: str, model: Structure) -> Mechanism:
+    acting = model.covariates.effects_on(gene) if model.covariates else {}
+    if not acting or isinstance(mechanism, Constant):
+        return mechanism
+    return Scaled(mechanism, tuple(_Effect(*pair) for pair in acting.items()))  # type: ignore[misc]
+
+
+def _law_of(covariates: Covariates, notation: Notation) -> Iterator[str]:
+    """A line for each stratum."""
+    for stratum, share in zip(covariates.strata, covariates.shares, strict=True):
+        pairs = zip(covariates.names, stratum, strict=True)
+        values = (f"{notation.of('Z', name)} = {notation.words(shown(v))}" for name, v in pairs)
+        yield f"{notation.call('P', values)} = {notation.number(share)}"
+
+
 def lines_of(model: Structure, notation: Notation) -> Iterator[str]:
     yield from model.clock.equations(notation)
     # What holds for all populations and all time is written into the equations themselves.
     lasting = [e for e in model.interventions if (e.at, e.until, e.chance) == (0, None, 1)]
     always = branches_of(model.natural, model.clock.observation, sorted(lasting, key=str))
-    for variable, mechanism in always[-1].phases[0].mechanisms.items():
-        yield from _indented(equation_of(variable, mechanism, model.clock, notation), notation)
+    phase = always[-1].phases[0]
+    for variable, mechanism in phase.mechanisms.items():
+        yield from _indented(equation_in(phase, variable, model, notation), notation)
         if isinstance(own := terms_of(mechanism)[0], Epistasis) and own.residual:
             yield notation.words(
                 f"r(x), the epistasis beyond pairs, is listed for {len(own.residual.values):,} "
                 f"genotypes and is {own.residual.default:g} for all others"
             )
+    if model.covariates:
+        yield from _law_of(model.covariates, notation)
     for entry in model.interventions:
         equations = _changed_by(entry, model, notation)
         changed = [line for equation in equations for line in _indented(equation, notation)]
@@ -102,6 +155,7 @@ def _changed_by(entry: Scheduled, model: Structure, notation: Notation) -> Itera
     for variable, mechanism in change.replaced.items():
         yield equation_of(variable, mechanism, model.clock, notation)
     for variable, factor in change.factors.items():
-        yield written(Scaled(model.natural[variable], (factor,)), variable, notation)
+        scaled = _with_covariates(Scaled(model.natural[variable], (factor,)), variable, model)
+        yield written(scaled, variable, notation)
     if change.lethal:
         yield notation.words("extinct where ") + notation.holds(change.lethal)

@@ -7,8 +7,10 @@ stepped                     noise(step 1) -> genotype(step 1) -> ... -> observed
 
 A sampling time with a mechanism of its own has a `sampling threshold`. A Chance adds `coin(1)`,
 numbered by its place in `model.interventions`. Where populations can die, `extinct` is a parent of
-all that is observed. A node's `kind` is "noise", "coin", "time", "sampling", "genotype", "extinct"
-or "observed", and those of one gene have `gene`. An edge's `kind` is that of its source.
+all that is observed. A node's `kind` is "noise", "coin", "time", "sampling", "genotype", "extinct",
+"covariate" or "observed", and those of one gene have `gene`. An edge's `kind` is that of its
+source. A covariate enters wherever the thresholds of its genes do. Several have the noise `stratum`
+as a common parent, since they need not be independent.
 """
 
 from collections.abc import Iterable
@@ -17,9 +19,10 @@ from typing import Any
 import networkx as nx
 import numpy as np
 
+from scm_evam.model.covariates import Covariates
 from scm_evam.model.errors import InputError
 from scm_evam.model.genotypes import FITNESS
-from scm_evam.model.graph_treatment import changed_by, in_force, is_held, phases_of
+from scm_evam.model.graph_treatment import changed_by, covariate_edges, in_force, is_held, phases_of
 from scm_evam.model.interventions import OBSERVATION
 from scm_evam.model.mechanisms import Mechanism, propensities
 from scm_evam.model.schedule import Phase
@@ -50,6 +53,7 @@ class _Builder:
         self.genes.add_nodes_from(model.genes)
         for gene in model.genes:
             self.genes.add_edges_from((parent, gene) for parent in _parents(mechanisms[gene]))
+        self.covariate_edges = list(covariate_edges(model))
         self.coins = {
             self.add(f"coin({place})", "coin", label=str(entry)): entry
             for place, entry in enumerate(model.interventions, 1)
@@ -58,7 +62,7 @@ class _Builder:
 
     def add(self, node: str, kind: str, parents: Iterable[str] = (), **attributes: Any) -> str:
         if node in self.graph:
-            raise InputError(f"gene {node!r} has the name of another node of this graph; rename it")
+            raise InputError(f"{node!r} has the name of another node of this graph; rename it")
         self.graph.add_node(node, **{"kind": kind, "label": node, "replaced": False} | attributes)
         for parent in parents:
             self.graph.add_edge(parent, node, kind=self.graph.nodes[parent]["kind"])
@@ -74,7 +78,8 @@ class _Builder:
     def own_noise(self, gene: str, symbol: str) -> list[str]:
         """The roots that enter the gene's own equation."""
         coins = self.coins_on(gene, FITNESS)
-        return coins if gene in self.held else [*coins, f"{symbol}({gene})"]
+        covariates = [name for name, target, _ in self.covariate_edges if target == gene]
+        return coins if gene in self.held else [*coins, *covariates, f"{symbol}({gene})"]
 
     def extinction(self, parents: Iterable[str]) -> list[str]:
         return [self.add(EXTINCT, "extinct", parents)] if self.threats else []
@@ -99,7 +104,15 @@ class _Builder:
         for gene in self.model.genes:
             self.of_gene(gene, "observed", seen + extinct)
 
+    def covariates(self, covariates: Covariates) -> None:
+        linked = covariates.varying if len(covariates.varying) > 1 else []
+        common = [self.add("stratum", "noise")] if linked else []
+        for name in covariates.names:
+            self.add(name, "covariate", common if name in linked else ())
+
     def timed(self) -> None:
+        if self.model.covariates:
+            self.covariates(self.model.covariates)
         for gene in self.model.genes:
             self.add(f"threshold({gene})", "noise", gene=gene)
         # One time for each gene tells its history only where no later phase can undo it.
@@ -110,6 +123,8 @@ class _Builder:
             for gene in nx.topological_sort(self.genes):
                 times = [f"time({parent})" for parent in self.genes.pred[gene]]
                 self.of_gene(gene, "time", times + self.own_noise(gene, "threshold"))
+            for name, gene, edge in self.covariate_edges:
+                self.graph.edges[name, f"time({gene})"].update(edge)
 
         def history(genes: Iterable[str]) -> list[str]:
             """The nodes that settle when the genes are present."""

@@ -1,6 +1,8 @@
 """What a model's interventions do over all times and populations, which is what a graph shows."""
 
-from collections.abc import Iterable
+import json
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 from scm_evam.model.interventions import Scheduled
 from scm_evam.model.mechanisms import Constant, Mechanism
@@ -9,7 +11,7 @@ from scm_evam.model.structure import Structure
 
 
 def phases_of(model: Structure) -> list[Phase]:
-    return [phase for branch in model.branches for phase in branch.phases]
+    return [phase for branch in model.arms for phase in branch.phases]
 
 
 def in_force(model: Structure) -> dict[str, list[Mechanism]]:
@@ -19,6 +21,24 @@ def in_force(model: Structure) -> dict[str, list[Mechanism]]:
         gene: list({id(p.mechanisms[gene]): p.mechanisms[gene] for p in phases}.values())
         for gene in model.genes
     }
+
+
+def covariate_edges(model: Structure) -> Iterator[tuple[str, str, dict[str, Any]]]:
+    """Each covariate with each gene that it acts on at some time, and the edge's attributes."""
+    if not model.covariates:
+        return
+    phases = phases_of(model)
+    for gene in model.genes:
+        cut = [gene in p.replaced or isinstance(p.mechanisms[gene], Constant) for p in phases]
+        if all(cut):
+            continue
+        for variable, effects in model.covariates.effects_on(gene).items():
+            edge: dict[str, Any] = {"kind": "covariate", "sometimes_cut": any(cut)}
+            if variable.levels:
+                edge["log_effects"] = json.dumps(dict(zip(variable.levels, effects, strict=True)))
+            if len(effects) <= 2:
+                edge["log_effect"] = effects[-1] - sum(effects[:-1])
+            yield variable.name, gene, edge
 
 
 def is_held(mechanisms: Iterable[Mechanism]) -> bool:

@@ -15,6 +15,9 @@ Every edge has `kind`. A graph holds each edge that acts at some time in some po
            `sometimes_cut`, under a schedule or a Chance. In a fitted landscape a pair of genes
            has `epistasis`, its effect on log fitness, and `log_effect`, what that does to the log
            rate of the target in the wild type. An edge without them is due to higher orders alone.
+    A covariate is a node of the kind "covariate", with its `levels` joined by ", ". Its edges, of
+    the same kind, have `log_effects`, a JSON object by level, and `log_effect`: that of one unit
+    of a number, or of the second of two levels against the first.
 "individual" (Fig. 3a-c): see `individual_graph`. "structural": see the module `graph_structural`.
 """
 
@@ -23,12 +26,12 @@ from typing import Any
 
 import networkx as nx
 
-from scm_evam.model.equations import equation_of
-from scm_evam.model.errors import checked_choice
+from scm_evam.model.equations import equation_in
+from scm_evam.model.errors import InputError, checked_choice
 from scm_evam.model.fitness_mapping import fitness_mapping
 from scm_evam.model.genotypes import FITNESS
 from scm_evam.model.graph_structural import structural_graph
-from scm_evam.model.graph_treatment import changed_by, in_force, is_held
+from scm_evam.model.graph_treatment import changed_by, covariate_edges, in_force, is_held
 from scm_evam.model.mechanisms import (
     Constant,
     Fixation,
@@ -75,7 +78,7 @@ def gene_graph(model: Structure) -> nx.DiGraph:
         graph.nodes[gene].update(
             kind="gene",
             label=gene,
-            equation=equation_of(gene, model.mechanisms[gene], model.clock),
+            equation=equation_in(model.arms[-1].phases[0], gene, model),
             replaced=gene in changes,
             interventions="; ".join(map(str, changes.get(gene, ()))),
             cut_parents=", ".join(parent for parent in natural.parents if parent not in ever),
@@ -87,7 +90,23 @@ def gene_graph(model: Structure) -> nx.DiGraph:
         effects = dict(zip(sampler.parents, sampler.log_effects, strict=True))
         for gene in model.genes:
             graph.nodes[gene]["log_observation_effect"] = effects.get(gene, 0.0)
+    _add_covariates(graph, model, "{}")
     return graph
+
+
+def _add_covariates(graph: nx.DiGraph, model: Structure, node_of_gene: str) -> None:
+    for variable in model.covariates.variables if model.covariates else ():
+        if variable.name in graph:
+            raise InputError(f"{variable.name!r} is the name of another node of this graph")
+        graph.add_node(
+            variable.name,
+            kind="covariate",
+            label=variable.name,
+            replaced=False,
+            levels=", ".join(variable.levels),
+        )
+    for name, gene, edge in covariate_edges(model):
+        graph.add_edge(name, node_of_gene.format(gene), **edge)
 
 
 def _parameters(mechanism: Mechanism, model: Structure) -> dict[str, Any]:
@@ -125,6 +144,7 @@ def individual_graph(model: Structure) -> nx.DiGraph:
     `parent fitness` and `offspring fitness`. Each has `generation` (0 or 1), `interventions` and
     `cut_parents`, and those of one locus have `gene`. Edges: "inheritance", "noise", "fitness".
     A kill replaces fitness and cuts nothing. A do cuts the edges into the offspring's gene.
+    Covariates act on the offspring's genes, with the attributes that they have among the genes.
     """
     if FITNESS not in model.natural:
         fitness_mapping(model)
@@ -150,4 +170,5 @@ def individual_graph(model: Structure) -> nx.DiGraph:
         else:
             graph.add_edge(parent, offspring, kind="inheritance")
             graph.add_edge(noise, offspring, kind="noise")
+    _add_covariates(graph, model, "offspring({})")
     return graph

@@ -69,7 +69,7 @@ def to_landscape(model: SCM, a: float = 0.006) -> SCM:
     Parameters
     ----------
     model : SCM
-        A CBN or H-ESBCN. Its interventions and its sampling law are kept.
+        A CBN or H-ESBCN. Its interventions, covariates and sampling law are kept.
     a : float, default 0.006
         A gene's selection coefficient is this times its rate.
 
@@ -106,7 +106,8 @@ def to_landscape(model: SCM, a: float = 0.006) -> SCM:
         gained[:, genes.index(gene)] = True
         genotypes = np.vstack([genotypes, gained])
         values = np.append(values, values[met] * (1 + a * rule.value))
-    mapped = SCM(landscape_table(genes, genotypes, values, 1 / a).natural, model.clock, "landscape")
+    natural = landscape_table(genes, genotypes, values, 1 / a).natural
+    mapped = SCM(natural, model.clock, "landscape", covariates=model.covariates)
     for entry in model.interventions:
         mapped = mapped.intervene(entry.intervention, at=entry.at, until=entry.until)
     return mapped

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from scm_evam.model.covariates import Covariates
 from scm_evam.model.genotypes import FITNESS
 from scm_evam.model.interventions import OBSERVATION, Change, Kill, Replace, Scheduled
 from scm_evam.model.mechanisms import (
@@ -41,6 +42,8 @@ class Phase:
         The genes that are set as the phase begins, with their states.
     viability : tuple of Mechanism
         What decides who survives the beginning.
+    replaced : frozenset of str, optional
+        The variables that an intervention has given a new mechanism.
 
     Examples
     --------
@@ -57,11 +60,12 @@ class Phase:
     observation: Mechanism | None
     moves: Mapping[str, int]
     viability: tuple[Mechanism, ...]
+    replaced: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)
 class Branch:
-    """The populations for which the coins of all Chance interventions fall one way.
+    """The populations of one stratum for which the coins of all Chances fall one way.
 
     Parameters
     ----------
@@ -71,6 +75,8 @@ class Branch:
         Whether each of the model's interventions reaches them.
     phases : tuple of Phase
         Their phases, in order of time.
+    stratum : int, default 0
+        Their position among the strata of the model's covariates.
 
     Examples
     --------
@@ -83,6 +89,7 @@ class Branch:
     weight: float
     applied: tuple[bool, ...]
     phases: tuple[Phase, ...]
+    stratum: int = 0
 
     @property
     def is_scheduled(self) -> bool:
@@ -91,9 +98,13 @@ class Branch:
 
 
 def branches_of(
-    natural: Mapping[str, Mechanism], observation: Mechanism | None, schedule: Sequence[Scheduled]
+    natural: Mapping[str, Mechanism],
+    observation: Mechanism | None,
+    schedule: Sequence[Scheduled],
+    covariates: Covariates | None = None,
 ) -> tuple[Branch, ...]:
-    """A branch for each fall of the coins. The last is the one that they all reach."""
+    """A branch for each fall of the coins and each stratum. All the coins reach the last."""
+    shares, factors = (covariates.shares, covariates.factors) if covariates else ((1.0,), [{}])
     changes = [entry.operator.change(FITNESS in natural) for entry in schedule]
     falls = [
         [(side, p) for side, p in ((False, 1 - entry.chance), (True, entry.chance)) if p]
@@ -103,8 +114,12 @@ def branches_of(
     for fall in itertools.product(*falls):
         applied = tuple(side for side, _ in fall)
         entries = list(itertools.compress(zip(schedule, changes, strict=True), applied))
-        phases = _phases(natural, observation, sorted(entries, key=_precedence))
-        branches.append(Branch(math.prod(p for _, p in fall), applied, phases))
+        entries.sort(key=_precedence)
+        for stratum, share in enumerate(shares):
+            if share:
+                phases = _phases(natural, observation, entries, factors[stratum])
+                weight = share * math.prod(p for _, p in fall)
+                branches.append(Branch(weight, applied, phases, stratum))
     return tuple(branches)
 
 
@@ -118,6 +133,7 @@ def _phases(
     natural: Mapping[str, Mechanism],
     observation: Mechanism | None,
     entries: Sequence[tuple[Scheduled, Change]],
+    of_stratum: Mapping[str, float],
 ) -> tuple[Phase, ...]:
     moments = {moment for entry, _ in entries for moment in (entry.at, entry.ends)}
     phases = []
@@ -125,7 +141,10 @@ def _phases(
     threats_before: tuple[Mechanism, ...] = ()
     for begins, ends in itertools.pairwise(sorted({0.0, math.inf, *moments})):
         changes = [change for entry, change in entries if entry.at <= begins < entry.ends]
-        mechanisms = _rewritten(natural, changes)
+        replaced = frozenset(variable for change in changes for variable in change.replaced)
+        # A new mechanism is the whole equation, so it cuts the edges from the covariates too.
+        own = {gene: Factor(value) for gene, value in of_stratum.items() if gene not in replaced}
+        mechanisms = _rewritten(natural, [*changes, Change(factors=own)] if own else changes)
         sampler = (
             observation if OBSERVATION in natural else mechanisms.pop(OBSERVATION, observation)
         )
@@ -142,7 +161,7 @@ def _phases(
             for threat in threats
             if threat not in threats_before or not moves.keys().isdisjoint(threat.parents)
         )
-        phases.append(Phase(begins, ends, mechanisms, sampler, moves, viability))
+        phases.append(Phase(begins, ends, mechanisms, sampler, moves, viability, replaced))
         held_before, threats_before = held, threats
     return tuple(phases)
 

@@ -11,9 +11,9 @@ import numpy as np
 
 from scm_evam.model import refusals
 from scm_evam.model.clocks import Clock, Timed
-from scm_evam.model.covariates import Covariates
+from scm_evam.model.covariates import Covariates, Value
 from scm_evam.model.equations import Equations, equations_of, for_notebook, lines_of
-from scm_evam.model.errors import InputError, checked_number
+from scm_evam.model.errors import InputError, Parameter, checked_number
 from scm_evam.model.fit_record import FitRecord
 from scm_evam.model.genotypes import FITNESS, Floats, as_condition, checked_names, require_known
 from scm_evam.model.interventions import (
@@ -48,6 +48,8 @@ class SCM(Structure):
         The name of the family, which reports show.
     info : mapping, optional
         Plain data about where the model came from, such as the record of a fit.
+    covariates : Covariates, optional
+        Differences between patients that multiply the rates of a timed model, as `fit` gives them.
 
     Raises
     ------
@@ -85,6 +87,12 @@ class SCM(Structure):
         if FITNESS in mechanisms:
             clock.require_time("a fitness variable")
         clock.check_mechanisms(mechanisms, genes)
+        if covariates is not None:
+            if not isinstance(covariates, Covariates):
+                raise InputError(f"covariates must be Covariates, not {type(covariates).__name__}")
+            if not clock.has_rates:
+                raise InputError(f"covariates act on rates, and {clock.name} models have none")
+            covariates.check(genes)
         vars(self).update(
             genes=genes,
             clock=clock,
@@ -151,6 +159,49 @@ class SCM(Structure):
         'by hand'
         """
         return self._with(_info=self._info | copy.deepcopy(info))
+
+    def given(self, values: Mapping[str, Value] | None = None, /, **named: Value) -> Self:
+        """Narrow a model with covariates to one kind of patient.
+
+        The covariates that are left out stay as they are among the patients with these values, or
+        with the nearest values.
+
+        Parameters
+        ----------
+        values : mapping of str to str or float, optional
+            The value of each covariate, for names such as "FAB class" that are no keywords.
+        **named : str or float
+            The value of each covariate: a level in any letter case, or any number.
+
+        Returns
+        -------
+        SCM
+            A new model. This one is unchanged.
+
+        Raises
+        ------
+        InputError
+            If the model has no such covariate, or a value does not suit it.
+
+        Examples
+        --------
+        >>> import scm_evam as se
+        >>> smoker = se.Covariate("smoker", ("no", "yes"))
+        >>> covariates = se.Covariates((smoker,), (("no",), ("yes",)), (0.7, 0.3), {"A": (0, 1)})
+        >>> se.SCM({"A": se.Restriction(1.0)}, covariates=covariates).given(smoker="Yes")
+        <custom model of 1 gene: A; given smoker = yes>
+        """
+        if values is not None and not hasattr(values, "items"):
+            raise InputError(f"given takes names with values, as in smoker='yes', not {values!r}")
+        wanted = {**({} if values is None else values), **named}
+        if not wanted:
+            return self
+        if self.covariates is None:
+            raise InputError(
+                f"unknown covariate {next(iter(wanted))!r}: this model has none; fit it with ",
+                Parameter("covariates"),
+            )
+        return self._with(covariates=self.covariates.given(wanted))
 
     def do(self, states: Mapping[str, int], at: float = 0, until: float | None = None) -> "SCM":
         """Hold genes at 0 (Inactivate) or 1 (Activate).
@@ -229,7 +280,7 @@ class SCM(Structure):
         schedule = (*self.interventions, *added)
         refusals.check_schedule(schedule)
         treated = self._with(interventions=schedule)
-        for branch in treated.branches:
+        for branch in treated.arms:
             mechanisms = branch.phases[0].mechanisms
             self.clock.check_mechanisms(mechanisms, self._changed_in(mechanisms))
         return treated
@@ -292,8 +343,8 @@ class SCM(Structure):
     def _with(self, **fields: Any) -> Self:
         changed = object.__new__(type(self))
         vars(changed).update(vars(self) | fields)
-        vars(changed).pop("branches", None)
-        vars(changed).pop("_own_info", None)
+        for cached in ("arms", "branches", "_own_info"):
+            vars(changed).pop(cached, None)
         return changed
 
     def __setattr__(self, name: str, value: object) -> None:
@@ -302,7 +353,7 @@ class SCM(Structure):
     def __eq__(self, other: object) -> bool:
         return type(other) is type(self) and all(
             getattr(self, name) == getattr(other, name)
-            for name in ("genes", "clock", "family", "interventions", "_natural")
+            for name in ("genes", "clock", "family", "covariates", "interventions", "_natural")
         )
 
     def __hash__(self) -> int:
@@ -314,7 +365,8 @@ class SCM(Structure):
         genes = ", ".join(self.genes[:8]) + (", ..." if count > 8 else "")
         treatment = "".join(f"; {entry}" for entry in self.interventions[:4])
         more = "; ..." if len(self.interventions) > 4 else ""
-        return f"<{self.title} of {count} {noun}: {genes}{treatment}{more}>"
+        patients = f"; {self.covariates}" if self.covariates else ""
+        return f"<{self.title} of {count} {noun}: {genes}{patients}{treatment}{more}>"
 
     def _repr_latex_(self) -> str:
         return for_notebook(chain([LATEX.words(repr(self)[1:-1])], lines_of(self, LATEX)))

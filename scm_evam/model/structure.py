@@ -7,6 +7,7 @@ from types import MappingProxyType
 from scm_evam.model import modularity
 from scm_evam.model.clocks import Clock
 from scm_evam.model.covariates import Covariates
+from scm_evam.model.errors import InputError
 from scm_evam.model.interventions import Scheduled
 from scm_evam.model.mechanisms import Mechanism
 from scm_evam.model.schedule import Branch, branches_of
@@ -29,13 +30,46 @@ class Structure:
 
     @property
     def mechanisms(self) -> Mapping[str, Mechanism]:
-        """The mechanisms in force at time 0, where every Chance has been applied."""
-        return MappingProxyType(self.branches[-1].phases[0].mechanisms)
+        """The mechanisms in force at time 0, with every Chance and without the covariates."""
+        return MappingProxyType(self.arms[-1].phases[0].mechanisms)
+
+    @cached_property
+    def arms(self) -> tuple[Branch, ...]:
+        """The mechanisms at each time, for each fall of the coins, without the covariates."""
+        return branches_of(self._natural, self.clock.observation, self.interventions)
 
     @cached_property
     def branches(self) -> tuple[Branch, ...]:
-        """The mechanisms in force at each time, for each fall of the coins."""
-        return branches_of(self._natural, self.clock.observation, self.interventions)
+        """The mechanisms in force at each time, for each fall of the coins and each stratum."""
+        if self.covariates is None:
+            return self.arms
+        observation = self.clock.observation
+        return branches_of(self._natural, observation, self.interventions, self.covariates)
+
+    @property
+    def is_stratified(self) -> bool:
+        """Whether the model is an average over patients with different covariates."""
+        return self.covariates is not None and len(self.covariates.strata) > 1
+
+    def require_one_stratum(self, what: str) -> None:
+        """Refuse something that has a meaning only for one kind of patient.
+
+        Parameters
+        ----------
+        what : str
+            What the message calls it, as in "a policy".
+
+        Raises
+        ------
+        InputError
+            If the model is an average over strata. The message advises `given`.
+        """
+        if self.covariates and self.is_stratified:
+            first = dict(zip(self.covariates.names, self.covariates.strata[0], strict=True))
+            raise InputError(
+                f"{what} is for one kind of patient, and this model is {self.covariates}; choose "
+                f"one, as in model.given({first})"
+            )
 
     @property
     def title(self) -> str:

@@ -10,8 +10,10 @@ from dowhy.gcm.causal_mechanisms import StochasticModel
 from dowhy.gcm.causal_models import CAUSAL_MECHANISM, PARENTS_DURING_FIT
 
 import scm_evam as se
+from scm_evam_adapters.dowhy.covariates import require_lasting_effects
 from scm_evam_adapters.dowhy.equations import (
     Observed,
+    OfStratum,
     Presence,
     RandomRoot,
     SamplingTime,
@@ -64,7 +66,7 @@ def set_node(graph: nx.DiGraph, node: str, mechanism: Any, parents: Iterable[str
 
 def causal_model_of(switched: SwitchedModel) -> ProtectedCausalModel:
     graph = nx.DiGraph(switched=switched)
-    for node, mechanism in (*_switches(switched), *_nodes(switched)):
+    for node, mechanism in (*_switches(switched), *_covariates(switched), *_nodes(switched)):
         require_new(node, graph)
         set_node(graph, node, mechanism, getattr(mechanism, "parents", ()))
     remember_model(graph, switched)
@@ -77,6 +79,17 @@ def _switches(switched: SwitchedModel) -> Nodes:
             node,
             Coin(chance) if node in switched.treatments else RandomRoot("binomial", n=1, p=chance),
         )
+
+
+def _covariates(switched: SwitchedModel) -> Nodes:
+    if covariates := switched.covariates:
+        require_lasting_effects(switched)
+        yield (
+            node_names.STRATUM,
+            RandomRoot("choice", a=len(covariates.shares), p=covariates.shares),
+        )
+        for column, name in enumerate(covariates.names):
+            yield name, OfStratum([stratum[column] for stratum in covariates.strata])
 
 
 def _nodes(switched: SwitchedModel) -> Nodes:

@@ -13,6 +13,7 @@ from dowhy.gcm.causal_mechanisms import FunctionalCausalModel, StochasticModel
 from numpy.typing import NDArray
 
 import scm_evam as se
+from scm_evam_adapters.dowhy.covariates import covariates_of, rate_factors
 from scm_evam_adapters.shared import node_names
 from scm_evam_adapters.shared.checks import Floats, checked_probabilities
 from scm_evam_adapters.shared.switched_model import OBSERVATION, SwitchedModel
@@ -100,6 +101,17 @@ def stacked(columns: Sequence[Any], rows: int, dtype: type = float) -> np.ndarra
     return np.array(columns, dtype=dtype).reshape(len(columns), rows).T
 
 
+class OfStratum(Equation):
+    """A covariate, which has one of the `values` in each stratum."""
+
+    def __init__(self, values: Sequence[str | float]) -> None:
+        self.values = np.array(values, dtype=object if isinstance(values[0], str) else float)
+        super().__init__([node_names.STRATUM])
+
+    def solve(self, columns: Columns, noise: Floats) -> np.ndarray:
+        return self.values[np.asarray(columns[node_names.STRATUM], dtype=int)]
+
+
 class Presence(Equation):
     """X_g = 1[U_g < q_g], for an untimed gene."""
 
@@ -125,10 +137,13 @@ class WaitingTime(Equation):
     def __init__(self, switched: SwitchedModel, gene: str | None, causes: Iterable[str]) -> None:
         self.switched, self.gene, self.switches = switched, gene, switched.on(gene or OBSERVATION)
         self.threshold = node_names.threshold(gene) if gene else node_names.SAMPLING_THRESHOLD
-        super().__init__([*map(node_names.time, causes), self.threshold, *self.switches.nodes])
+        outside = [*self.switches.nodes, *covariates_of(switched, [gene] if gene else [])]
+        super().__init__([*map(node_names.time, causes), self.threshold, *outside])
 
     def solve(self, columns: Columns, noise: Floats) -> np.ndarray:
         result, thresholds = np.empty(len(noise)), np.asarray(columns[self.threshold], dtype=float)
+        if self.gene:
+            thresholds = thresholds / rate_factors(self.switched, self.gene, columns)
         for applied, rows in rows_by_setting(self.switches, columns):
             phase = self.switched.phase(applied)
             mechanism = phase.mechanisms[self.gene] if self.gene else phase.observation

@@ -1,6 +1,7 @@
 """The noise of one patient, for gcm's counterfactuals. A genotype does not pin it down."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from typing import Any
 
 import networkx as nx
@@ -21,8 +22,10 @@ def patient_noise(
     graph: nx.DiGraph, genotype: str | Collection[str], given: Mapping[str, Any], n: int, seed: int
 ) -> pd.DataFrame:
     switched: SwitchedModel = graph.graph["switched"]
-    known = _known(graph, given)
-    model, coins = _as_treated(graph, known)
+    variables = switched.covariates.variables if switched.covariates else ()
+    patient = {one.name: one.checked(given[one.name]) for one in variables if one.name in given}
+    known = _known(graph, {node: given[node] for node in given if node not in patient})
+    model, coins = _as_treated(graph, _among(switched.model.untreated, patient), known)
     noise = se.posterior_noise(model, genotype, n, seed)
     tumours = se.simulate(model, noise)
     columns = _model_columns(graph, noise, tumours.present)
@@ -30,8 +33,10 @@ def patient_noise(
         coin: (noise.coins[:, place] < switched.switch_chances[coin]).astype(int)
         for coin, place in coins.items()
     }
+    if switched.covariates:
+        columns[node_names.STRATUM] = tumours.stratum
     seen = {node: int(tumours.present[0, c]) for c, node in enumerate(switched.gene_nodes.values())}
-    values = known | seen | {node_names.EXTINCT: 0}
+    values = known | patient | seen | {node_names.EXTINCT: 0}
     # A stream of its own, so that it does not repeat the draws of the model's noise.
     rng = np.random.default_rng([int(seed), 1])
     columns |= {node: _explaining(graph, node, values, len(noise), rng) for node in known}
@@ -59,10 +64,24 @@ def _known(graph: nx.DiGraph, given: Mapping[str, Any]) -> dict[str, Any]:
     return known
 
 
-def _as_treated(graph: nx.DiGraph, known: Mapping[str, Any]) -> tuple[se.SCM, dict[str, int]]:
+def _among(model: se.SCM, patient: Mapping[str, Any]) -> se.SCM:
+    """The model in which only the strata with these values have a share. All keep their places."""
+    if not patient or not (covariates := model.covariates):
+        return model
+    rows = (dict(zip(covariates.names, stratum, strict=True)) for stratum in covariates.strata)
+    shares = np.multiply(covariates.shares, [patient.items() <= row.items() for row in rows])
+    if not shares.any():
+        raise se.InputError(f"no stratum has {patient}; export model.given({patient}) instead")
+    narrowed = replace(covariates, shares=tuple(shares / shares.sum()))
+    return se.SCM(model.natural, model.clock, model.family, covariates=narrowed)
+
+
+def _as_treated(
+    graph: nx.DiGraph, model: se.SCM, known: Mapping[str, Any]
+) -> tuple[se.SCM, dict[str, int]]:
     """The model that this patient followed, and the place of each coin in its interventions."""
     switched: SwitchedModel = graph.graph["switched"]
-    model, coins = switched.model.untreated, {}
+    coins = {}
     for entry in switched.interventions:
         if entry.treatment is None or bits(entry.treatment, known[entry.treatment])[0]:
             if entry.coin:

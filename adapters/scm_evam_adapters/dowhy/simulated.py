@@ -7,6 +7,7 @@ import networkx as nx
 import numpy as np
 
 import scm_evam as se
+from scm_evam_adapters.dowhy.covariates import covariates_of, rate_factors
 from scm_evam_adapters.dowhy.equations import Columns, Equation, rows_by_setting, stacked
 from scm_evam_adapters.shared import node_names
 from scm_evam_adapters.shared.checks import Floats
@@ -52,7 +53,7 @@ class Simulation:
         variables = [*ancestry, OBSERVATION] if sampler else ancestry
         relevant = [switched.on(*variables), *(d.switches for d in risks)]
         noise = [node for gene in ancestry for node in self.thresholds(gene)]
-        return noise, Switches.of(
+        return noise + covariates_of(switched, ancestry), Switches.of(
             entry for switches in relevant for entry in switches.interventions
         )
 
@@ -75,8 +76,7 @@ class Simulation:
         never, no_coins = np.full(count, np.inf), np.empty((count, 0))
 
         def block(nodes: Sequence[str]) -> Floats:
-            """A gene that is no ancestor has no say, so it is never gained."""
-            return stacked([columns.get(node, never) for node in nodes], count)
+            return stacked([columns[node] for node in nodes], count)
 
         fixed = node_names.SAMPLING in columns
         sampling = np.asarray(
@@ -89,10 +89,15 @@ class Simulation:
                 raise se.InputError(f"sampling is after a whole 0 to {len(self.steps)} steps")
             races = block(self.races()).reshape(count, len(self.steps), -1)
             return se.Noise(races, sampling, no_coins, block(self.successes()))
-        renewals = {
-            (t, gene): block([node_names.threshold(gene, t)])[:, 0] for t, gene in self.renewals
-        }
-        thresholds = block([node_names.threshold(gene) for gene in self.switched.genes])
+
+        def threshold(gene: str, moment: float = 0) -> Floats:
+            """A gene that is no ancestor has no say, so it is never gained."""
+            if (node := node_names.threshold(gene, moment)) not in columns:
+                return never
+            return np.asarray(columns[node], float) / rate_factors(self.switched, gene, columns)
+
+        renewals = {(moment, gene): threshold(gene, moment) for moment, gene in self.renewals}
+        thresholds = stacked(list(map(threshold, self.switched.genes)), count)
         return se.Noise(thresholds, sampling, no_coins, renewals=renewals, fixed=fixed)
 
 

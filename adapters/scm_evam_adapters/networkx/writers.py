@@ -36,6 +36,8 @@ def _node_style(node: Mapping[str, Any]) -> dict[str, Any]:
     style = {**node, "label": node["label"].replace("&", "&amp;")}
     if node["kind"] in ("treatment", "coin"):
         style["shape"] = "box"
+    if node["kind"] == "covariate":
+        style["shape"] = "diamond"
     if node["kind"] == "noise":
         style["shape"] = "plaintext"
     if node["replaced"]:

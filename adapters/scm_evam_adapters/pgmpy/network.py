@@ -109,7 +109,7 @@ def network_of(switched: SwitchedModel) -> ProtectedNetwork:
         network.add_edges_from((parent, node) for parent in table.parents)
         network.cpds.append(_cpd([node, *table.parents], states, table.values))
     shown = {*switched.gene_nodes.values(), *switched.treatments, node_names.EXTINCT}
-    network.latents = set(tables) - shown
+    network.latents = set(tables).difference(shown, switched.covariate_states)
     remember_model(network, switched)
     return network
 

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 import scm_evam as se
 from scm_evam_adapters.shared.checks import Floats, require_new
+from scm_evam_adapters.shared.node_names import STRATUM
 from scm_evam_adapters.shared.switched_model import SwitchedModel
 
 BINARY = (0, 1)
@@ -27,11 +28,16 @@ class NodeTable:
 
 
 class NetworkTables(dict[str, NodeTable]):
-    """A table for each node, parents first. It begins with the switches."""
+    """A table for each node, parents first. It begins with the switches and the covariates."""
 
     def __init__(self, switched: SwitchedModel) -> None:
         for switch, chance in switched.switch_chances.items():
             self.add(switch, BINARY, (), [1 - chance, chance])
+        if covariates := switched.covariates:
+            self.add(STRATUM, range(len(covariates.shares)), (), covariates.shares)
+            for column, (name, states) in enumerate(switched.covariate_states.items()):
+                holds = [[row[column] == state for row in covariates.strata] for state in states]
+                self.add(name, states, [STRATUM], holds)
 
     def shape(self, nodes: Sequence[str]) -> tuple[int, ...]:
         return tuple(len(self[node].states) for node in nodes)

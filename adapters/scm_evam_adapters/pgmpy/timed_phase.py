@@ -6,24 +6,22 @@ for sampling.
 """
 
 import itertools
+from collections.abc import Sequence
 
 import numpy as np
 
 import scm_evam as se
 from scm_evam_adapters.pgmpy.tables import all_rows
 from scm_evam_adapters.shared.checks import Floats
-from scm_evam_adapters.shared.switched_model import SwitchedModel
-from scm_evam_adapters.shared.switches import Applied
 
 
 def transition_chances(
-    switched: SwitchedModel, applied: Applied, begins: float, ends: float, rate: float, stages: int
+    phase: se.Phase, genes: Sequence[str], begins: float, ends: float, rate: float, stages: int
 ) -> Floats:
     """Axes: the stage and the genotype before (from time 0, the start alone), and both after.
 
     A stage ends at the `rate`, unless there is an observation. After the last comes "sampled".
     """
-    phase, genes = switched.phase(applied, begins), switched.genes
     # The end of each stage becomes one more gene, and the last stops all the others.
     ticks = [f"{max(genes, key=len)} stage {stage}" for stage in range(stages)]
     mechanisms = {ticks[0]: phase.observation or se.Restriction(rate)}

@@ -12,6 +12,7 @@ to an outcome. Of many, each that acts on one gene is kept out. Instead that gen
 more state for each way of being absent ("0 under drug"), so ten kills cost 3^10 and not 4^10.
 """
 
+import itertools
 import math
 from collections.abc import Hashable
 from typing import Any
@@ -87,7 +88,8 @@ class UnrolledNetwork:
         events = layers * (count + 2) * statuses * genotypes * 2 ** len(self.shared.nodes)
         spans = 0 if self.is_stepped else len(switched.moments) - 1
         sources = (spans > 0) + max(spans - 1, 0) * 2**count
-        return events + 3 * statuses**2 * sources * 2 ** (count + len(switched.switch_chances))
+        moves = 3 * statuses**2 * sources * 2 ** (count + len(switched.switch_chances))
+        return (events + moves) * math.prod(map(len, switched.covariate_states.values()))
 
     def _jumps(self) -> None:
         *earlier, last = self.switched.moments
@@ -163,17 +165,17 @@ class UnrolledNetwork:
         """A phase of fixed length, as the chance of each variable given those before it."""
         cases = Switches.of(self.switched.interventions)
         sources = self.copies if begins else []
-        parents = [*cases.nodes, self.status, *sources]
+        parents = [*cases.nodes, *self.switched.covariate_states, self.status, *sources]
+        settings = list(itertools.product(cases.settings, self.switched.patients))
         # Axes: case, status before, genotype before, status after, genotype after.
         count, before, after = len(self.statuses), 2 ** len(sources), 2 ** len(self.genes)
-        moved = np.zeros((len(cases.settings), count, before, count, after))
+        moved = np.zeros((len(settings), count, before, count, after))
         for status in np.setdiff1d(range(count), self.evolving):
             moved[:, status, :, status] = np.eye(before, after)
-        for case, applied in zip(moved, cases.settings, strict=True):
+        for case, (applied, patient) in zip(moved, settings, strict=True):
+            phase = self.switched.phase(applied, begins, patient)
             for course, (_, rate) in zip(self.courses, self.law.classes, strict=True):
-                found = transition_chances(
-                    self.switched, applied, begins, ends, rate, self.law.stages
-                )
+                found = transition_chances(phase, self.genes, begins, ends, rate, self.law.stages)
                 for status, chances in zip(course, found, strict=False):
                     case[status][:, course] = chances
         moved = moved.reshape(-1, count, *(2,) * len(self.genes))
@@ -188,7 +190,7 @@ class UnrolledNetwork:
         self.status, *self.copies = nodes
 
     def _event_chances(self, moment: float) -> Floats:
-        """Axes: the event, the status, the shared switches as one, and each gene's state."""
+        """Axes: the event, the status, the shared switches and covariates as one, and each gene."""
         switched, genes = self.switched, self.genes
         sizes = self.tables.shape(self.copies)
 
@@ -199,13 +201,14 @@ class UnrolledNetwork:
                     values = values.take(np.arange(size) == PRESENT, axis)
             return values
 
-        chances = np.zeros((len(genes) + 1, len(self.statuses), len(self.shared.settings), *sizes))
+        settings = list(itertools.product(self.shared.settings, switched.patients))
+        chances = np.zeros((len(genes) + 1, len(self.statuses), len(settings), *sizes))
         weights = chances[:, EVOLVING]
-        for case, shared in enumerate(self.shared.settings):
+        for case, (shared, patient) in enumerate(settings):
             for column, gene in enumerate(genes):
                 by_state = np.moveaxis(weights[column, case], column, 0)
                 for number, variant in enumerate(self.variants[gene]):
-                    mechanism = switched.phase(shared | variant, moment).mechanisms[gene]
+                    mechanism = switched.phase(shared | variant, moment, patient).mechanisms[gene]
                     values = np.moveaxis(spread(mechanism, gene), column, 0)
                     by_state[_absent(number)] = values[0]
             sampler = switched.phase(shared, moment).observation
@@ -228,7 +231,7 @@ class UnrolledNetwork:
         """The event, and after it the copies of the genes and the status."""
         idle = [_IDLE] if self.is_stepped else []
         events = [*self.genes, *idle, node_names.NO_GENE]
-        parents = [self.status, *self.shared.nodes, *self.copies]
+        parents = [self.status, *self.shared.nodes, *self.switched.covariate_states, *self.copies]
         event = self.tables.add(f"event({layer})", events, parents, chances)
         self.copies = [
             self.tables.decide(

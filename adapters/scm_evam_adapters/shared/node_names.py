@@ -2,6 +2,7 @@
 
 SAMPLING = "sampling time"
 SAMPLING_THRESHOLD = "sampling threshold"
+STRATUM = "stratum"
 EXTINCT = "extinct"
 # No gene can have this name.
 NO_GENE = "(none)"

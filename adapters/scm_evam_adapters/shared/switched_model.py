@@ -1,5 +1,6 @@
 """A model with a 0/1 switch on each treatment and each Chance: what both libraries are given."""
 
+import itertools
 import logging
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -15,6 +16,8 @@ from scm_evam_adapters.shared.checks import require_new
 from scm_evam_adapters.shared.switches import Applied, SwitchedIntervention, Switches
 
 Treatments = Mapping[str, se.Intervention | Sequence[se.Intervention]] | None
+# A value for each covariate, or no value at all.
+Patient = tuple[str | float, ...]
 
 FITNESS, OBSERVATION = "fitness", "observation"
 
@@ -31,6 +34,7 @@ class SwitchedModel:
     """A model and its treatments. Of an ensemble it takes the best model, and `remarks` says so.
 
     `switch_chances` has each switch's chance of being 1. `moments` are the times when phases begin.
+    `covariates` is None for one kind of patient, whose factors are simply part of the rates.
 
     A question about one node looks only at the switches that reach it, so twenty treatments on
     twenty genes make forty cases and not a million.
@@ -42,6 +46,7 @@ class SwitchedModel:
         self.remarks = _remarks_on(model)
         self.model = model = model.best
         self.genes = model.genes
+        self.covariates = model.covariates if model.is_stratified else None
         self.treatments = _checked_treatments(treatments, model)
         self.interventions = [
             self._switched(scheduled, None, f"coin({place})")
@@ -59,7 +64,7 @@ class SwitchedModel:
                 require_new(one.coin, self.switch_chances)
                 self.switch_chances[one.coin] = one.chance
         self.moments = sorted({0.0, *(t for e in self.interventions for t in (e.at, e.until) if t)})
-        self._models: dict[Applied, se.SCM] = {}
+        self._models: dict[tuple[Applied, Patient], se.SCM] = {}
         self.under(frozenset(self.interventions))  # Refuses treatments that contradict each other.
         if not model.clock.has_time and self.risks:
             raise se.InputError(
@@ -85,21 +90,43 @@ class SwitchedModel:
             frozenset(targets.union(self.genes) if FITNESS in targets else targets),
         )
 
-    def under(self, applied: Applied) -> se.SCM:
-        """The model with these interventions and those that have no switch. It has one branch."""
-        if applied not in self._models:
+    def under(self, applied: Applied, patient: Patient = ()) -> se.SCM:
+        """The model with these interventions and those that have no switch. It has one branch.
+
+        Without a `patient`, the covariates have no effect in it.
+        """
+        if (applied, patient) not in self._models:
             spans: dict[tuple[float, float | None], list[se.Intervention]] = {}
             for one in self.interventions:
                 if one in applied or not one.switches:
                     spans.setdefault((one.at, one.until), []).append(one.operator)
             model = self.model.untreated
+            if patient:
+                model = model.given(dict(zip(self.covariate_states, patient, strict=True)))
+            elif self.covariates:
+                model = se.SCM(model.natural, model.clock, model.family)
             for (at, until), operators in spans.items():
                 model = model.intervene(*operators, at=at, until=until)
-            self._models[applied] = model
-        return self._models[applied]
+            self._models[applied, patient] = model
+        return self._models[applied, patient]
 
-    def phase(self, applied: Applied, moment: float = 0) -> se.Phase:
-        return next(p for p in self.under(applied).branches[0].phases if moment < p.ends)
+    @cached_property
+    def covariate_states(self) -> dict[str, Sequence[str | float]]:
+        """The levels of each covariate, or the numbers that stand for it."""
+        if not self.covariates:
+            return {}
+        columns = zip(
+            self.covariates.variables, zip(*self.covariates.strata, strict=True), strict=True
+        )
+        return {one.name: one.levels or sorted(set(values)) for one, values in columns}
+
+    @property
+    def patients(self) -> Iterable[Patient]:
+        """Every combination of those states, since a do can make one that is in no stratum."""
+        return itertools.product(*self.covariate_states.values())
+
+    def phase(self, applied: Applied, moment: float = 0, patient: Patient = ()) -> se.Phase:
+        return next(p for p in self.under(applied, patient).branches[0].phases if moment < p.ends)
 
     def moves(self, applied: Applied, moment: float) -> Mapping[str, int]:
         phase = self.phase(applied, moment)

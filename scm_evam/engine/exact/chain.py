@@ -241,8 +241,8 @@ class Chain:
         Returns
         -------
         scipy.sparse.csr_array or list of them
-            A row for each of `genotypes` that is stepped from. With a Chance or a schedule there
-            is a matrix for each of `phases`.
+            A row for each of `genotypes` that is stepped from. With a Chance, a schedule or
+            covariates there is a matrix for each of `phases`.
 
         Raises
         ------

@@ -66,18 +66,24 @@ class Runner(ABC):
         if len(model.branches) == 1:
             return self._follow(model.branches[0], noise)
         tossed = [i for i, entry in enumerate(model.interventions) if 0 < entry.chance < 1]
-        if noise.coins.shape[1] <= tossed[-1]:
+        if tossed and noise.coins.shape[1] <= tossed[-1]:
             raise InputError("the noise lacks a coin for a Chance; see Noise.extended")
         heads = noise.coins[:, tossed] < [model.interventions[i].chance for i in tossed]
-        groups = [
-            np.flatnonzero((heads == [branch.applied[i] for i in tossed]).all(axis=1))
-            for branch in model.branches
-        ]
-        parts = [
-            self._follow(b, noise[rows]) for b, rows in zip(model.branches, groups, strict=True)
-        ]
+        strata, groups, parts = self._strata(noise), [], []
+        for branch in model.branches:
+            fell = (heads == [branch.applied[i] for i in tossed]).all(axis=1)
+            groups.append(np.flatnonzero(fell & (strata == branch.stratum)))
+            parts.append(self._follow(branch, noise[groups[-1]]))
         order = np.argsort(np.concatenate(groups))
         return Tumours(*(field[order] for field in vars(Tumours.joined(parts)).values()))
+
+    def _strata(self, noise: Noise) -> Ints:
+        covariates = self.model.covariates
+        if not covariates or not self.model.is_stratified:
+            return np.zeros(len(noise), np.intp)
+        if noise.strata is None:
+            raise InputError("the noise lacks the strata of the covariates; see Noise.extended")
+        return np.searchsorted(covariates.edges, noise.strata, side="right") - 1
 
     def rates(self, phase: Phase, observed: bool = False) -> Rates:
         """Of the genes, and in a last column of the observation, which is 0 unless `observed`."""
@@ -91,7 +97,8 @@ class Runner(ABC):
         count, watch = len(noise), self.watch
         present = np.repeat(self.start, count, axis=0)
         none = np.zeros(count, dtype=bool)
-        tumours = Tumours(present, none, np.zeros(count), present.copy(), none.copy())
+        stratum = np.full(count, branch.stratum)
+        tumours = Tumours(present, none, np.zeros(count), present.copy(), none.copy(), stratum)
         rows, left = np.arange(count), self._full_thresholds(noise)
         for phase in split_at(branch.phases, watch.since if watch else 0):
             rows = self._arrive(phase, tumours, rows, noise, left)

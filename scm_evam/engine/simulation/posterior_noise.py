@@ -98,6 +98,9 @@ class NoisePosterior:
                 for i, entry in enumerate(self.model.interventions):
                     low, high = (0, entry.chance) if part.branch.applied[i] else (entry.chance, 1)
                     noise.coins[rows, i] = low + (high - low) * noise.coins[rows, i]
+                if self.model.covariates and noise.strata is not None:
+                    low, high = self.model.covariates.edges[part.branch.stratum :][:2]
+                    noise.strata[rows] = low + (high - low) * noise.strata[rows]
                 good[rows] = part.condition(noise, rows, rng)
             kept.append(noise if good.all() else noise[np.flatnonzero(good)])
             accepted, tried = accepted + len(kept[-1]), tried + size

@@ -31,6 +31,8 @@ class Noise:
         By time and gene, the new threshold of a gene that was inactivated then.
     fixed : bool, default False
         Whether `sampling` holds the times themselves.
+    strata : numpy.ndarray, optional
+        A uniform number, which picks the stratum of a model with covariates.
 
     Examples
     --------
@@ -46,6 +48,7 @@ class Noise:
     successes: Floats | None = None
     renewals: Mapping[tuple[float, str], Floats] = field(default_factory=dict)
     fixed: bool = False
+    strata: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.genes)
@@ -58,6 +61,7 @@ class Noise:
             None if self.successes is None else self.successes[rows],
             {moment: thresholds[rows] for moment, thresholds in self.renewals.items()},
             self.fixed,
+            None if self.strata is None else self.strata[rows],
         )
 
     @classmethod
@@ -79,10 +83,11 @@ class Noise:
             successes,
             renewals,
             first.fixed,
+            None if first.strata is None else stacked("strata"),
         )
 
     def extended(self, model: SCM, rng: np.random.Generator) -> "Noise":
-        """Add fresh coins and thresholds for the interventions that the noise has none for.
+        """Add the coins, thresholds and strata that a model needs and the noise lacks.
 
         Parameters
         ----------
@@ -108,7 +113,10 @@ class Noise:
         missing = max(len(model.interventions) - self.coins.shape[1], 0)
         coins = np.hstack([self.coins, rng.random((len(self), missing))])
         fresh = {moment: rng.standard_exponential(len(self)) for moment in renewed(model)}
-        return replace(self, coins=coins, renewals=fresh | dict(self.renewals))
+        strata = (
+            rng.random(len(self)) if model.is_stratified and self.strata is None else self.strata
+        )
+        return replace(self, coins=coins, renewals=fresh | dict(self.renewals), strata=strata)
 
 
 def renewed(model: SCM) -> list[tuple[float, str]]:
@@ -116,7 +124,7 @@ def renewed(model: SCM) -> list[tuple[float, str]]:
     return sorted(
         {
             (phase.begins, gene)
-            for branch in model.branches
+            for branch in model.arms
             for number, phase in enumerate(branch.phases[1:], 1)
             for gene, state in phase.moves.items()
             if not state
@@ -130,7 +138,8 @@ class Tumours:
     """Genotypes at sampling, with no gene where extinct.
 
     `time` is that of sampling or of extinction, under a timed clock. `ever` marks the genes that a
-    tumour had at any time, and `hit` the tumours that met the watch.
+    tumour had at any time, and `hit` the tumours that met the watch. `stratum` is a
+    position among the strata of the model's covariates.
     """
 
     present: Bools
@@ -138,6 +147,7 @@ class Tumours:
     time: Floats
     ever: Bools
     hit: Bools
+    stratum: Ints
 
     @classmethod
     def joined(cls, parts: Sequence["Tumours"]) -> "Tumours":

@@ -1,4 +1,4 @@
-"""A whole model as a JSON document, and back. Version 2 added ensembles."""
+"""A whole model as a JSON document, and back. Version 2 added ensembles and covariates."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
+from scm_evam.files.stored.covariates import COVARIATES
 from scm_evam.files.stored.families import FORMS
 from scm_evam.files.stored.forms import Form
 from scm_evam.files.stored.json_values import Amount, Object, converted
@@ -66,7 +67,10 @@ def _untreated_document(model: SCM) -> Object:
             "members": [_untreated_document(member) for member in model.members],
         }
     else:
-        document = {"family": model.family} | _arguments(model)
+        bare = SCM(model.natural, model.clock, model.family) if model.covariates else model
+        document = {"family": model.family} | _arguments(bare)
+        if model.covariates:
+            document["covariates"] = COVARIATES.arguments_of(model.covariates)
     return document | ({"info": plain(model.info)} if model.info else {})
 
 
@@ -107,6 +111,11 @@ def as_model(document: Any) -> SCM:
 def _untreated(document: Object, other_keys: tuple[str, ...] = ()) -> SCM:
     if "members" in document:
         return _ENSEMBLE.read(document, other_keys)
+    if "covariates" in document:
+        model = _untreated({k: v for k, v in document.items() if k != "covariates"}, other_keys)
+        with at("covariates"):
+            covariates = COVARIATES.read(converted(document["covariates"], dict), ())
+            return SCM(model.natural, model.clock, model.family, model.info, covariates)
     if "mechanisms" in document:
         return _CUSTOM.read(document, other_keys)
     if "family" not in document:

@@ -29,6 +29,7 @@ _LOOKS: dict[str, dict[str, Any]] = {
     "inhibits": {"color": BLUE, "arrowstyle": _BAR},
     "veto (XOR)": {"color": BLUE, "arrowstyle": _BAR, "ls": ":"},
     "condition of a treatment": {"color": style.GREEN, "ls": "-."},
+    "effect of a covariate": {"color": style.ORANGE, "lw": 0.8},
     "cut at times": {"color": INK, "ls": "--"},
     "cut": {"color": GREY, "ls": "--"},
 }
@@ -96,7 +97,8 @@ def plot_graph(
             ", or export the graph",
         )
     canvas = _in_ring(graph, ax) if in_ring else _in_layers(graph, order, ax)
-    title = "; ".join(map(str, [model.best.title, *model.interventions[:3]]))
+    parts = [model.best.title, model.covariates, *model.interventions[:3]]
+    title = "; ".join(str(part) for part in parts if part)
     more = "; ..." if len(model.interventions) > 3 else ""
     style.heading_from_best(canvas.ax, title + more + hidden, model)
     shown = [name for name in _LOOKS if name in map(_meaning, graph.edges.values())]
@@ -120,9 +122,10 @@ def _with_cut_edges(model: SCM, view: str) -> nx.DiGraph:
 
 def _weigh_by_fitness(graph: nx.DiGraph, fitness: Epistasis) -> None:
     """All the genes of a fitted landscape act on each other, so an edge shows how strongly."""
-    effects = fitness_effects(fitness, list(graph))
+    genes = [node for node, kind in graph.nodes(data="kind") if kind == "gene"]
+    effects = fitness_effects(fitness, genes)
     np.fill_diagonal(effects, 0)
-    place = {gene: column for column, gene in enumerate(graph)}
+    place = {gene: column for column, gene in enumerate(genes)}
     widths = 3 * effects.round(12) / max(np.abs(effects).max(), 1e-12)
     for (source, target), edge in graph.edges.items():
         if "fitness" in (edge["kind"], edge.get("was")):
@@ -130,7 +133,11 @@ def _weigh_by_fitness(graph: nx.DiGraph, fitness: Epistasis) -> None:
 
 
 def _drop_weak_edges(graph: nx.DiGraph) -> str:
-    effects = nx.get_edge_attributes(graph, "log_effect")
+    effects = {
+        (source, target): effect
+        for (source, target), effect in nx.get_edge_attributes(graph, "log_effect").items()
+        if graph.nodes[source]["kind"] != "covariate"
+    }
     weak = sorted(effects, key=lambda edge: -abs(effects[edge]))[_STRONGEST:]
     graph.remove_edges_from(weak)
     return f"\nthe {_STRONGEST} strongest of {len(effects):,} effects" if weak else ""
@@ -141,6 +148,8 @@ def _meaning(edge: Mapping[str, Any]) -> str:
         return _KINDS[edge["kind"]]
     if edge.get("sometimes_cut"):
         return "cut at times"
+    if edge["kind"] == "covariate":
+        return "effect of a covariate"
     if "log_effect" in edge:
         return "promotes" if edge["log_effect"] > 0 else "inhibits"
     return ""
@@ -176,7 +185,8 @@ def _in_layers(graph: nx.DiGraph, order: nx.DiGraph, ax: Axes | None) -> Canvas:
     canvas = Canvas(ax, layout.size[0], layout.size[1], margin=0.1 + spare / 2)
     for node, data in graph.nodes.items():
         noise = {"fc": "white", "ls": ":"} if data["kind"] in ("noise", "coin") else {}
-        canvas.box(layout.centres[node], *_lines(data), marked=data["replaced"], **noise)
+        look = {"fc": "white", "ec": style.ORANGE} if data["kind"] == "covariate" else noise
+        canvas.box(layout.centres[node], *_lines(data), marked=data["replaced"], **look)
     for (source, target), edge in graph.edges.items():
         if (source, target) in layout.routes:
             points = layout.routes[source, target]
@@ -212,10 +222,10 @@ def _in_ring(graph: nx.DiGraph, ax: Axes | None) -> Canvas:
     ways = {node: np.array([math.sin(a), -math.cos(a)]) for node, a in angles.items()}
     for node, way in ways.items():
         marked, right = graph.nodes[node]["replaced"], way[0] > 0
-        colour = VERMILLION if marked else INK
-        canvas.ax.plot(
-            *centre + radius * way, "s" if marked else "o", color=colour, ms=7 * canvas.scale
-        )
+        shape, colour = ("s", VERMILLION) if marked else ("o", INK)
+        if graph.nodes[node]["kind"] == "covariate":
+            shape, colour = "D", style.ORANGE
+        canvas.ax.plot(*centre + radius * way, shape, color=colour, ms=7 * canvas.scale)
         canvas.write(
             centre + (radius + 0.16) * way,
             node,

@@ -85,10 +85,10 @@ def _trees(model: SCM, start: Genotype | None, steps: int, top: int) -> Iterator
     """One for each of the likeliest falls of the coins."""
     require_model(model)
     model = model.best
-    for branch in sorted(model.branches, key=lambda branch: -branch.weight)[:_MOST_BRANCHES]:
+    for branch in sorted(model.arms, key=lambda branch: -branch.weight)[:_MOST_BRANCHES]:
         applied = itertools.compress(model.interventions, branch.applied)
         title = "; ".join(str(entry.operator) for entry in applied) or "untreated"
-        share = f"{branch.weight:.0%} of tumours: " if len(model.branches) > 1 else ""
+        share = f"{branch.weight:.0%} of tumours: " if len(model.arms) > 1 else ""
         paths = likeliest_paths(model, branch, start, steps, top)
         origin = first_genotype(model, branch.phases[0], start_row(model, start))
         yield (
