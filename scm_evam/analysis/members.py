@@ -47,7 +47,7 @@ def allotted(weights: Floats, n: int, rng: np.random.Generator) -> Iterable[tupl
 def mixture(model: SCM, of_member: Callable[[SCM], Distribution]) -> Distribution:
     """The weighted mean of the members' exact distributions, summed as they come."""
     parts: Iterator[tuple[float, Distribution]] = ((w, of_member(m)) for w, m in weighted(model))
-    if member_count(model) == 1:
+    if member_count(model) == 1 and not model.is_stratified:
         return next(parts)[1]
     sums: dict[object, tuple[Space, Floats]] = {}
     extinct, can_go_extinct, heuristic = 0.0, False, False

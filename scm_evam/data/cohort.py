@@ -63,7 +63,7 @@ class Cohort:
         kept = counts > 0
         clinical = None
         if covariates is not None:
-            known = _by_sample(covariates, table.index, "the covariates")
+            known = by_sample(covariates, table.index, "the covariates")
             clinical = Clinical.from_frame(known[kept]) if len(known.columns) else None
         return cls(genes, present[kept], counts[kept], gaps[kept], clinical).merged()
 
@@ -152,7 +152,7 @@ class Cohort:
         return [held for held in folds if held.any()]
 
 
-def _by_sample(given: "pd.DataFrame | pd.Series", samples: "pd.Index", what: str) -> "pd.DataFrame":
+def by_sample(given: "pd.DataFrame | pd.Series", samples: "pd.Index", what: str) -> "pd.DataFrame":
     """A row for each sample. One that is not listed has gaps."""
     if not hasattr(given, "reindex"):
         raise InputError(
@@ -179,7 +179,7 @@ def _checked_weights(weights: "pd.Series", samples: "pd.Index") -> Floats:
         if np.shape(weights) != (len(samples),):
             raise InputError(f"give one weight for each of the {len(samples):,} samples")
         weights = pd.Series(weights, samples)
-    given = _by_sample(weights, samples, "the weights").iloc[:, 0]
+    given = by_sample(weights, samples, "the weights").iloc[:, 0]
     values = pd.to_numeric(given, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
     if (odd := ~(np.isfinite(values) & (values >= 0))).any():
         row = int(odd.argmax())

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ import pandas as pd
 from scm_evam.data.cohort import Cohort
 from scm_evam.engine.machine import progress
 from scm_evam.fitting.checks.doubt import misfit
-from scm_evam.fitting.checks.likelihood import log_chances
+from scm_evam.fitting.checks.likelihood import Patient, log_chances_of_samples
 from scm_evam.fitting.checks.shares import QUICK, shares_of
 from scm_evam.fitting.methods import METHODS, fit_cohort, options_by_method
 from scm_evam.model.errors import InputError, Message, Parameter, checked_count
@@ -70,6 +71,15 @@ def held_out_table(
     return table.sort_values("held_out", ascending=False, kind="stable")
 
 
+def _patients(cohort: Cohort) -> list[Patient]:
+    """For each row, the values on which all its possible strata agree."""
+    if not (clinical := cohort.clinical):
+        return [()] * len(cohort.counts)
+    names = [variable.name for variable in clinical.variables]
+    strata = [set(zip(names, stratum, strict=True)) for stratum in clinical.strata]
+    return [tuple(sorted(set.intersection(*compress(strata, row)))) for row in clinical.possible]
+
+
 def _held_out(
     cohort: Cohort, held: Floats, method: str, seed: int, options: Mapping[str, Any]
 ) -> Floats:
@@ -78,10 +88,12 @@ def _held_out(
     The guard gives one sample's worth of weight to independent genes, so that a single sample
     which a model rules out does not decide the comparison.
     """
-    kept, genotypes = cohort.counts > held, cohort.genotypes[held > 0]
-    rest = replace(cohort, genotypes=cohort.genotypes[kept], counts=(cohort.counts - held)[kept])
+    left, scored = cohort.counts - held, cohort.of_rows(held > 0)
+    rest = replace(cohort, counts=left).of_rows(left > 1e-9 * cohort.counts).merged()
     model = fit_cohort(rest, method, seed, options, draws=False, checked=False)
-    plain, guard = log_chances(model, genotypes), 1 / (rest.size + 1)
-    shares = (rest.counts @ rest.genotypes + 0.5) * guard
-    independent = np.log(np.where(genotypes, shares, 1 - shares)).sum(axis=1)
+    plain = log_chances_of_samples(model, scored.genotypes, ~scored.profiled, _patients(scored))
+    guard = 1 / (rest.size + 1)
+    shares = (rest.counts @ rest.genotypes + 0.5) / (rest.counts @ rest.profiled + 1)
+    of_cells = np.log(np.where(scored.genotypes, shares, 1 - shares))
+    independent = of_cells.sum(axis=1, where=scored.profiled)
     return np.array([np.logaddexp(plain + np.log1p(-guard), independent + np.log(guard)), plain])

@@ -23,6 +23,20 @@ class Covariate:
     """A variable with `levels`, or else a number, whose effects count from `centre`.
 
     It has a term for each level, or one term for the number.
+
+    Parameters
+    ----------
+    name : str
+        The variable's name, which no gene may have.
+    levels : tuple of str, optional
+        The values that it can take. Without them it is a number.
+    centre : float, default 0
+        The number at which it has no effect.
+
+    Examples
+    --------
+    >>> Covariate("age", centre=60.0).terms(63)
+    [3.0]
     """
 
     name: str
@@ -59,6 +73,24 @@ class Covariates:
     """The rate of gene g is multiplied by exp(terms · log_effects[g]).
 
     The patients fall into `strata`, each with a value for every variable, in these `shares`.
+
+    Parameters
+    ----------
+    variables : tuple of Covariate
+        The variables.
+    strata : tuple of tuple
+        The kinds of patient, each as a value for every variable.
+    shares : tuple of float
+        The share of the patients in each stratum. They sum to 1.
+    log_effects : mapping of str to tuple of float
+        For each gene that is affected, a log effect for each level and each number, in the order
+        of the variables.
+
+    Examples
+    --------
+    >>> smoker = Covariate("smoker", ("no", "yes"))
+    >>> print(Covariates((smoker,), (("no",), ("yes",)), (0.7, 0.3), {"KRAS": (0.0, 1.1)}))
+    averaged over smoker
     """
 
     variables: tuple[Covariate, ...]

@@ -51,19 +51,24 @@ def chances_of(model: SCM, genotypes: Bools) -> Floats:
             f"{MOST_MUTATIONS} mutations, and a sample here has {mutations.max()}; leave out such "
             "samples, or use fewer genes"
         )
-    is_heavy, chances = mutations > _MOST_SHARED, np.zeros(len(genotypes))
-    if len(genes) <= np.log2(np.exp2(mutations[is_heavy]).sum() + (1 << _MOST_SHARED)):
+    chances, light = np.zeros(len(genotypes)), np.argsort(-mutations, kind="stable")
+    # A heavy sample's cube also serves all the samples below it, such as its other completions.
+    served: dict[int, Ints] = {}
+    work = 1 << _MOST_SHARED
+    while work < 1 << len(genes) and len(light) and mutations[top := light[0]] > _MOST_SHARED:
+        is_below = ~genotypes[np.ix_(light, ~genotypes[top])].any(axis=1)
+        served[top], light = light[is_below], light[~is_below]
+        work += 1 << int(mutations[top])
+    if work >= 1 << len(genes):
         return exact_frequencies(model, None, None, NO_BUDGET).at(genotypes)
-    for row in np.flatnonzero(is_heavy):
-        focal = genotypes[[row]]
+    for top, rows in served.items():
         for weight, member in weighted(model):
-            chances[row] += weight * compile(member).below(focal).frequencies().at(focal)[0]
+            below = compile(member).below(genotypes[[top]]).frequencies()
+            chances[rows] += weight * below.at(genotypes[rows])
     # A gene that a treatment sets may have been present on the way to a sample that lacks it.
-    moved = {
-        g for b in model.branches for p in b.phases for g, on in p.moves.items() if on or p.begins
-    }
+    moved = {g for b in model.arms for p in b.phases for g, on in p.moves.items() if on or p.begins}
     tops = genotypes | np.isin(genes, list(moved))
-    for rows, sets in _batches(tops, np.flatnonzero(~is_heavy)):
+    for rows, sets in _batches(tops, np.sort(light)):
         chances[rows] = on_list(model, _Subsets(genes, sets), genotypes[rows])
     return chances
 

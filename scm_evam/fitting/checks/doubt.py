@@ -1,10 +1,8 @@
 """Why a model may name no best target: too little data, or a gross misfit."""
 
 from scm_evam.data.cohort import Cohort
-from scm_evam.fitting.checks.shares import QUICK, Shares, shares_of
+from scm_evam.fitting.checks.shares import FEWEST_SAMPLES, QUICK, Shares, shares_of
 from scm_evam.model.scm import SCM
-
-FEWEST_SAMPLES = 30
 
 
 def doubt_about(model: SCM, cohort: Cohort) -> str | None:
@@ -12,7 +10,9 @@ def doubt_about(model: SCM, cohort: Cohort) -> str | None:
     if cohort.size < FEWEST_SAMPLES:
         samples = "1 sample" if cohort.size == 1 else f"{cohort.size} samples"
         return f"The cohort has only {samples}, and at least {FEWEST_SAMPLES} are needed."
-    varying = (cohort.genotypes.any(axis=0) & ~cohort.genotypes.all(axis=0)).sum()
+    varying = (
+        cohort.genotypes.any(axis=0) & (cohort.profiled & ~cohort.genotypes).any(axis=0)
+    ).sum()
     if varying < 2:
         return (
             f"{'Only one' if varying else 'No'} gene differs between the samples, so the cohort "

@@ -19,6 +19,7 @@ from scm_evam.model.scm import SCM
 # A misfit is gross if it is off by so much, and by so many standard errors more. That of the mean
 # is a share of the mean. A number of mutations tells more about sampling than about the genes.
 _TOLERANCE, _COUNT_TOLERANCE, _MEAN_TOLERANCE, _STANDARD_ERRORS = 0.1, 0.25, 0.2, 3
+FEWEST_SAMPLES = 30
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,10 @@ THOROUGH, QUICK = Effort(1 << 20, 100_000, None, 300), Effort(1 << 12, 2000, 20,
 
 @dataclass(frozen=True, eq=False)
 class Shares:
-    """Each array has the genes, the pairs, each number of mutations, and last their mean."""
+    """Each array has the genes, the pairs, each number of mutations, and last their mean.
+
+    `observed` is NaN where gaps leave too few samples to tell.
+    """
 
     genes: tuple[str, ...]
     pairs: tuple[Ints, Ints]
@@ -62,7 +66,8 @@ class Shares:
         tolerance[-2 - len(self.genes) :] = _COUNT_TOLERANCE
         tolerance[-1] = _MEAN_TOLERANCE * max(self.observed[-1], _TOLERANCE)
         gap = np.abs(self.observed - self.predicted)
-        return (gap - _STANDARD_ERRORS * self.standard_error) / tolerance
+        excess = (gap - _STANDARD_ERRORS * self.standard_error) / tolerance
+        return np.where(np.isnan(self.observed), -np.inf, excess)
 
     def to_frame(self) -> pd.DataFrame:
         columns = {
@@ -73,12 +78,14 @@ class Shares:
             "gross": self.excess > 1,
         }
         index = pd.MultiIndex.from_arrays([self.kinds, self.items], names=["kind", "item"])
-        table = pd.DataFrame(columns, index)
+        table = pd.DataFrame(columns, index).dropna(subset="observed")
         table.attrs.update(exact=self.draws is None, draws=self.draws)
         return table
 
 
-def check(model: SCM, cohort: pd.DataFrame, *, seed: Seed = 0) -> pd.DataFrame:
+def check(
+    model: SCM, cohort: pd.DataFrame, *, weights: pd.Series | None = None, seed: Seed = 0
+) -> pd.DataFrame:
     """Set what a cohort shows beside what the model predicts.
 
     The predictions are those that rankings rest on, so they leave out any sequencing errors. They
@@ -89,7 +96,11 @@ def check(model: SCM, cohort: pd.DataFrame, *, seed: Seed = 0) -> pd.DataFrame:
     model : SCM
         The model, treated or not. Tumours that go extinct are left out, as no cohort has them.
     cohort : pandas.DataFrame
-        A row for each sample and a 0/1 column for each of the model's genes, in any order.
+        A row for each sample and a 0/1 column for each of the model's genes, in any order. A gene
+        or pair counts the samples in which it was profiled. Numbers of mutations count the samples
+        without gaps, and are left out if gaps leave fewer than 30.
+    weights : pandas.Series, optional
+        The number of samples that each row stands for.
     seed : int, numpy.random.Generator or None, default 0
         For the simulation, if there is one.
 
@@ -104,7 +115,7 @@ def check(model: SCM, cohort: pd.DataFrame, *, seed: Seed = 0) -> pd.DataFrame:
     Raises
     ------
     InputError
-        If the cohort's genes are not the model's, or a cell is not 0 or 1.
+        If the cohort's genes are not the model's, or a cell is not 0, 1 or missing.
 
     Examples
     --------
@@ -114,32 +125,42 @@ def check(model: SCM, cohort: pd.DataFrame, *, seed: Seed = 0) -> pd.DataFrame:
     >>> table.loc["gene", ["predicted", "gross"]].to_dict("index")["B"]
     {'predicted': 0.375, 'gross': True}
     """
-    return shares_of(model, cohort_for(model, cohort), THOROUGH, seed).to_frame()
+    return shares_of(model, cohort_for(model, cohort, weights=weights), THOROUGH, seed).to_frame()
 
 
 def shares_of(model: SCM, cohort: Cohort, effort: Effort, seed: Seed = 0) -> Shares:
     """The cohort's genes are in the model's order."""
-    seen = cohort.counts @ cohort.genotypes
+    seen = cohort.frequencies
     commonest = np.sort(np.lexsort((np.array(cohort.genes), -seen))[: effort.paired])
     within = np.triu_indices(len(commonest), 1)
 
-    def summary(rows: Bools, weights: Floats) -> tuple[Floats, float]:
-        """The shares, and the variance of the number of mutations."""
-        weights, states = weights / weights.sum(), rows.astype(float)
-        mutations, paired = states @ np.ones(len(seen)), states[:, commonest]
-        together, mean = ((paired.T * weights) @ paired)[within], weights @ mutations
-        counts = np.bincount(mutations.astype(int), weights, len(seen) + 1)
-        variance = float(weights @ (mutations - mean) ** 2)
-        return np.concatenate([weights @ states, together, counts, [mean]]), variance
+    def of_genes(rows: Bools, weights: Floats) -> Floats:
+        """The total weight of each gene and each pair."""
+        states = rows.astype(float)
+        paired = states[:, commonest]
+        return np.append(weights @ states, ((paired.T * weights) @ paired)[within])
+
+    def of_numbers(rows: Bools, weights: Floats) -> Floats:
+        """The total weight of each number of mutations, and the total of those numbers."""
+        counts = np.bincount(rows.sum(axis=1), weights, len(seen) + 1)
+        return np.append(counts, counts @ np.arange(len(counts)))
 
     rows, weights, draws = _predicted(model, effort, seed)
     if not weights.sum():
         raise InputError("every tumour of this model goes extinct, so it predicts no cohort")
-    observed, _ = summary(cohort.genotypes, cohort.counts)
-    predicted, spread = summary(rows, weights)
+    numbers = of_numbers(rows, weights) / weights.sum()
+    predicted = np.append(of_genes(rows, weights) / weights.sum(), numbers)
+    spread = numbers[:-1] @ (np.arange(len(seen) + 1) - numbers[-1]) ** 2
+    complete = cohort.counts * cohort.profiled.all(axis=1)
+    if cohort.gaps is not None and complete.sum() < FEWEST_SAMPLES:
+        complete[:] = 0
+    samples = np.append(of_genes(cohort.profiled, cohort.counts), [complete.sum()] * len(numbers))
+    samples[samples == 0] = np.nan
+    totals = of_genes(cohort.genotypes, cohort.counts), of_numbers(cohort.genotypes, complete)
+    observed = np.concatenate(totals) / samples
     # No count is ever free of error, even of what the model holds to be impossible.
-    variances = np.maximum(np.append((predicted * (1 - predicted))[:-1], spread), 1 / cohort.size)
-    errors = np.sqrt(variances * (1 / cohort.size + 1 / (draws or np.inf)))
+    variances = np.maximum(np.append((predicted * (1 - predicted))[:-1], spread), 1 / samples)
+    errors = np.sqrt(variances * (1 / samples + 1 / (draws or np.inf)))
     pairs = commonest[within[0]], commonest[within[1]]
     return Shares(cohort.genes, pairs, observed, predicted, errors, draws)
 
@@ -151,7 +172,8 @@ def _predicted(model: SCM, effort: Effort, seed: Seed) -> tuple[Bools, Floats, i
         evenly = (np.arange(effort.members) + 0.5) / effort.members
         model = Ensemble(members[place] for place in np.searchsorted(weights.cumsum(), evenly))
         members, weights = model.members, model.weights
-    if len(members) << len(genes) <= effort.genotypes:
+    strata = len(model.covariates.strata) if model.covariates else 1
+    if strata * len(members) << len(genes) <= effort.genotypes:
         frequencies = exact_frequencies(model, None, None, NO_BUDGET)
     else:
         # In order of name, so that the order of the columns does not decide the draws.
