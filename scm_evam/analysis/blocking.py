@@ -50,12 +50,18 @@ class BlockedChains:
             return None
         observation = (phase.observation if sampling.observed else None) or Constant(1)
         space = GenotypeList(scope, all_genotypes(count))
-        strata = []
-        for branch in model.branches:
-            rates = Rates.of(scope, branch.phases[0], observation).at(space.present, complete=True)
-            strata.append((branch.weight, np.asfortranarray(rates)))
+        rates = np.asfortranarray(
+            Rates.of(scope, phase, observation).at(space.present, complete=True)
+        )
         if not rates[:, -1].all():  # Some tumours may never be sampled.
             return None
+        strata = [(1.0, rates)]
+        if model.covariates:  # Scaling the rates is quicker than making each branch's anew.
+            genes, factors = (*scope.free, *scope.exits), model.covariates.factors
+            strata = [
+                (share, rates * [*(1 if g in phase.replaced else own.get(g, 1) for g in genes), 1])
+                for share, own in zip(model.covariates.shares, factors, strict=True)
+            ]
         column = {gene: column for column, gene in enumerate(scope.genes)}
         blocked = treatments.targets[:, [column[gene] for gene in (*scope.free, *scope.exits)]]
         return cls(space, strata, ~blocked.T, sampling.law)

@@ -68,6 +68,8 @@ def test_an_interval_is_over_members_each_averaged_first(options):
 def test_a_new_mechanism_cuts_the_covariates_off():
     model, new = adjusted(random_model("mhn", 3, 0)), se.Replace("A", se.Restriction(2.0))
     assert_alike(se.predict(model.intervene(new)), se.predict(mixed(model).intervene(new)))
+    swept, by_hand = (se.rank(m.intervene(new)) for m in (se.Ensemble([model] * 2), mixed(model)))
+    assert swept["value"].to_dict() == pytest.approx(by_hand["value"].to_dict())
     assert list(model.intervene(new).graph().succ["smoker"]) == ["B"]
 
 
@@ -140,6 +142,13 @@ def test_equations_and_graphs():
     for graph in (m.graph("structural") for m in (model, model.intervene(se.Scale("A", 2), at=1))):
         assert not nx.is_d_separator(graph, "observed(A)", "observed(B)", {"sampling time"})
         assert nx.is_d_separator(graph, "observed(A)", "observed(B)", {"sampling time", "smoker"})
+
+
+def test_a_fitted_landscape_has_its_factors_on_the_rate():
+    cohort = se.sample(random_model("mhn", 3, 0), 100)
+    model = adjusted(se.fit(cohort, "landscape").best)
+    assert np.allclose(*(se.rank(one)["effect"].sort_index() for one in (model, mixed(model))))
+    assert "(Z_age at onset - 60)),  s = log(W(x + A) / W(x))\n" in model.equations()
 
 
 def test_saving(tmp_path):

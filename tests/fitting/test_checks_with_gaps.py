@@ -74,7 +74,7 @@ def test_folds_sum_over_gaps_and_use_covariates():
     cells, weights = with_gaps(samples[names(4)]), pd.Series(0.9, samples.index)
     plain, better = (
         held_out_table(Cohort.from_frame(cells, covariates, weights), ["mhn", "ot"])
-        for covariates in (None, samples[["smoker"]])
+        for covariates in (None, samples[["smoker", "age at onset"]])
     )
     assert "cannot sum over missing cells" in plain.loc["ot", "not_fitted"]
     assert better.loc["mhn", "held_out"] > plain.loc["mhn", "held_out"] + 10

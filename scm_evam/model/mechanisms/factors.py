@@ -74,7 +74,9 @@ def written(mechanism: Mechanism, variable: str, notation: Notation) -> str:
     first, *factors = terms_of(mechanism)
     rest = [factor.formula(notation) for factor in factors if isinstance(factor, Formula)]
     if isinstance(first, Formula):
-        product = notation.times.join([first.formula(notation), *rest])
-        return f"{left_side(variable, notation)} = {product}"
+        # A formula may end by defining a symbol, and the factors belong before that.
+        value, comma, definition = first.formula(notation).partition("," + notation.words("  "))
+        product = notation.times.join([value, *rest])
+        return f"{left_side(variable, notation)} = {product}{comma}{definition}"
     own = notation.words(first.equation(variable))
     return own + notation.words(", all times ") + notation.times.join(rest) if rest else own
