@@ -124,9 +124,9 @@ class Cohort:
         gaps = None if self.gaps is None else self.gaps[:, columns]
         return Cohort(genes, self.genotypes[:, columns], self.counts, gaps, self.clinical).merged()
 
-    def reweighted(self, rng: np.random.Generator) -> "Cohort":
-        """Each sample with a Gamma(1) weight: a bootstrap in which no genotype is lost."""
-        weights = np.maximum(rng.gamma(self.counts), 1e-100)
+    def reweighted(self, rng: np.random.Generator, variance: float = 1.0) -> "Cohort":
+        """Each sample with a Gamma weight of mean 1: a bootstrap in which no genotype is lost."""
+        weights = np.maximum(rng.gamma(self.counts / variance), 1e-100)
         return replace(self, counts=weights * self.counts.sum() / weights.sum())
 
     def folds(self, count: int, rng: np.random.Generator) -> Floats:

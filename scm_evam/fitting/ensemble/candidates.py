@@ -58,7 +58,7 @@ class Smooth:
 
     def refit(self, rng: np.random.Generator) -> list[SCM]:
         cohort = self.data.cohort
-        counts = cohort.reweighted(rng).counts
+        counts = cohort.reweighted(rng, self.data.weight_variance).counts
         prior = self._prior.redrawn(rng, self.likelihood.spread)
         # "A helps B" and "B helps A" are often two optima, and a refit should not favour either.
         start = self._prior.centre if self.parameters.has_many_optima else self._central.point

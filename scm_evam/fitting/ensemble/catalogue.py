@@ -26,8 +26,15 @@ NETWORKS = (
     Network("very sparse MHN", sparsity=2.3, spread=0.15, log_prior=2.5),
     Network("weak dense MHN", effects=0.25),
     Network("dense MHN", effects=0.6, spread=0.85),
-    Network("sparse oMHN", sparsity=2.0, observation=3.0, spread=0.75),
-    Network("very sparse oMHN", sparsity=2.3, observation=3.0, spread=0.15, log_prior=1.5),
+    Network("sparse oMHN", sparsity=2.3, observation=1.2, spread=0.8, log_prior=1.5),
+    Network(
+        "very sparse oMHN",
+        sparsity=2.3,
+        observation=3.0,
+        observation_sparsity=2.0,
+        spread=0.15,
+        log_prior=1.5,
+    ),
     Network("dense oMHN", effects=0.35, observation=0.7, log_prior=0.5),
 )
 EXPONENTIAL = Timing()

@@ -78,7 +78,8 @@ def _of_family(data: Prepared, family: str, seed: int, penalty: float | None) ->
         if bool(network.observation) == (family == "omhn")
     ]
     if penalty is not None:
-        priors = [replace(priors[0], sparsity=penalty * data.cohort.size)]
+        sparsity = penalty * data.cohort.size
+        priors = [replace(priors[1], sparsity=sparsity, observation_sparsity=sparsity)]
     return _contest(data, catalogue.networks(data, priors), seed).weighed()
 
 

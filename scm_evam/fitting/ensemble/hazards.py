@@ -26,6 +26,7 @@ class Network:
     effects: float = _WIDE
     sparsity: float = 0.0
     observation: float = 0.0
+    observation_sparsity: float = 0.0
     spread: float = 1.0
     log_prior: float = 0.0
 
@@ -46,7 +47,8 @@ class Networks:
         self.curvature = problem.curvature
         self.log_rates = np.flatnonzero(problem.penalised == 0)
         sd = problem.laid_out(network.effects, 2.0, network.observation)
-        self.prior = Prior.of((problem.independence, sd, network.sparsity * problem.penalised))
+        sparsity = problem.laid_out(network.sparsity, 0.0, network.observation_sparsity)
+        self.prior = Prior.of((problem.independence, sd, sparsity))
 
     def __call__(self, point: Floats, counts: Floats) -> tuple[float, Floats]:
         return self._problem.evaluate(point, counts)

@@ -19,6 +19,7 @@ MOST_GENES = 300
 # A gradient then takes a few milliseconds, and an ensemble takes some ten thousand of them.
 USUAL_SUBSETS = 40_000
 _ALWAYS_AFFORDABLE, _MOST_COMPLETIONS = 4096, 30_000
+_LEAST_VARIANCE, _MOST_TRUSTED_SAMPLES = 1.25, 3000
 _FEWEST_FOLLOWED, _MOST_RENAMINGS = 4, 12
 
 
@@ -65,6 +66,14 @@ class Prepared:
     def work(self) -> int:
         """About how many rates one likelihood takes."""
         return len(self.sets) * self.sets.genes * len(self.strata)
+
+    @property
+    def weight_variance(self) -> float:
+        """Of a sample's weight in a refit, where a plain bootstrap has 1.
+
+        No candidate is exactly right, and that error does not shrink as the cohort grows.
+        """
+        return _LEAST_VARIANCE + self.cohort.size / _MOST_TRUSTED_SAMPLES
 
     @cached_property
     def memberships(self) -> Floats:

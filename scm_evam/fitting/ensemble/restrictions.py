@@ -58,7 +58,9 @@ class Restrictions:
         return replace(self._central, model=self._with_unseen(self._central.model))
 
     def refit(self, rng: np.random.Generator) -> list[SCM]:
-        fit = self._near_central(self.data.cohort.reweighted(rng), int(rng.integers(2**31)))
+        fit = self._near_central(
+            self.data.cohort.reweighted(rng, self.data.weight_variance), int(rng.integers(2**31))
+        )
         return [self._with_unseen(fit.model)]
 
     @cached_property

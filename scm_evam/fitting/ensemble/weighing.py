@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import softmax
 
 from scm_evam.data.cohort import Cohort
 from scm_evam.engine.machine import progress
@@ -11,10 +12,13 @@ from scm_evam.fitting.ensemble.candidates import Candidate
 from scm_evam.model.genotypes import Floats
 
 FOLDS = 3
-TEMPERATURE = 2.0
 _BOOTSTRAPS = 200
+# Weights fall by e for so much held-out log-likelihood. A fifth of the weight is shared out more
+# evenly, since a lead may only show which prior suits the cohort. That fifth widens the intervals,
+# and hardly moves the mean.
+_SCALE, _HEDGED_SCALE, _HEDGED_SHARE = 2.0, 8.0, 0.2
 # A candidate is dropped once it is this far behind, and by so many standard errors more.
-_BEHIND, _ERRORS = 6.0, 2.0
+_BEHIND, _ERRORS = 12.0, 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,7 +52,7 @@ class Contest:
         return sorted(self._logs, key=lambda candidate: -self.score(candidate))
 
     def score(self, candidate: Candidate) -> float:
-        return float(self._logs[candidate] @ self._counts) + TEMPERATURE * candidate.log_prior
+        return float(self._logs[candidate] @ self._counts) + _SCALE * candidate.log_prior
 
     def weighed(self) -> list[Weighed]:
         """Weights fall exponentially with the score, and are averaged over resampled cohorts.
@@ -58,9 +62,10 @@ class Contest:
         candidates = self.standing()
         logs = np.array([self._logs[candidate] for candidate in candidates])
         counts = self._rng.gamma(self._counts, size=(_BOOTSTRAPS, len(self._counts)))
-        scores = counts @ logs.T / TEMPERATURE + [candidate.log_prior for candidate in candidates]
-        odds = np.exp(scores - scores.max(axis=1, keepdims=True))
-        weights = (odds / odds.sum(axis=1, keepdims=True)).mean(axis=0)
+        scores, priors = counts @ logs.T, [candidate.log_prior for candidate in candidates]
+        sharp, hedged = scores / _SCALE + priors, scores / _HEDGED_SCALE
+        shares = [1 - _HEDGED_SHARE, _HEDGED_SHARE]
+        weights = shares @ softmax([sharp, hedged], axis=2).mean(axis=1)
         return list(map(Weighed, candidates, weights.tolist(), (logs @ self._counts).tolist()))
 
     def _without_stragglers(self, running: dict[Candidate, Floats]) -> dict[Candidate, Floats]:
