@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-MOST_SAMPLES = 100_000_000
+MOST_SAMPLES, _MOST_ROWS = 100_000_000, 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +75,13 @@ class Cohort:
         first = np.unique(which, return_index=True)[1]
         merged = replace(self, gaps=gaps).of_rows(first)
         return replace(merged, counts=np.bincount(which, self.counts).astype(float))
+
+    def one_by_one(self, chosen: Bools) -> "Cohort":
+        """With a row for each sample of the chosen rows, or for each few in a huge cohort."""
+        each = max(self.counts.sum() / _MOST_ROWS, 1)
+        pieces = np.where(chosen, np.ceil(self.counts / each), 1).astype(int)
+        rows = np.repeat(np.arange(len(pieces)), pieces)
+        return replace(self.of_rows(rows), counts=(self.counts / pieces)[rows])
 
     def of_rows(self, rows: Ints | Bools) -> "Cohort":
         gaps = None if self.gaps is None else self.gaps[rows]

@@ -7,13 +7,13 @@ is gained on its own, and weights make up for the guide's part, so that sums sta
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import logsumexp
+from scipy.special import logsumexp, softmax
 
 from scm_evam.data.cohort import Cohort
 from scm_evam.model.genotypes import Bools, Floats, Ints, all_genotypes, distinct
 
 _TIMES = np.geomspace(1e-3, 40, 48)
-_DRAWS = 16
+_DRAWS = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,11 +59,10 @@ class Guide:
     def some_completions(self, rng: np.random.Generator) -> Completions:
         """Each one that is drawn counts once, divided by its chance of being drawn at all."""
         cohort = self.cohort
-        has_gaps = ~cohort.profiled.all(axis=1)
-        draws = np.where(has_gaps, _DRAWS * np.sqrt(cohort.counts.clip(1)), 1).astype(int)
+        draws = np.where(cohort.profiled.all(axis=1), 1, _DRAWS)
         sample = np.repeat(np.arange(len(draws)), draws)
-        passed = self._times.cumsum(axis=1)[sample, :-1] < rng.random((len(sample), 1))
-        gained = rng.random((len(sample), len(self.rates))) < self._gained.T[passed.sum(axis=1)]
+        chances = self._gained_by_sampling(self._times[sample], rng)
+        gained = rng.random(chances.shape) < chances
         drawn = np.where(cohort.profiled[sample], cohort.genotypes[sample], gained)
         first = np.unique(distinct(drawn)[1] * len(draws) + sample, return_index=True)[1]
         sample, drawn = sample[first], drawn[first]
@@ -72,7 +71,9 @@ class Guide:
 
     def orders(self, genotypes: Bools, rng: np.random.Generator) -> Ints:
         """For each gene of each genotype, how many were gained before it."""
-        times = rng.standard_exponential(genotypes.shape) / (self.rates / (1 + self.rates))
+        sampling = softmax(self._log_joint(genotypes, np.ones_like(genotypes)), axis=1)
+        chances = self._gained_by_sampling(sampling, rng)
+        times = -np.log1p(-chances * rng.random(chances.shape)) / self.rates
         return np.where(genotypes, times, np.inf).argsort(axis=1).argsort(axis=1)
 
     def cut(self, whole: Completions, orders: Ints, most: int) -> Completions:
@@ -90,6 +91,11 @@ class Guide:
         highest = np.full(len(self.cohort.counts), -np.inf)
         np.maximum.at(highest, whole.sample, logs)
         return Completions(whole.sample, early, np.exp(logs - highest[whole.sample]))
+
+    def _gained_by_sampling(self, times: Floats, rng: np.random.Generator) -> Floats:
+        """Each gene's chance of being there at a time that is drawn from each row of `times`."""
+        passed = times.cumsum(axis=1)[:, :-1] < rng.random((len(times), 1))
+        return self._gained.T[passed.sum(axis=1)]
 
     def _log_chance(self, genotypes: Bools) -> Floats:
         return logsumexp(self._log_joint(genotypes, np.ones_like(genotypes)), axis=1)

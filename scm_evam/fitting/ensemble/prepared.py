@@ -16,11 +16,11 @@ from scm_evam.model.errors import InputError, Parameter, TooLargeError
 from scm_evam.model.genotypes import Bools, Floats, Ints, distinct
 
 MOST_GENES = 300
-# A gradient then takes a few milliseconds, and an ensemble takes some ten thousand of them.
-USUAL_SUBSETS = 40_000
-_ALWAYS_AFFORDABLE, _MOST_COMPLETIONS = 4096, 30_000
+# With the usual subsets a gradient takes a few milliseconds, and an ensemble needs ten thousand.
+FEW_SUBSETS, USUAL_SUBSETS = 6_000, 40_000
+_MOST_COMPLETIONS, _SELDOM = 30_000, 0.04
 _LEAST_VARIANCE, _MOST_TRUSTED_SAMPLES = 1.25, 3000
-_FEWEST_FOLLOWED, _MOST_RENAMINGS = 4, 12
+_FEWEST_FOLLOWED, _MOST_FOLLOWED, _MOST_RENAMINGS = 4, 15, 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,8 +53,8 @@ class Prepared:
                 "often mutated ones, by reading with ",
                 Parameter("top", 30),
             )
-        guide = Guide(named.reordered(seen))
-        for cut, listed, most in _ever_rougher(guide, np.random.default_rng(seed)):
+        rng = np.random.default_rng(seed)
+        for guide, cut, listed, most in _ever_rougher(named.reordered(seen), rng):
             genotypes, which = distinct(listed.genotypes)
             with suppress(TooLargeError):
                 sets = DownSets.of(genotypes, "", most)
@@ -124,23 +124,24 @@ class Prepared:
         return renamings
 
 
-def _ever_rougher(guide: Guide, rng: np.random.Generator) -> Iterator[tuple[int, Completions, int]]:
+def _ever_rougher(
+    cohort: Cohort, rng: np.random.Generator
+) -> Iterator[tuple[Guide, int, Completions, int]]:
     """Ways to list the samples, from the exact one on, each with the subsets that it may take."""
-    cohort = guide.cohort
-    most = USUAL_SUBSETS // (len(cohort.clinical.strata) if cohort.clinical else 1)
-    if cohort.gaps is not None:
-        # Gaps should cost a few times what the cells that were seen do, and no more.
-        seen = np.exp2(cohort.genotypes.sum(axis=1).clip(max=60)).sum()
-        most = int(min(most, seen))
-    most = max(most, _ALWAYS_AFFORDABLE)
-    if np.exp2((~cohort.profiled).sum(axis=1).clip(max=60)).sum() <= _MOST_COMPLETIONS + len(
-        cohort.counts
-    ):
-        yield UNCUT, guide.every_completion(), most
+    ways = np.exp2((~cohort.profiled).sum(axis=1).clip(max=60))
+    if (ways - 1).sum() <= _MOST_COMPLETIONS:
+        guide = Guide(cohort)
+        yield guide, UNCUT, guide.every_completion(), FEW_SUBSETS
+    # Samples that shared their draws would also share their luck, and a fit would exploit that.
+    guide = Guide(cohort.one_by_one(ways > 1))
     whole = guide.some_completions(rng)
-    yield UNCUT, whole, most
-    orders = guide.orders(whole.genotypes, rng)
-    longest = min(int(whole.genotypes.sum(axis=1).max()), most.bit_length())
-    for cut in range(longest, _FEWEST_FOLLOWED, -1):
-        yield cut, guide.cut(whole, orders, cut), most
-    yield _FEWEST_FOLLOWED, guide.cut(whole, orders, _FEWEST_FOLLOWED), 25 * USUAL_SUBSETS
+    yield guide, UNCUT, whole, FEW_SUBSETS
+    orders, mutations = guide.orders(whole.genotypes, rng), guide.expected.sum(axis=1)
+    strata = len(cohort.clinical.strata) if cohort.clinical else 1
+    for cut in range(_MOST_FOLLOWED, _FEWEST_FOLLOWED - 1, -1):
+        # Little is lost where few samples are cut. More subsets are spent only to avoid more.
+        would_lose = np.average(mutations >= cut - 1, weights=guide.cohort.counts) > _SELDOM
+        most = max(USUAL_SUBSETS // strata * would_lose, FEW_SUBSETS)
+        most = 25 * USUAL_SUBSETS if cut == _FEWEST_FOLLOWED else most
+        if 1 << cut <= most:
+            yield guide, cut, guide.cut(whole, orders, cut), most
