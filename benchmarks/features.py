@@ -196,8 +196,7 @@ def main() -> None:
                     folder = Path(tempfile.mkdtemp(dir=scratch))
                     cases[size] = Case(family, *size, chosen.seed, folder)
                 pair = [cases[size] for size in feature.sizes]
-                unfitted = (feature.name, family) == ("fit", "landscape")
-                if isinstance(pair[0].model.clock, feature.clocks) and not unfitted:
+                if isinstance(pair[0].model.clock, feature.clocks):
                     feature.call(pair[0])  # So that no import or compilation is counted.
                     show(
                         family,

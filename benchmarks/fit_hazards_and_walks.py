@@ -2,9 +2,9 @@
 
 from functools import partial
 
-import numpy as np
 import pandas as pd
 from harness import baselines, calibration, cpu_time, report, shared, with_mhn_package
+from inputs import sparse_cohort
 
 import scm_evam as se
 
@@ -68,20 +68,6 @@ def walks() -> None:
         record = fit().info["fit"]
         gain = record["log_likelihood_given_steps"] - peer["loglik_given_event_count"]
         report(f"{what}: log-likelihood better by", gain, "", least=0)
-        if "r_hat" in record:
-            report(f"{what}: R-hat of the log posterior", record["r_hat"], "", most=1.1)
-            report(f"{what}: R-hat of the worst parameter", record["worst_r_hat"], "")
-
-
-def sparse_cohort(genes: int, samples: int, heavy: list[int]) -> pd.DataFrame:
-    """About three mutations a sample, of unequal frequency, and a few samples with `heavy` many."""
-    rng = np.random.default_rng(genes)
-    frequency = 1 / np.arange(2, genes + 2)
-    chance = 3 * frequency / frequency.sum() * rng.uniform(0.3, 1.7, (samples, 1))
-    present = rng.random((samples, genes)) < chance
-    for row, mutations in enumerate(heavy):
-        present[row] = rng.permutation(genes) < mutations
-    return pd.DataFrame(present.astype(int), columns=[f"G{gene}" for gene in range(genes)])
 
 
 def large() -> None:
@@ -99,7 +85,7 @@ def rankings_of_walks() -> None:
     report("ranking a HyperHMM fitted to 100 genes", cpu_time(partial(se.rank, table), 1), "s")
     glioblastoma = pd.read_csv(shared("data/cohorts/glioblastoma.csv"))
     for cohort in (glioblastoma, sparse_cohort(40, 500, [])):
-        seconds = cpu_time(lambda c=cohort: se.rank_posterior(se.fit(c, "hypertraps")), 1)
+        seconds = cpu_time(lambda c=cohort: se.rank(se.fit(c, "hypertraps")), 1)
         report(f"HyperTraPS of {cohort.shape[1]} genes: fit, and rank 200 draws", seconds, "s")
 
 

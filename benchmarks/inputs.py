@@ -69,3 +69,14 @@ def model_of(family: str, count: int, seed: int) -> se.SCM:
     relations = {gene: str(rng.choice(choices)) for gene in genes}
     values = dict(zip(genes, rng.uniform(0.2, 0.9, count), strict=True))
     return getattr(se, family)(components(count, count, 2, seed), values, relations)
+
+
+def sparse_cohort(genes: int, samples: int, heavy: list[int]) -> pd.DataFrame:
+    """About three mutations a sample, of unequal frequency, and a few samples with `heavy` many."""
+    rng = np.random.default_rng(genes)
+    frequency = 1 / np.arange(2, genes + 2)
+    chance = 3 * frequency / frequency.sum() * rng.uniform(0.3, 1.7, (samples, 1))
+    present = rng.random((samples, genes)) < chance
+    for row, mutations in enumerate(heavy):
+        present[row] = rng.permutation(genes) < mutations
+    return pd.DataFrame(present.astype(int), columns=names(genes))

@@ -1,5 +1,7 @@
 """The graphs of the paper's Fig. 3, before and after Kill and Inactivate, in networkx."""
 
+from pathlib import Path
+
 import networkx as nx
 
 import scm_evam as se
@@ -23,7 +25,8 @@ show_changes("One individual (Fig. 3c)", landscape, se.Inactivate("A"), "individ
 # Without a fitness variable, the two cannot be told apart.
 show_changes("Restrictions (Fig. 3e)", cbn, se.Kill("A"), "genes")
 show_changes("Restrictions (Fig. 3e)", cbn, se.Inactivate("A"), "genes")
-show_changes("An MHN (Fig. 3g)", se.example(), se.Inactivate("TP53(M)"), "genes")
+lung = se.read(Path(__file__).parent / "data" / "lung_mhn.csv")
+show_changes("An MHN (Fig. 3g)", lung, se.Inactivate("KRAS"), "genes")
 
 # The graph of genes leaves out the time of sampling, so ask the structural one about independence.
 structural, seen = cbn.graph("structural"), ({"observed(B)"}, {"observed(C)"})

@@ -38,9 +38,15 @@ def test_both_libraries_recover_the_effect_that_the_naive_contrast_hides():
     assert naive < true - 0.1
 
 
-def test_the_built_in_model_is_our_fit_of_its_cohort(shared):
+def test_the_built_in_model_describes_its_cohort_and_names_no_winner(shared):
     cohort = se.read_cohort(shared / "data/cohorts/glioblastoma.csv", top=12)
-    refitted = se.predict(se.fit(cohort, "mhn", penalty=0.01)).marginals()
-    assert se.predict(se.example()).marginals().to_dict() == pytest.approx(
-        refitted.to_dict(), abs=0.01
+    model = se.example()
+    assert (model.genes, model.info["fit"]["method"]) == (tuple(cohort.columns), "auto")
+    assert se.log_likelihood(model.best, cohort).sum() == pytest.approx(
+        model.info["fit"]["log_likelihood"], abs=0.1
     )
+    predicted = se.predict(model).marginals()
+    assert predicted.to_dict() == pytest.approx(cohort.mean().to_dict(), abs=0.04)
+    ranking = se.rank(model)
+    assert ranking.attrs["best_target"] is None and ranking.attrs["doubt"] is None
+    assert {"PTEN(M)", "NF1(M)"} <= set(ranking.attrs["contenders"])

@@ -18,10 +18,19 @@ AUTO = Budget(work=4.5e9, memory=4 * 2**30)
 
 @dataclass(frozen=True)
 class Computation:
-    """The mode "auto" is exact within the `budget`, and simulates `n` tumours past it.
+    """How an answer is computed: exactly, or from simulated tumours.
 
-    The budget and the tumours are for the whole model, and an ensemble's members share them.
-    With no `n`, each query chooses a number that it can afford.
+    Parameters
+    ----------
+    mode : {"auto", "exact", "simulate"}, default "auto"
+        "auto" is exact within the `budget`, and simulates past it.
+    n : int, optional
+        The number of tumours to simulate. By default each query chooses what it can afford.
+    seed : int, numpy.random.Generator or None, default 0
+        The same seed gives the same simulation.
+    budget : Budget, optional
+        The work and memory that an exact answer may take: by default about 30 s and 4 GiB. The
+        members of an ensemble share it, and share the `n` tumours.
     """
 
     mode: str = "auto"

@@ -7,7 +7,7 @@ from scm_evam.model.errors import checked_choice
 from scm_evam.model.scm import SCM
 
 EXAMPLES = {
-    "glioblastoma": "an MHN fitted to 261 glioblastomas of The Cancer Genome Atlas",
+    "glioblastoma": "an ensemble fitted to 261 glioblastomas of The Cancer Genome Atlas",
     "figure1": "the tree of the paper's Fig. 1",
 }
 
@@ -18,8 +18,8 @@ def example(name: str = "glioblastoma") -> SCM:
     Parameters
     ----------
     name : {"glioblastoma", "figure1"}
-        The first is our MHN of the 12 commonest events in 261 glioblastomas. The second is the
-        tree of the paper's Fig. 1.
+        The first is an Ensemble of 60 members, which is the default fit to the 12 commonest events
+        in 261 glioblastomas. The second is the tree of the paper's Fig. 1.
 
     Returns
     -------

@@ -39,7 +39,13 @@ class Message(str):
 
 
 class InputError(ValueError):
-    """Bad input, or a request that has no meaning. The message is one line."""
+    """Bad input, or a request that has no meaning. The message is one line.
+
+    Parameters
+    ----------
+    *parts : str or Parameter
+        The pieces of the message. The command line spells each Parameter as its flag.
+    """
 
     def __init__(self, *parts: str | Parameter) -> None:
         self.message = Message(*parts)
@@ -62,7 +68,13 @@ class InputError(ValueError):
 
 
 class TooLargeError(InputError):
-    """A job past a stated limit of size."""
+    """A job past a stated limit of size.
+
+    Parameters
+    ----------
+    *parts : str or Parameter
+        The pieces of the message. The command line spells each Parameter as its flag.
+    """
 
 
 def checked_number(value: object, what: str, most: float = math.inf) -> float:

@@ -25,7 +25,7 @@ FIGURE_1 = ("--example", "figure1")
 
 def test_with_no_file_an_example_is_ranked_and_named(run):
     result = run("rank")
-    assert "built-in example, an MHN fitted to 261 glioblastomas" in result.err
+    assert "built-in example, an ensemble fitted to 261 glioblastomas" in result.err
     assert "TP53(M)" in result.out
     answer = "Best target: A. Killing it lowers the mean number of mutations from 1.25 to 0.3"
     assert answer in run("rank", *FIGURE_1).out

@@ -23,6 +23,11 @@ ODD = {
     "odd names": USUAL.set_axis(["+8q", "TP53 (M)", "Root", "observation"], axis=1),
 }
 WITHOUT_ERRORS = ["mhn", "omhn", "hyperhmm", "hypertraps"]
+QUICK = {"auto": {"members": 8}, "hypertraps": {"draws": 8}}
+
+
+def fitted(cohort, method, **options):
+    return se.fit(cohort, method, **QUICK.get(method, {}), **options)
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -30,7 +35,11 @@ WITHOUT_ERRORS = ["mhn", "omhn", "hyperhmm", "hypertraps"]
 @pytest.mark.parametrize("method", METHODS)
 def test_odd_cohorts_keep_every_gene_and_give_numbers(method, case, tmp_path):
     cohort = ODD[case]
-    model = se.fit(cohort, method)
+    if case == "no mutations" and method in ("auto", "landscape"):
+        with pytest.raises(se.InputError, match="no gene is mutated"):
+            se.fit(cohort, method)
+        return
+    model = fitted(cohort, method)
     record = json.loads(json.dumps(model.info["fit"], allow_nan=False))
     assert model.genes == tuple(cohort.columns)
     assert record["log_likelihood"] <= 1e-9
@@ -40,7 +49,7 @@ def test_odd_cohorts_keep_every_gene_and_give_numbers(method, case, tmp_path):
     assert len(ranking) == cohort.shape[1] + 1 and np.isfinite(ranking["value"]).all()
     se.write(model, tmp_path / "model.json")
     assert se.read(tmp_path / "model.json") == model
-    if method in WITHOUT_ERRORS:
+    if method in [*WITHOUT_ERRORS, "landscape"]:
         chances = [frequencies[label] for label in as_labels(cohort.to_numpy() > 0, model.genes)]
         assert record["log_likelihood"] == pytest.approx(np.log(chances).sum(), abs=1e-7)
         assert record["converged"]
@@ -49,18 +58,26 @@ def test_odd_cohorts_keep_every_gene_and_give_numbers(method, case, tmp_path):
 @pytest.mark.parametrize("method", METHODS)
 def test_the_order_of_rows_and_columns_has_no_effect(method):
     shuffled = USUAL.sample(frac=1, random_state=0)[list("CADB")]
-    first, second = (se.rank(se.fit(table, method))["value"] for table in (USUAL, shuffled))
+    first, second = (se.rank(fitted(table, method))["value"] for table in (USUAL, shuffled))
     assert second.to_dict() == pytest.approx(first.to_dict(), abs=1e-3)
 
 
 @pytest.mark.parametrize("method", METHODS)
 def test_a_fit_is_recorded_and_repeatable(method):
-    model, again = (se.fit(USUAL, method, seed=3) for _ in range(2))
+    model, again = (fitted(USUAL, method, seed=3) for _ in range(2))
     record = model.info["fit"]
     assert (model, model.info) == (again, again.info)
-    assert model.family == record["method"] == method
+    assert record["method"] == method and method in ("auto", model.family)
     assert (record["seed"], record["samples"], record["converged"]) == (3, 150, True)
     assert se.fit(USUAL, method, seed=3, **record["options"]) == model
+
+
+@pytest.mark.parametrize("method", ["auto", "mhn", "cbn"])
+def test_a_fit_takes_the_seeds_that_sample_takes_and_records_one_that_repeats_it(method):
+    for seed in (None, np.random.default_rng(1), np.int64(5), 2**70):
+        assert len(se.sample(se.example("figure1"), 2, seed)) == 2
+        model = fitted(USUAL[["A", "B"]], method, seed=seed)
+        assert fitted(USUAL[["A", "B"]], method, seed=model.info["fit"]["seed"]) == model
 
 
 @pytest.mark.parametrize("dtype", [bool, float, "Int8", "boolean", object, "category"])
@@ -89,7 +106,10 @@ def test_a_bad_cohort_is_refused_with_the_place(cohort, message):
 @pytest.mark.parametrize(
     ("method", "options", "message"),
     [
-        ("mnh", {}, "one of ot, oncobn"),
+        ("mnh", {}, "one of auto, landscape, ot"),
+        ("auto", {"members": 1}, "members"),
+        ("auto", {"members": 10**9}, "limit"),
+        ("auto", {"penalty": 1}, "its options are members"),
         ("mhn", {"lam": 1}, "no option 'lam'; its options are penalty"),
         ("hyperhmm", {"penalty": 1}, "takes none"),
         ("mhn", {"penalty": -1}, "penalty"),
@@ -105,10 +125,10 @@ def test_a_bad_option_is_refused(method, options, message):
         se.fit(USUAL, method, **options)
 
 
-@pytest.mark.parametrize("method", ["mhn", "hypertraps"])
+@pytest.mark.parametrize("method", ["auto", "landscape", "mhn", "hypertraps"])
 def test_too_many_genes_are_refused(method):
     with pytest.raises(se.TooLargeError, match="genes"):
-        se.fit(pd.DataFrame(np.eye(3, 1500), columns=names(1500)), method)
+        se.fit(pd.DataFrame(np.eye(1500, dtype=bool), columns=names(1500)), method)
 
 
 @pytest.mark.parametrize("method", WITHOUT_ERRORS)

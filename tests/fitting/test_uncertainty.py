@@ -8,12 +8,12 @@ from scipy.stats import binom, kendalltau
 import scm_evam as se
 from scm_evam.data.cohort import Cohort
 from scm_evam.engine.workers import as_finished, in_order
+from scm_evam.fitting.methods import FAMILIES
 from scm_evam.fitting.uncertainty import refitted
 from scm_evam.model.walks import hypertraps_from_parameters
 from tests.support.models import random_model
 
 COHORT = se.sample(random_model("mhn", 4, 2), 200)
-FAMILIES = ["ot", "oncobn", "cbn", "hesbcn", "mhn", "omhn", "hyperhmm", "hypertraps"]
 SPREAD = ["low", "high", "p_best"]
 
 
@@ -41,12 +41,30 @@ def test_a_bootstrap_ranks_the_ensemble_of_its_refits(method):
     refits = refitted(Cohort.from_frame(rare), method, 4, 1, {}, workers=1)
     each = [se.rank(member, "wild_type", targets="A, C, E")["value"] for member in refits.members]
     assert table["value"].to_dict() == pytest.approx((sum(each) / 4).to_dict())
-    whole = se.fit(rare, method, seed=1).best
+    assert {member.family for member in refits.members} == {method}
+    assert table.loc["A", "low"] < table.loc["A", "high"]
+    whole = se.fit(rare, method, seed=1, **({"draws": 0} if method == "hypertraps" else {}))
     assert se.predict(refits.best)["WT"] == pytest.approx(se.predict(whole)["WT"])
     assert (table.attrs["uncertainty"], table.attrs["replicates"]) == ("bootstrap", 4)
     assert table.attrs["fit"]["method"] == method
     assert table["p_best"].sum() == pytest.approx(1)
     assert table.loc["E", "p_best"] == 0
+
+
+@pytest.mark.parametrize("method", ["mhn", "omhn", "landscape", "cbn"])
+def test_a_bootstrap_holds_the_effects_of_a_truth_of_its_family(method):
+    truth = se.cbn({"A": [], "B": [], "C": ["A"]}, {"A": 2, "B": 0.7, "C": 1.5})
+    table = se.bootstrap(se.sample(truth, 500), method, n=40, workers=1)
+    # By the race of each gene with sampling: P(A) = 2/3, P(C) = 2/3 · 3/5, P(B) = 7/17.
+    effects = pd.Series({"A": -2 / 3 - 2 / 5, "B": -7 / 17, "C": -2 / 5})
+    low, high = table.loc[effects.index, "low"], table.loc[effects.index, "high"]
+    assert effects.between(low - 0.02, high + 0.02).all()
+    assert (high - low).max() < 0.6 and table.index[0] == "A"
+
+
+def test_the_bootstrap_of_the_default_method_is_its_ensemble():
+    table = se.bootstrap(COHORT, "auto", n=6, workers=1)
+    assert table.equals(se.rank(se.fit(COHORT, members=6)))
 
 
 def test_rank_n_counts_the_tumours_of_each_refit():
@@ -86,7 +104,7 @@ def test_a_result_arrives_while_earlier_items_still_run(scheduler, tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"n": 1}, "resamples"),
+        ({"n": 1}, "refits"),
         ({"workers": 0}, "workers"),
         ({"penalty": 0.1}, "fit_options"),
         ({"fit_options": 0.1}, "mapping"),

@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scm_evam.fitting.sampler import draw_posterior, split_r_hat
 
 import scm_evam as se
 from scm_evam.model.genotypes import all_genotypes, as_labels, as_rows
@@ -149,36 +148,22 @@ def test_every_order_fits_whatever_the_columns_and_higher_ones_fit_better():
     assert min(likelihoods[4:]) > likelihoods[2]
 
 
-def test_the_posterior_of_two_genes_matches_quadrature():
-    cohort = cohort_of({"A": 5, "B": 1}, "AB")
-    model = se.fit(cohort, "hypertraps", order=1, draws=2000, prior_sd=2)
-    log_odds = np.array(model.info["posterior"]["draws"]) @ [1, -1]
+def test_the_refits_of_two_genes_are_near_the_posterior_by_quadrature():
+    cohort = cohort_of({"A": 50, "B": 10}, "AB")
+    model = se.fit(cohort, "hypertraps", order=1, draws=400, prior_sd=2)
+    log_odds = np.log([weight(m, "WT", "A") / weight(m, "WT", "B") for m in model.members])
     grid = np.linspace(-15, 15, 3001)
-    density = np.exp(5 * grid - 6 * np.logaddexp(0, grid) - grid**2 / 16)
+    density = np.exp(50 * grid - 60 * np.logaddexp(0, grid) - grid**2 / 16)
     mean = np.average(grid, weights=density)
     spread = np.average((grid - mean) ** 2, weights=density) ** 0.5
-    assert (log_odds.mean(), log_odds.std()) == pytest.approx((mean, spread), abs=0.08)
+    assert (log_odds.mean(), log_odds.std()) == pytest.approx((mean, spread), abs=0.05)
     assert model.info["fit"]["converged"]
 
 
-def test_the_sampler_finds_the_spread_of_many_parameters(monkeypatch):
-    monkeypatch.setattr("scm_evam.fitting.sampler._MOST_DENSE", 10)
-    sd = np.geomspace(0.01, 3, 30)
-    posterior = draw_posterior(
-        lambda x: (-((x / sd) ** 2).sum() / 2, -x / sd**2),
-        [np.zeros(30)],
-        3,
-        500,
-        np.random.default_rng(0),
-    )
-    assert posterior.draws.std(axis=0) == pytest.approx(sd, rel=0.2)
-
-
-def test_r_hat_tells_chains_that_disagree_or_drift():
-    paths = np.random.default_rng(0).normal(size=(400, 4, 3))
-    paths[:, 0, 1] += 2
-    paths[:, :, 2] += np.linspace(0, 4, 400)[:, None]
-    assert (split_r_hat(paths) > 1.1).tolist() == [False, True, True]
+def test_where_the_data_are_silent_the_refits_follow_the_prior():
+    model = se.fit(cohort_of({"WT": 20}, "AB"), "hypertraps", order=1, draws=400, prior_sd=2)
+    log_odds = np.log([weight(m, "WT", "A") / weight(m, "WT", "B") for m in model.members])
+    assert (log_odds.mean(), log_odds.std()) == pytest.approx((0, 2 * 2**0.5), abs=0.35)
 
 
 def test_likelihoods_are_as_good_as_the_original_tools(shared):
@@ -186,6 +171,8 @@ def test_likelihoods_are_as_good_as_the_original_tools(shared):
     peers = [peer for peer in fits if "loglik_given_event_count" in peer]
     assert len(peers) == 4
     for peer in peers:
-        record = se.fit(pd.read_csv(shared / "data" / peer["data"]), peer["tool"]).info["fit"]
+        cohort = pd.read_csv(shared / "data" / peer["data"])
+        options = {"draws": 0} if peer["tool"] == "hypertraps" else {}
+        record = se.fit(cohort, peer["tool"], **options).info["fit"]
         assert record["converged"]
         assert record["log_likelihood_given_steps"] >= peer["loglik_given_event_count"]
