@@ -8,6 +8,7 @@ from .analysis.probabilities import probability as probability
 from .analysis.question import Question as Question
 from .analysis.ranking import rank as rank
 from .analysis.samples import sample as sample
+from .analysis.survival_model import SurvivalModel as SurvivalModel
 from .engine.distribution import Distribution as Distribution
 from .engine.exact.chain import Chain as Chain
 from .engine.exact.chain import compile as compile
@@ -28,6 +29,7 @@ from .fitting.agreement import rank_methods as rank_methods
 from .fitting.checks.likelihood import log_likelihood as log_likelihood
 from .fitting.checks.shares import check as check
 from .fitting.methods import fit as fit
+from .fitting.survival import fit_survival as fit_survival
 from .fitting.uncertainty import bootstrap as bootstrap
 from .fitting.uncertainty import rank_posterior as rank_posterior
 from .model.clocks import Stepped as Stepped

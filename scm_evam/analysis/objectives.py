@@ -4,18 +4,30 @@ An objective gives each genotype a score. Exact values, simulation, the best pol
 all follow from that, so a new objective is a small class and an entry in `OBJECTIVES`.
 """
 
+import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import ClassVar
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from numbers import Real
+from typing import ClassVar, Self
 
 import numpy as np
 
+from scm_evam.analysis.survival_model import SurvivalModel
 from scm_evam.engine.distribution import Distribution
 from scm_evam.engine.exact.storage import Space
 from scm_evam.engine.scope import Scope
-from scm_evam.model.errors import InputError, Parameter, checked_choice
-from scm_evam.model.genotypes import Bools, Floats, Genotype, as_labels, as_rows, names_in
+from scm_evam.model.errors import InputError, Message, Parameter, checked_choice
+from scm_evam.model.genotypes import (
+    Bools,
+    Floats,
+    Genotype,
+    as_labels,
+    as_rows,
+    names_in,
+    require_known,
+)
 from scm_evam.model.schedule import Phase
 
 _GENOTYPES_AT_ONCE = 1 << 16
@@ -52,6 +64,15 @@ class Objective(ABC):
     def gene_scores(self) -> Floats | None:
         """What each gene adds, if the score is such a sum. Marginals are then enough."""
         return None
+
+    @property
+    def genes_read(self) -> Sequence[str]:
+        """The genes that the score depends on. Only they and their causes are followed."""
+        return self.genes
+
+    def for_member(self, number: int) -> Self:
+        """The objective that one member of an ensemble is asked, if it is uncertain itself."""
+        return self
 
     @property
     def sign(self) -> int:
@@ -126,21 +147,112 @@ class Hitting(_OneGenotype):
     needs_focal = counts_hits = True
 
 
-OBJECTIVES: dict[str, type[Objective]] = {one.name: one for one in (Mutations, WildType, Hitting)}
+class Carries(Objective):
+    name, wording = "carries", "share of tumours with {focal}"
+    needs_focal = True
+
+    def scores(self, present: Bools) -> Floats:
+        return present[:, self.focal[0]].all(axis=1).astype(float)
+
+    @property
+    def genes_read(self) -> Sequence[str]:
+        return [gene for gene, is_focal in zip(self.genes, self.focal[0], strict=True) if is_focal]
+
+    def targets(self, chosen: Genotype | None) -> list[str]:
+        """Hitting a focal gene wins trivially (App. B.1), so it is a target only if it is named."""
+        named = () if chosen is None else set(names_in(chosen))
+        fair = super().targets(chosen)
+        return [gene for gene in self.genes if gene in fair or gene in named]
+
+
+@dataclass(frozen=True, eq=False)
+class Score(Objective):
+    name, wording = "score", "mean score"
+    weights: Mapping[str, float]
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.weights, Mapping):
+            raise InputError(Parameter("weights"), " must map each gene to a number")
+        require_known(self.weights, self.genes, Message(Parameter("weights")))
+        for gene, weight in self.weights.items():
+            if not isinstance(weight, Real) or not math.isfinite(weight):
+                raise InputError(f"the weight of {gene} must be a finite number, not {weight!r}")
+        if not any(self.weights.values()):
+            raise InputError(Parameter("weights"), " needs a gene whose weight is not 0")
+
+    def scores(self, present: Bools) -> Floats:
+        return present @ self.gene_scores
+
+    @cached_property
+    def gene_scores(self) -> Floats:
+        return np.array([self.weights.get(gene, 0) for gene in self.genes], dtype=float)
+
+    @property
+    def genes_read(self) -> Sequence[str]:
+        return [gene for gene, weight in self.weights.items() if weight]
+
+
+@dataclass(frozen=True, eq=False)
+class Survival(Objective):
+    """The hazard is relative to a patient with the same covariates and none of the alterations."""
+
+    name, wording = "survival", "mean relative hazard"
+    survival: SurvivalModel
+    draw: int | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.survival, SurvivalModel):
+            raise InputError(Parameter("survival"), " must be what fit_survival gives")
+        require_known(self.survival.genes, self.genes, Message(Parameter("survival")))
+
+    def scores(self, present: Bools) -> Floats:
+        return np.exp(present @ self._log_ratios)
+
+    @property
+    def genes_read(self) -> Sequence[str]:
+        return self.survival.genes
+
+    def for_member(self, number: int) -> Self:
+        return replace(self, draw=number)
+
+    @cached_property
+    def _log_ratios(self) -> Floats:
+        drawn = self.survival.log_ratios if self.draw is None else self.survival.draw(self.draw)
+        by_gene = dict(zip(self.survival.genes, drawn, strict=True))
+        return np.array([by_gene.get(gene, 0.0) for gene in self.genes])
+
+
+OBJECTIVES: dict[str, type[Objective]] = {
+    one.name: one for one in (Mutations, WildType, Hitting, Carries)
+}
+# These need numbers from the user, by the argument that gives them.
+_WITH_NUMBERS: dict[str, type[Objective]] = {"weights": Score, "survival": Survival}
 
 
 def objective_of(
-    genes: tuple[str, ...], name: str, focal: Genotype | None = None, direction: str | None = None
+    genes: tuple[str, ...],
+    name: str,
+    focal: Genotype | None = None,
+    direction: str | None = None,
+    **numbers: object,
 ) -> Objective:
-    kind = OBJECTIVES[checked_choice(name, "the objective", tuple(OBJECTIVES))]
-    if kind.needs_focal and focal is None:
-        raise InputError(
-            f"the objective {kind.name!r} needs the genotype to steer by, as ", Parameter("focal")
-        )
-    if focal is not None and not kind.needs_focal:
-        takers = " or ".join(repr(one.name) for one in OBJECTIVES.values() if one.needs_focal)
-        raise InputError(
-            Parameter("focal"), f" belongs to the objective {takers}, not to {kind.name!r}"
-        )
+    kinds = OBJECTIVES | {one.name: one for one in _WITH_NUMBERS.values()}
+    kind = kinds[checked_choice(name, "the objective", tuple(kinds))]
+    takers = {argument: [one.name] for argument, one in _WITH_NUMBERS.items()}
+    takers["focal"] = [one.name for one in kinds.values() if one.needs_focal]
+    numbers = {argument: value for argument, value in numbers.items() if value is not None}
+    for argument, names in takers.items():
+        is_given = focal is not None if argument == "focal" else argument in numbers
+        if kind.name in names and not is_given:
+            what = "the genotype to steer by, as " if argument == "focal" else ""
+            raise InputError(f"the objective {kind.name!r} needs {what}", Parameter(argument))
+        if is_given and kind.name not in names:
+            owners = " or ".join(map(repr, names))
+            raise InputError(
+                Parameter(argument), f" belongs to the objective {owners}, not to {kind.name!r}"
+            )
     direction = checked_choice(direction or kind.usual_direction, "the direction", ("min", "max"))
-    return kind(genes, as_rows([() if focal is None else focal], genes), direction)
+    row = as_rows([() if focal is None else focal], genes)
+    if kind is Carries and not row.any():
+        raise InputError("the objective 'carries' needs a gene or more in ", Parameter("focal"))
+    return kind(genes, row, direction, **numbers)

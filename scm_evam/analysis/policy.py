@@ -1,12 +1,16 @@
 """Adaptive treatment: the best gene to block in each genotype."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from scm_evam.analysis.objectives import Objective, objective_of
-from scm_evam.analysis.ranking import rank
+from scm_evam.analysis.computation import Computation
+from scm_evam.analysis.question import Question
+from scm_evam.analysis.ranking import rank_targets
+from scm_evam.analysis.survival_model import SurvivalModel
 from scm_evam.engine.exact.chain import Chain, require_model
 from scm_evam.engine.exact.control import Control
 from scm_evam.engine.exact.storage import NO_BUDGET, Job, space_for
@@ -26,6 +30,8 @@ def best_policy(
     objective: str = "mutations",
     *,
     focal: Genotype | None = None,
+    weights: Mapping[str, float] | None = None,
+    survival: SurvivalModel | None = None,
     targets: Genotype | None = None,
     direction: str | None = None,
     start: Genotype | None = None,
@@ -42,10 +48,14 @@ def best_policy(
     ----------
     model : SCM
         A timed model with no schedule and no Chance. Of an ensemble, its `best` is used.
-    objective : {"mutations", "wild_type", "genotype"}, default "mutations"
+    objective : str, default "mutations"
         What the treatment is meant to change, as in `rank`.
     focal : str or collection of str, optional
-        The genotype of the objective "genotype".
+        The genes of the objective "genotype" or "carries".
+    weights : mapping, optional
+        What each gene adds to the objective "score".
+    survival : SurvivalModel, optional
+        The Cox model of the objective "survival". Its estimates are taken as true.
     targets : str or collection of str, optional
         The genes that can be blocked. By default all can.
     direction : {"min", "max"}, optional
@@ -85,7 +95,8 @@ def best_policy(
             "a best policy depends on the genotype alone, so the model cannot have a schedule or "
             "a Chance, under which it would also depend on the time or the coin"
         )
-    return BestPolicy(model, objective_of(model.genes, objective, focal, direction), targets, start)
+    asked = Question(objective, focal, targets, direction=direction, start=start)
+    return BestPolicy(model, replace(asked, weights=weights, survival=survival))
 
 
 class BestPolicy:
@@ -94,10 +105,9 @@ class BestPolicy:
     `is_optimal` is False where a sampling law leaves room for a better policy.
     """
 
-    def __init__(
-        self, model: SCM, goal: Objective, targets: Genotype | None, start: Genotype | None
-    ) -> None:
-        self.model, self._goal, self._start = model, goal, start
+    def __init__(self, model: SCM, question: Question) -> None:
+        goal, targets, start = question.objective_for(model.genes), question.targets, question.start
+        self.model, self._question, self._goal, self._start = model, question, goal, start
         phases = model.branches[0].phases
         origin = first_genotype(model, phases[0], start_row(model, start))
         if origin is None:
@@ -122,9 +132,8 @@ class BestPolicy:
         self._is_fixed = False
         if not self.is_optimal:
             self.value = self._true_value()
-            if (
-                self._targets
-                and goal.sign * (self.value - self.fixed_value) > ROUNDING * self.value
+            if self._targets and goal.sign * (self.value - self.fixed_value) > ROUNDING * abs(
+                self.value
             ):
                 self._block_throughout(self.fixed_target)
                 self.value = self.fixed_value
@@ -155,16 +164,10 @@ class BestPolicy:
     @cached_property
     def fixed(self) -> pd.DataFrame:
         """The ranking of the policies that block one and the same gene throughout."""
-        goal = self._goal
-        return rank(
-            self.model,
-            goal.name,
-            focal=goal.focal_label,
-            targets=self._targets,
-            direction=goal.direction,
-            start=self._start,
-            method="exact",
-        )
+        question = replace(self._question, targets=self._targets)
+        if (cox := question.survival) is not None:
+            question = replace(question, survival=replace(cox, covariance=0 * cox.covariance))
+        return rank_targets(self.model, question, Computation("exact")).to_frame()
 
     @property
     def fixed_target(self) -> str:

@@ -2,10 +2,11 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from scm_evam.analysis.objectives import Objective, objective_of
+from scm_evam.analysis.survival_model import SurvivalModel
 from scm_evam.model.errors import (
     InputError,
     Parameter,
@@ -36,6 +37,8 @@ class Question:
     at: float | None = None
     time: Time = None
     start: Genotype | None = None
+    weights: Mapping[str, float] | None = None
+    survival: SurvivalModel | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "size", checked_count(self.size, "size"))
@@ -47,7 +50,8 @@ class Question:
         return checked_number(self.at or 0, "at")
 
     def objective_for(self, genes: tuple[str, ...]) -> Objective:
-        objective = objective_of(genes, self.objective, self.focal, self.direction)
+        numbers = {"weights": self.weights, "survival": self.survival}
+        objective = objective_of(genes, self.objective, self.focal, self.direction, **numbers)
         if objective.counts_hits and self.time is not None:
             raise InputError(
                 f"the objective {objective.name!r} takes no ",

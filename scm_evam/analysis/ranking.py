@@ -1,5 +1,6 @@
 """Which gene should we target?"""
 
+from collections.abc import Mapping
 from contextlib import nullcontext
 from dataclasses import replace
 
@@ -9,8 +10,10 @@ import pandas as pd
 from scm_evam.analysis import verdict
 from scm_evam.analysis.computation import Computation
 from scm_evam.analysis.estimates import Estimates, estimated
+from scm_evam.analysis.members import member_count
 from scm_evam.analysis.question import Question
 from scm_evam.analysis.results import Ranking, sole_winner
+from scm_evam.analysis.survival_model import SurvivalModel
 from scm_evam.analysis.ties import ranks
 from scm_evam.engine.exact.chain import require_model
 from scm_evam.engine.simulation.noise import Seed
@@ -18,13 +21,15 @@ from scm_evam.engine.workers import one_blas_thread
 from scm_evam.model.ensemble import Ensemble
 from scm_evam.model.errors import InputError, Parameter
 from scm_evam.model.fit_record import FitRecord
-from scm_evam.model.genotypes import NO_TARGET, Bools, Genotype, as_labels, as_rows
+from scm_evam.model.genotypes import NO_TARGET, Bools, Floats, Genotype, as_labels, as_rows
 from scm_evam.model.sampling_times import Time
 from scm_evam.model.scm import SCM
 
 Columns = dict[str, np.ndarray]
 
 _LEAST_VALUE = 1e-300
+# The draws of a Cox model that a ranking by survival rests on; an ensemble may have half as many.
+_SURVIVAL_DRAWS = 100
 
 
 def rank(
@@ -32,6 +37,8 @@ def rank(
     objective: str = "mutations",
     *,
     focal: Genotype | None = None,
+    weights: Mapping[str, float] | None = None,
+    survival: SurvivalModel | None = None,
     targets: Genotype | None = None,
     size: int = 1,
     kind: str = "kill",
@@ -50,11 +57,20 @@ def rank(
     model : SCM
         The model, treated or not. A single model is taken as true. For an ensemble, values are
         weighted means over the members, and their spread says how sure the ranking is.
-    objective : {"mutations", "wild_type", "genotype"}, default "mutations"
-        What the treatment is meant to change: the mean number of mutations, the frequency of the
-        wild type, or the probability of ever reaching the genotype `focal`.
+    objective : {"mutations", "wild_type", "genotype", "carries", "score", "survival"}
+        What the treatment is meant to change: the mean number of mutations (the default), the
+        frequency of the wild type, the probability of ever reaching the genotype `focal`, the share
+        of tumours that have all the genes of `focal` when sampled, the mean sum of the `weights` of
+        a tumour's genes, or the mean relative hazard by the Cox model `survival`.
     focal : str or collection of str, optional
-        The genotype of the objective "genotype". Its genes are no targets.
+        The genes of the objective "genotype" or "carries". They are no targets, since hitting one
+        wins trivially; but for "carries" they are if `targets` names them.
+    weights : mapping, optional
+        What each gene adds to the objective "score", which may be negative. Other genes add 0.
+    survival : SurvivalModel, optional
+        What `fit_survival` gives. Each member of an ensemble gets its own draw of the coefficients,
+        and a single model gets `low`, `high` and `p_best` from them alone. This takes the genes'
+        association with survival as causal.
     targets : str or collection of str, optional
         The genes to consider. By default all are.
     size : int, default 1
@@ -114,14 +130,27 @@ def rank(
     >>> rank(se.example("figure1"))["value"].round(2).to_dict()
     {'A': 0.3, 'C': 0.9, 'B': 0.95, 'D': 1.15, '(none)': 1.25}
     """
-    question = Question(objective, focal, targets, size, kind, direction, at, time, start)
+    question = Question(
+        objective, focal, targets, size, kind, direction, at, time, start, weights, survival
+    )
     return rank_targets(model, question, Computation(method, n, seed)).to_frame()
 
 
 def rank_targets(model: SCM, question: Question, computation: Computation) -> Ranking:
     """As `rank`, from records to a record."""
+    return ranked_with_members(model, question, computation)[0]
+
+
+def ranked_with_members(
+    model: SCM, question: Question, computation: Computation
+) -> tuple[Ranking, Estimates]:
+    """The ranking, and the members' values that it rests on."""
     require_model(model)
+    asked = model
     objective, genes, fit = question.objective_for(model.genes), model.genes, model.fit
+    is_uncertain = question.survival is not None and question.survival.covariance.any()
+    if is_uncertain and (copies := _copies_for_survival(model)):
+        model = Ensemble([model] * copies, best=model.best, info=model.info)
     targets = as_rows([(), *question.combinations(objective, model.interventions)], genes)
     labels = [NO_TARGET, *as_labels(targets[1:], genes)]
     # Waking threads for each member's small products would take longer than the products do.
@@ -136,6 +165,8 @@ def rank_targets(model: SCM, question: Question, computation: Computation) -> Ra
                 "small to rank them by; give another ",
                 Parameter("time"),
             )
+    if objective.name != "mutations":
+        estimates = replace(estimates, own=None)
     columns = columns_of(estimates, objective.sign, fit, with_spread=isinstance(model, Ensemble))
     table = _best_first(columns, labels, objective.sign)
     named = tuple(table.index[table["contender"].to_numpy()])
@@ -157,10 +188,19 @@ def rank_targets(model: SCM, question: Question, computation: Computation) -> Ra
         contenders=named,
         best_target=sole_winner(named, len(labels) - 1),
         fit=fit,
+        patients=str(model.covariates) if model.covariates else None,
     )
-    if not isinstance(model, Ensemble):
-        return ranking
-    return _with_families(ranking, model, estimates, labels, objective.sign)
+    if isinstance(asked, Ensemble):
+        ranking = _with_families(ranking, asked, estimates, labels, objective.sign)
+    elif is_uncertain:
+        ranking = replace(ranking, uncertainty="survival", replicates=len(model.members))
+    return ranking, estimates
+
+
+def _copies_for_survival(model: SCM) -> int:
+    """Each member meets one draw of the coefficients, so too few members are repeated."""
+    count = member_count(model)
+    return _SURVIVAL_DRAWS // count if 2 * count < _SURVIVAL_DRAWS else 0
 
 
 def columns_of(
@@ -193,8 +233,8 @@ def _with_families(
     return replace(
         ranking,
         uncertainty=uncertainty,
-        replicates=len(effects),
-        r_hat=verdict.largest_r_hat(effects) if are_draws else None,
+        replicates=member_count(model),
+        r_hat=verdict.largest_r_hat(effects[: member_count(model)]) if are_draws else None,
         support={family: weight for family, (weight, _, _) in means.items()},
         family_effects={
             family: dict(zip(labels, mean.tolist(), strict=True))
@@ -228,17 +268,22 @@ def _columns(estimates: Estimates, sign: int) -> Columns:
 
 def _spread(estimates: Estimates, columns: Columns, sign: int) -> Columns:
     """The columns that describe how the members differ."""
-    values, weights = estimates.values, estimates.weights
-    effects = verdict.denoised(verdict.effects_of(values), estimates.noise, weights)
+    (effects, values), weights = without_noise(estimates), estimates.weights
     low, high = verdict.interval(effects, weights)
     margin = 1.96 * columns["standard_error"]
-    simulated = estimates.noise.any(axis=1, keepdims=True)
-    costs = sign * np.where(simulated, values[:, :1] + effects, values)
     return {
         "low": np.minimum(low, columns["effect"] - margin),
         "high": np.maximum(high, columns["effect"] + margin),
-        "p_best": verdict.chances_of_being_best(costs, weights),
+        "p_best": verdict.chances_of_being_best(sign * values, weights),
     }
+
+
+def without_noise(estimates: Estimates) -> tuple[Floats, Floats]:
+    """The members' effects and values, without the spread that simulation adds."""
+    values = estimates.values
+    effects = verdict.denoised(verdict.effects_of(values), estimates.noise, estimates.weights)
+    simulated = estimates.noise.any(axis=1, keepdims=True)
+    return effects, np.where(simulated, values[:, :1] + effects, values)
 
 
 def _contenders(estimates: Estimates, columns: Columns, sign: int, fit: FitRecord | None) -> Bools:

@@ -30,9 +30,10 @@ class Ranking:
     """`table` has the rows and columns that `rank` documents, best first.
 
     `draws` is the number of simulated tumours. `best_target` is set only where words may name a
-    winner: it is the sole contender, out of several targets. The fields from `uncertainty` on
-    describe an ensemble: whether its `replicates` members are a "bootstrap", a "posterior" or any
-    other "ensemble"; the weight of each family; and each family's mean effect for each target.
+    winner: it is the sole contender, out of several targets. `patients` says which covariates are
+    given, and which averaged over. The fields from `uncertainty` on describe an ensemble: whether its
+    `replicates` members are a "bootstrap", a "posterior", any other "ensemble", or one model with
+    draws of "survival"; the weight of each family; and each family's mean effect for each target.
     """
 
     table: pd.DataFrame
@@ -50,6 +51,7 @@ class Ranking:
     contenders: tuple[str, ...] = ()
     best_target: str | None = None
     fit: FitRecord | None = None
+    patients: str | None = None
     uncertainty: str | None = None
     replicates: int | None = None
     r_hat: float | None = None

@@ -23,9 +23,16 @@ def verdict(ranking: Ranking) -> list[str]:
             f"{words.action(ranking, words.joined(lethal, 'or'))} eliminates this tumour."
         )
     if ranking.doubt:
-        return [*sentences, f"No target can be recommended. {ranking.doubt}"]
+        return [*sentences, f"No target can be recommended. {ranking.doubt}", *_premises(ranking)]
     sentences += [*_choice(ranking, lethal), *_harm(ranking), *_disagreements(ranking)]
-    return [*sentences, *_grounds(ranking), *words.followed(ranking.fit)]
+    return [*sentences, *_premises(ranking), *_grounds(ranking), *words.followed(ranking.fit)]
+
+
+def _premises(ranking: Ranking) -> Iterator[str]:
+    if ranking.patients:
+        yield f"The numbers are {ranking.patients}."
+    if ranking.objective == "survival":
+        yield words.SURVIVAL_AS_CAUSAL
 
 
 def _lethal(table: pd.DataFrame) -> list[str]:
@@ -77,10 +84,9 @@ def _leader(ranking: Ranking, target: str, title: str) -> Iterator[str]:
     elif words.has_intervals(ranking):
         yield f"Its effect is {_effect(ranking, target)}."
     if row.get("extinct", 0) > 0:
-        yield (
-            f"Then {row['extinct']:.1%} of tumours go extinct, which counts as no mutations and "
-            "not as wild type."
-        )
+        is_scored = ranking.objective in ("carries", "score", "survival")
+        worth = "0" if is_scored else "no mutations and not as wild type"
+        yield f"Then {row['extinct']:.1%} of tumours go extinct, which counts as {worth}."
 
 
 def _near_tie(ranking: Ranking, targets: list[str]) -> str:
@@ -179,7 +185,9 @@ def _disagreements(ranking: Ranking) -> Iterator[str]:
 
 
 def _grounds(ranking: Ranking) -> Iterator[str]:
-    if ranking.uncertainty is None:
+    if ranking.uncertainty in (None, "survival"):
+        if ranking.uncertainty:
+            yield "The intervals show only how uncertain the hazard ratios are."
         yield "This takes the model as true; another that fits as well may give another order."
         return
     basis = f"The numbers come from all {words.replicates(ranking)}"

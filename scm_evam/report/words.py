@@ -13,7 +13,11 @@ if TYPE_CHECKING:
     from scm_evam.model.scm import SCM
 
 SIGNED = ("effect", "own", "rest", "low", "high")
-_MEMBERS = {"bootstrap": "resample", "posterior": "posterior draw"}
+SURVIVAL_AS_CAUSAL = (
+    "This takes the genes' association with survival as causal: a gene that only marks a worse "
+    "disease will look like a good target."
+)
+_MEMBERS = {"bootstrap": "resample", "posterior": "posterior draw", "survival": "draw"}
 
 
 def for_people(ranking: "Ranking") -> "pd.DataFrame":
@@ -49,8 +53,8 @@ def has_intervals(ranking: "Ranking") -> bool:
 def footnotes(ranking: "Ranking") -> list[str]:
     """Sentences on the columns of `for_people`."""
     notes = []
-    if ranking.focal:
-        notes.append("The genes of that genotype are not counted as targets.")
+    if ranking.focal and not set(ranking.focal.split(", ")) & set(ranking.table.index):
+        notes.append("Those genes are not counted as targets, since they would win trivially.")
     if has_intervals(ranking):
         chance = "" if ranking.doubt else "; p best is the chance of being best"
         notes.append(f"The effect's 95% interval runs from low to high{chance}.")
@@ -98,7 +102,7 @@ def action(ranking: "Ranking", target: str) -> str:
 def scale_of(ranking: "Ranking") -> str:
     better = "lower" if ranking.direction == "min" else "higher"
     how = exactness(ranking.exact, ranking.draws, ranking.heuristic)
-    if ranking.exact and ranking.uncertainty:
+    if ranking.exact and ranking.uncertainty not in (None, "survival"):
         how += " for each member"
     return f"{ranking.description} ({better} is better; {how})"
 
