@@ -1,3 +1,5 @@
+from .analysis.by_stratum import RankingsByStratum as RankingsByStratum
+from .analysis.by_stratum import rank_by as rank_by
 from .analysis.comparison import compare as compare
 from .analysis.computation import Computation as Computation
 from .analysis.counterfactuals import counterfactual as counterfactual
@@ -83,6 +85,7 @@ from .study.summary import summarise as summarise
 from .study.truths import random_truth as random_truth
 from .workflow.analysing import Analysis as Analysis
 from .workflow.analysing import analyse as analyse
+from .workflow.clinical import ClinicalOptions as ClinicalOptions
 from .workflow.modelling import Fitting as Fitting
 
 __version__: str

@@ -72,7 +72,8 @@ def best_policy(
     Raises
     ------
     InputError
-        If the model is not timed, has a schedule or a Chance, or the start does not survive.
+        If the model is not timed, has a schedule, a Chance or several kinds of patient (see
+        `SCM.given`), or the start does not survive.
     TooLargeError
         If the genotypes would not fit in memory.
 

@@ -39,16 +39,18 @@ def check(
     seed: Seed = 0,
 ) -> None:
     """Compare the families on a cohort, or check a model against its --cohort."""
-    from scm_evam.data.cohort import Cohort
     from scm_evam.fitting.held_out import held_out_table
 
     is_bare = source.file is None and source.cohort is None
     content = source.read_cohort(*output.files) if is_bare else source.read(*output.files)
+    if source.given:
+        raise InputError("a check is of the whole cohort, so it takes no --given")
+    patients = source.patients(content)
     if not isinstance(content, se.SCM):
         if source.cohort is not None:
             raise InputError(f"{source.file}: this is a cohort, and --cohort goes with a model")
-        options = FitOptions(option=option).options()
-        table = held_out_table(Cohort.from_frame(content), names(method), folds, seed, options)
+        options = FitOptions(option=option).options() | dict(patients.fit_options)
+        table = held_out_table(patients.samples(content), names(method), folds, seed, options)
         _deliver_methods(table, len(content), output)
     elif source.given_cohort is None:
         raise InputError(f"{source.file}: this is a model; give its cohort too, with --cohort FILE")

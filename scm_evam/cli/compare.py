@@ -50,7 +50,7 @@ def compare(
     time, computation = sampling_time(tumours.time), tumours.computation(method)
     content = source.read(*output.files)
     genes = genes or Provenance.of(content).telling_gene or ""
-    model, most = treatment.applied(content, at, until, tumours.seed), output.rows(rows)
+    model, most = treatment.applied(source, content, at, until, tumours.seed), output.rows(rows)
     comparison = comparison_of(model, genes, time, tumours.start, most, computation)
     if not comparison.complete and most is None:
         note_cut(len(comparison.table))

@@ -56,7 +56,7 @@ def export(
             "or draw it with show --plot"
         )
     chosen = checked_choice(to or _OTHER_SUFFIXES.get(suffix, suffix), "--to", _FORMATS)
-    model = treatment.applied(source.read(output), at, until)
+    model = treatment.applied(source, source.read(output), at, until)
     text = _in_ascii(as_json(model)) if chosen == "json" else as_text(model, chosen, view)
     if output:
         write_atomically(output, text)

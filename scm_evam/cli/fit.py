@@ -9,6 +9,7 @@ import typer
 import scm_evam as se
 from scm_evam.cli.inputs import InputOptions
 from scm_evam.cli.output import Json, Output, Plot, output_option
+from scm_evam.cli.parsing import typed
 from scm_evam.cli.question import Seed
 from scm_evam.cli.terminal import note, say, show_table
 from scm_evam.model.errors import InputError
@@ -71,17 +72,8 @@ class FitOptions(Workers):
                 raise InputError(
                     f"--option takes NAME=VALUE for an option of the method, not {text!r}"
                 )
-            options[name.replace("-", "_")] = _typed(value)
+            options[name.replace("-", "_")] = typed(value)
         return options
-
-
-def _typed(text: str) -> object:
-    for kind in (int, float):
-        try:
-            return kind(text)
-        except ValueError:
-            continue
-    return text
 
 
 def fit(
@@ -99,7 +91,8 @@ def fit(
     from scm_evam.workflow.modelling import modelled
 
     fitting = fit_options.fitting(method, seed)
-    model = modelled(source.read_cohort(output, plot), fitting)
+    cohort = source.read_cohort(output, plot)
+    model = modelled(cohort, fitting, (), source.patients(cohort))
     record = model.fit
     assert record is not None
     if output:

@@ -26,7 +26,7 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
         from scm_evam.files.tables.input_file import files_read
 
         # A file that is named as an input is kept too, even if the command has no use for it.
-        named = [given.get(name) for name in ("file", "cohort", "samples")]
+        named = [given.get(name) for name in ("file", "cohort", "samples", "clinical", "groups")]
         built = {
             name: group(**{field: given.pop(field) for field in fields})
             for name, (group, fields) in groups.items()

@@ -1,6 +1,6 @@
 """The file that a command works on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -9,26 +9,47 @@ import typer
 
 import scm_evam as se
 from scm_evam.cli.output import require_inputs_kept
-from scm_evam.cli.parsing import numbers
+from scm_evam.cli.parsing import assignments, names, numbers, typed
 from scm_evam.cli.terminal import note
 from scm_evam.model.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
 
+    from scm_evam.workflow.clinical import ClinicalOptions, Patients
     from scm_evam.workflow.modelling import Fitting
 
 
-def _option(help: str, metavar: str, **more: Any) -> Any:
-    return typer.Option(help=help, metavar=metavar, rich_help_panel="Reading the file", **more)
+_STUDY, _PATIENTS = "Reading a study", "Patients"
+
+
+def _option(
+    help: str, metavar: str | None, *flags: str, panel: str = "Reading the file", **more: Any
+) -> Any:
+    return typer.Option(*flags, help=help, metavar=metavar, rich_help_panel=panel, **more)
+
+
+By = Annotated[
+    str | None, _option("Rank for each value of this covariate.", "COLUMN", panel=_PATIENTS)
+]
+Survival = Annotated[
+    str | None,
+    _option(
+        "Rank by survival, such as OS or TIME,STATUS. This takes the genes' association with "
+        "survival as causal.",
+        "NAME",
+        panel=_PATIENTS,
+    ),
+]
 
 
 @dataclass(frozen=True)
-class InputOptions:
+class _ReadingOptions:
     file: Annotated[
         Path | None,
         typer.Argument(
-            help="A model or a cohort. Without one, the built-in example.", show_default=False
+            help="A model, a cohort or a study's folder. Without one, the built-in example.",
+            show_default=False,
         ),
     ] = None
     example: Annotated[
@@ -39,11 +60,14 @@ class InputOptions:
     )
     genes: Annotated[
         str | None,
-        _option("The genes to keep of a cohort, or the names that a model lacks.", "A,B,..."),
+        _option(
+            "The genes to keep, or a file of them; or the names that a model lacks.", "A,B,..."
+        ),
     ] = None
     top: Annotated[int | None, _option("Keep a cohort's N most frequent genes.", "N", min=1)] = None
     missing: Annotated[
-        str | None, _option("For cells not profiled: drop_samples, drop_genes or zero.", "HOW")
+        str | None,
+        _option("For cells not profiled: keep, drop_samples, drop_genes or zero.", "HOW"),
     ] = None
     samples: Annotated[Path | None, _option("A MAF's full list of samples.", "FILE")] = None
     classes: Annotated[str | None, _option("A MAF's variant classes that count.", "A,B,...")] = None
@@ -66,6 +90,61 @@ class InputOptions:
         str | None, _option("A landscape holds logarithms to this base.", "BASE")
     ] = None
     rate_scale: Annotated[float | None, _option("The factor on a landscape's rates.", "X")] = None
+    groups: Annotated[
+        Path | None, _option("Merge genes into the pathways of this table.", "FILE", panel=_STUDY)
+    ] = None
+    panels: Annotated[
+        list[Path] | None, _option("The genes of panels that it lacks.", "PATH", panel=_STUDY)
+    ] = None
+    alterations: Annotated[
+        str | None,
+        _option("Which count: mutation, deletion, amplification, fusion.", "A,B,...", panel=_STUDY),
+    ] = None
+    by_kind: Annotated[
+        bool | None, _option("Keep the kinds of alteration apart.", None, "--by-kind", panel=_STUDY)
+    ] = None
+    merge_neighbours: Annotated[
+        bool | None, _option("Genes lost or amplified together are one event.", None, panel=_STUDY)
+    ] = None
+    all_samples: Annotated[
+        bool | None, _option("Not only one for each patient.", None, "--all-samples", panel=_STUDY)
+    ] = None
+
+
+@dataclass(frozen=True)
+class InputOptions(_ReadingOptions):
+    clinical: Annotated[
+        Path | None, _option("The clinical table; by default the study's.", "FILE", panel=_PATIENTS)
+    ] = None
+    adjust: Annotated[
+        list[str] | None,
+        _option("Fit these clinical columns, and average over them.", "A,B,...", panel=_PATIENTS),
+    ] = None
+    given: Annotated[
+        list[str] | None, _option("Ask about one kind of patient.", "NAME=VALUE", panel=_PATIENTS)
+    ] = None
+    sample_weights: Annotated[
+        str | None, _option("How much each sample counts in the fit.", "COLUMN", panel=_PATIENTS)
+    ] = None
+    hypermutated: Annotated[
+        str | None, _option("leave_out (the default) or keep such samples.", "HOW", panel=_PATIENTS)
+    ] = None
+
+    def clinical_options(
+        self, by: str | None = None, survival: str | None = None
+    ) -> "ClinicalOptions":
+        from scm_evam.workflow.clinical import ClinicalOptions, beside
+
+        texts = assignments(self.given, "--given", "SMOKER=yes")
+        given = {name: typed(text) for name, text in texts.items()}
+        adjust, fitted = names(self.adjust), (self.sample_weights, self.hypermutated)
+        options = ClinicalOptions(self.clinical, adjust, by, given, survival, *fitted)
+        return beside(options, self.cohort or self.file)
+
+    def patients(self, content: "se.SCM | pd.DataFrame", survival: str | None = None) -> "Patients":
+        from scm_evam.workflow.clinical import patients_of
+
+        return patients_of(self.clinical_options(survival=survival), content, self.given_cohort)
 
     @cached_property
     def given_cohort(self) -> "pd.DataFrame | None":
@@ -86,12 +165,14 @@ class InputOptions:
         elif self.example:
             raise InputError("give a file or --example, not both")
         else:
-            options: dict[str, Any] = vars(self) | {
+            options = {field.name: getattr(self, field.name) for field in fields(_ReadingOptions)}
+            options |= {
+                "panels": self.panels or None,
                 "cohort": cohort,
                 "scale": self.rate_scale,
                 "step_weights": self.step_weights and numbers(self.step_weights, "--step-weights"),
             }
-            del options["file"], options["example"], options["rate_scale"], options["given_cohort"]
+            del options["file"], options["example"], options["rate_scale"]
             content = loaded(self.file, options)
         require_inputs_kept(*outputs)
         return content

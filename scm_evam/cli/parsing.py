@@ -50,3 +50,25 @@ def condition(text: str, flag: str) -> dict[str, int]:
             raise InputError(f"{flag} needs a condition such as 'A=1 and B=0', not {text!r}")
         states[stated[1] if stated else part.strip()] = int(stated[2]) if stated else 1
     return states
+
+
+def assignments(texts: list[str] | None, flag: str, example: str) -> dict[str, str]:
+    """From "A=1,B=2", in an option that may repeat. A value may hold commas."""
+    values: dict[str, str] = {}
+    for part in (part for text in texts or () for part in re.split(r",(?=[^,]*=)", text)):
+        name, _, value = (piece.strip() for piece in part.partition("="))
+        if not name or not value:
+            raise InputError(f"{flag} takes names with values, as in {example!r}, not {part!r}")
+        if name in values:
+            raise InputError(f"{flag} has {name} twice")
+        values[name] = value
+    return values
+
+
+def typed(text: str) -> int | float | str:
+    for kind in (int, float):
+        try:
+            return kind(text)
+        except ValueError:
+            continue
+    return text

@@ -56,8 +56,10 @@ def predict(
     if observed is not None and (tumours.time or method == "exact"):
         raise InputError("--observed is simulated, with the tumour's own time of sampling")
     content = source.read(*output.files)
-    treated = treatment.applied(content, at, until, tumours.seed)
-    model = content if isinstance(content, se.SCM) else treated.untreated
+    treated = treatment.applied(source, content, at, until, tumours.seed)
+    model = treated.untreated
+    if isinstance(content, se.SCM):
+        model = content.given(source.clinical_options().given)
     if hitting:
         outcome = hitting_probabilities(treated, start=tumours.start, since=since)
     elif observed is not None:

@@ -7,7 +7,7 @@ import typer
 
 from scm_evam.model.errors import Message, Parameter
 
-_RENAMED = {"scale": "rate_scale"}
+_RENAMED = {"scale": "rate_scale", "covariates": "adjust"}
 
 app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
 

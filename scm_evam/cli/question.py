@@ -65,4 +65,8 @@ class TumourOptions:
         """A line on what a result is about."""
         start, time = self.start and f"from {self.start}", self.time and f"sampled at {self.time}"
         title = f"{model.title}, {plural(len(model.genes), 'gene')}"
-        return "; ".join(str(part) for part in (title, *model.interventions, start, time) if part)
+        return "; ".join(
+            str(part)
+            for part in (title, model.covariates, *model.interventions, start, time)
+            if part
+        )

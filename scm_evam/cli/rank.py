@@ -1,15 +1,16 @@
 """scm-evam rank"""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import scm_evam as se
 from scm_evam.cli import rankings
 from scm_evam.cli.fit import FAMILIES, FitOptions
-from scm_evam.cli.inputs import InputOptions
+from scm_evam.cli.inputs import By, InputOptions, Survival
 from scm_evam.cli.output import Output
-from scm_evam.cli.parsing import names, sampling_time
+from scm_evam.cli.parsing import assignments, names, one_number, sampling_time
 from scm_evam.cli.question import TumourOptions
 from scm_evam.cli.treatment import Treatment
 from scm_evam.model.errors import InputError
@@ -23,12 +24,18 @@ class Goal:
     objective: Annotated[
         str | None,
         typer.Option(
-            help="mutations (the default), wild_type, or genotype with --focal.", metavar="NAME"
+            help="mutations (the default), wild_type, carries or genotype with --focal, score with "
+            "--weights, or survival with --survival.",
+            metavar="NAME",
         ),
     ] = None
     focal: Annotated[
-        str | None, typer.Option(help="The genotype to avoid or to steer to.", metavar="GENOTYPE")
+        str | None, typer.Option(help="The genes to avoid, or to steer to.", metavar="GENOTYPE")
     ] = None
+    weights: Annotated[
+        list[str] | None, typer.Option(help="What each gene adds to the score.", metavar="A=2,B=1")
+    ] = None
+    survival: Survival = None
     direction: Annotated[
         str | None,
         typer.Option(help="min or max. By default min, but max for wild_type.", metavar="WAY"),
@@ -43,9 +50,18 @@ class Goal:
     def question(self, tumours: TumourOptions) -> "Question":
         from scm_evam.analysis.question import Question
 
-        usual = "mutations" if self.focal is None else "genotype"
-        goal = replace(self, objective=self.objective or usual)
-        return Question(**vars(goal), time=sampling_time(tumours.time), start=tumours.start)
+        if self.survival and (self.objective or "survival").lower() != "survival":
+            raise InputError(f"--survival is an objective itself; leave out {self.objective!r}")
+        implied = {
+            "survival": self.survival,
+            "score": self.weights,
+            "genotype": self.focal is not None,
+        }
+        usual = next((name for name, option in implied.items() if option), "mutations")
+        texts = assignments(self.weights, "--weights", "TP53=2,RB1=1")
+        weights = {gene: one_number(text, "--weights") for gene, text in texts.items()}
+        read = {"objective": self.objective or usual, "weights": weights or None, "survival": None}
+        return Question(**vars(self) | read, time=sampling_time(tumours.time), start=tumours.start)
 
 
 def rank(
@@ -55,6 +71,7 @@ def rank(
     treatment: Treatment,
     fit_options: FitOptions,
     output: Output,
+    by: By = None,
     adaptive: Annotated[
         bool,
         typer.Option("--adaptive", help="Find the best gene to block in each genotype instead."),
@@ -72,7 +89,7 @@ def rank(
     ] = None,
 ) -> None:
     """Rank the genes to target, from a model or a cohort."""
-    from scm_evam.workflow.analysing import analyse
+    from scm_evam.workflow.analysing import analyse, checked_question
     from scm_evam.workflow.checking import checked_against
     from scm_evam.workflow.modelling import modelled
 
@@ -86,39 +103,48 @@ def rank(
     question, computation = goal.question(tumours), tumours.computation(mode)
     fitting = fit_options.fitting(families[0] if families else None, tumours.seed)
     if len(families) > 1:
-        from scm_evam.data.cohort import Cohort
         from scm_evam.fitting.agreement import agreement_of
 
-        if adaptive or treatment.texts or fitting.bootstrap is not None:
-            raise InputError("several methods go with no --adaptive, --bootstrap or treatment")
-        cohort = Cohort.from_frame(source.read_cohort(*output.files))
+        if adaptive or treatment.texts or fitting.bootstrap is not None or by or source.given:
+            raise InputError(
+                "several methods go with no --adaptive, --bootstrap, --by, --given or treatment"
+            )
+        table = source.read_cohort(*output.files)
+        patients = source.patients(table, goal.survival)
+        question = checked_question(question, table, patients)
+        options = {**fitting.options, **patients.fit_options}
         agreement = agreement_of(
-            cohort, families, question, computation, fitting.seed, fitting.options
+            patients.samples(table), families, question, computation, fitting.seed, options
         )
         rankings.deliver_agreement(agreement, output)
         return
-    unused = (goal.size, goal.kind, goal.at, tumours.time, tumours.n, fitting.bootstrap)
-    if adaptive and (mode == "simulate" or unused != (1, "kill", 0, None, None, None)):
+    unused = (goal.size, goal.kind, goal.at, tumours.time, tumours.n, fitting.bootstrap, by)
+    if adaptive and (mode == "simulate" or unused != (1, "kill", 0, None, None, None, None)):
         raise InputError(
-            "--adaptive is exact, and takes no --size, --kind, --at, --time, -n or --bootstrap"
+            "--adaptive is exact, and takes no --size, --kind, --at, --time, -n, --by or "
+            "--bootstrap"
         )
     content = source.read_for(fitting, *output.files)
     schedule = treatment.schedule(content)
     if adaptive:
-        model = modelled(content, fitting, schedule)
-        if source.given_cohort is not None:
-            model = checked_against(source.given_cohort, model, tumours.seed)
+        patients = source.patients(content, goal.survival)
+        question = checked_question(question, content, patients)
+        if isinstance(content, se.SCM) and source.given_cohort is not None:
+            content = checked_against(source.given_cohort, content, tumours.seed)
+        model = modelled(content, fitting, schedule, patients)
         rankings.deliver_policy(tumours.heading(model), model, question, output)
     else:
         analysis = analyse(
             content,
             question,
             cohort=source.given_cohort,
+            clinical=source.clinical_options(by, goal.survival),
             fitting=fitting,
             treatment=schedule,
             computation=computation,
         )
-        rankings.deliver_ranking(tumours.heading(analysis.model), analysis, output)
+        deliver = rankings.deliver_ranking if by is None else rankings.deliver_by_stratum
+        deliver(tumours.heading(analysis.model), analysis, output)
 
 
 def _split(method: list[str] | None, fit_options: FitOptions) -> tuple[list[str], str]:

@@ -1,4 +1,4 @@
-"""The three kinds of result that `rank` has, each on its way to the output."""
+"""The four kinds of result that `rank` has, each on its way to the output."""
 
 from typing import TYPE_CHECKING
 
@@ -16,17 +16,38 @@ if TYPE_CHECKING:
 def deliver_ranking(heading: str, analysis: "Analysis", output: Output) -> None:
     from scm_evam.report.verdict import verdict
 
-    ranking, model = analysis.ranking, analysis.model
+    ranking = analysis.ranking
 
     def show() -> None:
         say(f"{heading}\nThe {words.scale_of(ranking)}\n")
         show_table(words.for_people(ranking), words.SIGNED)
         say("\n" + "\n".join([*verdict(ranking), *words.footnotes(ranking)]))
 
-    # The verdict has these for people.
-    caveats = [] if output.for_people else [*words.from_members(model), *words.doubts(model)]
-    output.deliver(ranking.table, show, *caveats)
+    output.deliver(ranking.table, show, *([] if output.for_people else _caveats(analysis)))
     output.draw(lambda: se.plot_ranking(ranking.to_frame()))
+
+
+def deliver_by_stratum(heading: str, analysis: "Analysis", output: Output) -> None:
+    from scm_evam.report.verdict import verdict, verdict_by_stratum
+
+    ranking, strata = analysis.ranking, analysis.by_stratum
+    assert strata is not None
+
+    def show() -> None:
+        say(f"{heading}\nThe effect on the {words.scale_of(ranking)}, by {strata.covariate}\n")
+        show_table(words.side_by_side(strata, ranking))
+        say("\n* marks a contender. -o FILE writes every interval.\n")
+        say("\n".join(verdict_by_stratum(strata)))
+        say("\nFor all the patients together:\n" + "\n".join(verdict(ranking)))
+
+    output.deliver(strata.to_frame(), show, *([] if output.for_people else _caveats(analysis)))
+    output.draw(lambda: se.plot_ranking(strata))
+
+
+def _caveats(analysis: "Analysis") -> list[str]:
+    """What the verdict tells people, for results that go to a file or a program."""
+    causal = [] if analysis.question.survival is None else [words.SURVIVAL_AS_CAUSAL]
+    return [*words.from_members(analysis.model), *words.doubts(analysis.model), *causal]
 
 
 def deliver_policy(heading: str, model: "se.SCM", question: "Question", output: Output) -> None:
@@ -36,6 +57,8 @@ def deliver_policy(heading: str, model: "se.SCM", question: "Question", output: 
         model,
         question.objective,
         focal=question.focal,
+        weights=question.weights,
+        survival=question.survival,
         targets=question.targets,
         direction=question.direction,
         start=question.start,
@@ -54,6 +77,8 @@ def deliver_policy(heading: str, model: "se.SCM", question: "Question", output: 
         )
 
     caveats = words.from_best(model, "The policy and its numbers")
+    if question.survival is not None:
+        caveats.append(words.SURVIVAL_AS_CAUSAL)
     output.deliver(table, show, *caveats, *words.doubts(model))
     output.draw(
         lambda: se.plot_paths(model, model.best.intervene(best.intervention), start=question.start)
@@ -80,5 +105,7 @@ def deliver_agreement(agreement: "Agreement", output: Output) -> None:
         show_table(agreement.tau.rename_axis("method"))
 
     doubts = [f"{method}: {one.doubt}" for method, one in rankings.items() if one.doubt]
+    if next(iter(rankings.values())).objective == "survival":
+        doubts.append(words.SURVIVAL_AS_CAUSAL)
     output.deliver(pd.concat(tables, names=["method"]), show, *doubts)
     output.draw(lambda: se.plot_ranking(agreement))

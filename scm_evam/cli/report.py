@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from scm_evam.cli.fit import Family, FitOptions
-from scm_evam.cli.inputs import InputOptions
+from scm_evam.cli.inputs import By, InputOptions, Survival
 from scm_evam.cli.output import output_option
 from scm_evam.cli.parsing import sampling_time
 from scm_evam.cli.question import Seed, Start, Time
@@ -24,10 +24,12 @@ def report(
     focal: Annotated[
         str | None,
         typer.Option(
-            help="The genotype to avoid; by default the end of the likeliest path.",
+            help="The genes to avoid together; by default those of the likeliest path.",
             metavar="GENOTYPE",
         ),
     ] = None,
+    by: By = None,
+    survival: Survival = None,
     start: Start = None,
     time: Time = None,
     at: At = 0,
@@ -38,18 +40,19 @@ def report(
     """Write one HTML page on a model or a cohort, for readers who run no code."""
     from scm_evam.analysis.computation import Computation
     from scm_evam.analysis.question import Question
-    from scm_evam.model.genotypes import as_rows
     from scm_evam.report.page import write_page
     from scm_evam.workflow.analysing import analyse
     from scm_evam.workflow.loading import genes_of
 
     fitting = fit_options.fitting(method, seed)
     content = source.read_for(fitting, output)
-    as_rows([focal or ()], genes_of(content))  # A misspelt gene is refused before the fit.
+    if focal is not None:  # A misspelt gene is refused before the fit.
+        Question("carries", focal).objective_for(genes_of(content))
     analysis = analyse(
         content,
         Question(time=sampling_time(time), start=start),
         cohort=source.given_cohort,
+        clinical=source.clinical_options(by, survival),
         fitting=fitting,
         treatment=treatment.schedule(content, at, until),
         computation=Computation(seed=seed),

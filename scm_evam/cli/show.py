@@ -33,7 +33,7 @@ def show(
     import pandas as pd
 
     view = checked_choice(view, "--view", ("genes", "individual", "structural", "effects"))
-    model = treatment.applied(source.read(*output.files), at, until)
+    model = treatment.applied(source, source.read(*output.files), at, until)
     graph = model.graph()
     nodes = [
         {"gene": g, "parents": ", ".join(graph.pred[g]), **graph.nodes[g]} for g in model.genes

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import scm_evam as se
+from scm_evam.cli.inputs import InputOptions
 from scm_evam.cli.parsing import condition, one_number
 from scm_evam.model.errors import InputError
 
@@ -45,12 +46,18 @@ class Treatment:
         return [text for texts in vars(self).values() for text in texts or ()]
 
     def applied(
-        self, content: "se.SCM | pd.DataFrame", at: float, until: float | None, seed: int = 0
+        self,
+        source: InputOptions,
+        content: "se.SCM | pd.DataFrame",
+        at: float,
+        until: float | None,
+        seed: int = 0,
     ) -> "se.SCM":
         """The treated model. A cohort is first fitted by the default method."""
         from scm_evam.workflow.modelling import Fitting, modelled
 
-        return modelled(content, Fitting(seed=seed), self.schedule(content, at, until))
+        schedule = self.schedule(content, at, until)
+        return modelled(content, Fitting(seed=seed), schedule, source.patients(content))
 
     def schedule(
         self, content: "se.SCM | pd.DataFrame", at: float = 0, until: float | None = None

@@ -4,9 +4,10 @@ import numpy as np
 import pandas as pd
 
 from scm_evam.analysis.survival_model import SurvivalModel
+from scm_evam.data import hypermutation
 from scm_evam.data.cohort import Cohort
 from scm_evam.engine.workers import one_blas_thread
-from scm_evam.model.errors import InputError, checked_number
+from scm_evam.model.errors import InputError, checked_choice, checked_number
 from scm_evam.model.genotypes import Floats
 
 _FEWEST_EVENTS, _MOST_LEVELS = 5, 50
@@ -20,6 +21,7 @@ def fit_survival(
     covariates: pd.DataFrame | None = None,
     *,
     prior_sd: float = 0.5,
+    hypermutated: str | None = None,
 ) -> SurvivalModel:
     """Fit a penalised Cox model, by which `rank` can rank the targets.
 
@@ -38,6 +40,8 @@ def fit_survival(
     prior_sd : float, default 0.5
         The ridge penalty, as the standard deviation of a normal prior on each gene's log hazard
         ratio. The default expects 95% of the ratios to lie between 0.38 and 2.7.
+    hypermutated : {"leave_out", "keep"}, optional
+        As in `fit`: by default a few samples with far more mutations than the rest are left out.
 
     Returns
     -------
@@ -59,7 +63,7 @@ def fit_survival(
     >>> se.rank(model, "survival", survival=cox).index[0]
     'B'
     """
-    genes = Cohort.from_frame(cohort.fillna(0) if hasattr(cohort, "fillna") else cohort).genes
+    genes = Cohort.from_frame(cohort).genes
     if not checked_number(prior_sd, "prior_sd"):
         raise InputError("prior_sd must be above 0")
     time, event = _outcomes(survival, cohort)
@@ -67,17 +71,24 @@ def fit_survival(
     if covariates is not None:
         covariates = _rows_of(covariates, cohort, "covariates")
         columns += [_terms(covariates[name]) for name in covariates]
-    design, known, count = np.hstack(columns), ~np.isnan(time + event), len(genes)
+    design, is_followed, count = np.hstack(columns), ~np.isnan(time + event), len(genes)
+    each = Cohort(genes, columns[0] == 1, np.ones(len(cohort)), np.isnan(columns[0]))
+    choice = checked_choice(hypermutated or "leave_out", "hypermutated", ("leave_out", "keep"))
+    apart = hypermutation.hypermutated(each) & is_followed & (choice != "keep")
+    known = is_followed & ~apart
+    if (events := event[known].sum()) < _FEWEST_EVENTS:
+        raise InputError(f"a Cox model needs {_FEWEST_EVENTS} events or more, not {events:g}")
     spreads = np.where(np.arange(design.shape[1]) < count, prior_sd, _COVARIATES_SD)
     with one_blas_thread:
-        estimate, covariance = _cox(time[known], event[known], _filled(design)[known], spreads)
-    summary = f"a Cox model of {known.sum():,} samples with {event[known].sum():,.0f} events"
+        estimate, covariance = _cox(time[known], event[known], _filled(design[known]), spreads)
+    summary = f"a Cox model of {known.sum():,} samples with {events:,.0f} events"
     if covariates is not None and covariates.shape[1]:
         summary += f", adjusted for {', '.join(map(str, covariates))}"
     if with_gaps := np.isnan(design[known]).any(axis=1).sum():
         summary += f"; {with_gaps:,} of them with gaps, which count as their expected values"
-    if not known.all():
-        summary += f"; {(~known).sum():,} without survival left out of it"
+    for reason, rows in {"without survival": ~is_followed, "hypermutated": apart}.items():
+        if rows.any():
+            summary += f"; {rows.sum():,} {reason} left out of it"
     return SurvivalModel(genes, estimate[:count], covariance[:count, :count], summary)
 
 
@@ -104,8 +115,6 @@ def _outcomes(survival: pd.DataFrame, cohort: pd.DataFrame) -> tuple[Floats, Flo
             f"sample {str(table.index[row])!r} has the time {time[row]:g} and the event "
             f"{event[row]:g}; a time is finite and 0 or more, and an event is 0 or 1"
         )
-    if (events := np.nansum(event[~np.isnan(time)])) < _FEWEST_EVENTS:
-        raise InputError(f"a Cox model needs {_FEWEST_EVENTS} events or more, not {events:g}")
     return time, event
 
 

@@ -45,7 +45,7 @@ class Target:
 
 @dataclass(frozen=True, eq=False)
 class Findings:
-    """`analysis` has the ranking by mutations."""
+    """`analysis` has the ranking by mutations or by survival."""
 
     analysis: Analysis
     focal: Genotype | None
@@ -54,22 +54,29 @@ class Findings:
     def model(self) -> SCM:
         return self.analysis.model
 
+    @property
+    def is_narrowed(self) -> bool:
+        """Whether the model is of one kind of patient, and so need not match the whole cohort."""
+        strata = self.model.covariates.strata if self.model.covariates else ()
+        return any(len(set(values)) == 1 for values in zip(*strata, strict=True))
+
     @cached_property
-    def rankings(self) -> list[Ranking]:
-        """By mutations, wild type and a genotype: by default, the end of the likeliest path."""
-        asked = self.analysis.question
-        focal = self._usual_focal() if self.focal is None else self.focal
-        questions = (
-            replace(asked, objective="wild_type"),
-            replace(asked, objective="genotype", focal=focal, time=None),  # A hit needs no sample.
-        )
-        more = (rank_targets(self.model, one, self.analysis.computation) for one in questions)
-        return [self.analysis.ranking, *more]
+    def rankings(self) -> dict[str, Ranking]:
+        """By objective: what was asked, mutations, wild type, and carrying the focal genes."""
+        asked, first = replace(self.analysis.question, survival=None), self.analysis.ranking
+        questions = [replace(asked, objective=name) for name in ("mutations", "wild_type")]
+        if focal := self._usual_focal() if self.focal is None else self.focal:
+            questions.append(replace(asked, objective="carries", focal=focal))
+        return {asked.objective: first} | {
+            one.objective: rank_targets(self.model, one, self.analysis.computation)
+            for one in questions
+            if one.objective != self.analysis.question.objective
+        }
 
     @cached_property
     def targets(self) -> list[Target]:
         """The best, and of the rest those that do worst."""
-        ranking = self.analysis.ranking.table.drop(NO_TARGET)
+        ranking = self.rankings["mutations"].table.drop(NO_TARGET)
         worst = ranking.index[ranking["worse"]][-MOST_TARGETS // 6 :]
         chosen = {*ranking.index.drop(worst)[: MOST_TARGETS - len(worst)], *worst}
         genes = [gene for gene in ranking.index if gene in chosen]
@@ -83,7 +90,7 @@ class Findings:
     def conditioning(self) -> pd.DataFrame:
         """The mean number of mutations after each kill and given each absence, with both ranks."""
         seen = {t.gene: t.shares["conditioned"].sum(skipna=False) for t in self.targets}
-        means = self.analysis.ranking.table.loc[list(seen), ["value", "rank"]]
+        means = self.rankings["mutations"].table.loc[list(seen), ["value", "rank"]]
         means = means.set_axis(["killed", "rank if killed"], axis=1)
         means = means.assign(conditioned=list(seen.values())).dropna()
         return means.assign(**{"rank if conditioned": ranks(means["conditioned"])})

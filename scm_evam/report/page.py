@@ -5,6 +5,7 @@ import importlib.metadata
 import platform
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -13,9 +14,11 @@ import pandas as pd
 from markupsafe import Markup
 
 import scm_evam
+from scm_evam.analysis.by_stratum import ranked_by
 from scm_evam.analysis.computation import Computation
 from scm_evam.analysis.question import Question
 from scm_evam.analysis.results import Ranking
+from scm_evam.analysis.survival_model import SurvivalModel
 from scm_evam.engine.exact.chain import require_model
 from scm_evam.files.tables.atomic import write_atomically
 from scm_evam.files.tables.input_file import FilePath
@@ -32,9 +35,9 @@ from scm_evam.report.plots.course import plot_course
 from scm_evam.report.plots.effects import has_effects, plot_effects
 from scm_evam.report.plots.graph import plot_graph
 from scm_evam.report.plots.paths import plot_paths
-from scm_evam.report.plots.ranking import draw_ranking
+from scm_evam.report.plots.ranking import draw_by_stratum, draw_ranking
 from scm_evam.report.plots.saving import Plot, rendered
-from scm_evam.report.verdict import verdict
+from scm_evam.report.verdict import verdict, verdict_by_stratum
 from scm_evam.workflow.analysing import Analysis, analyse
 from scm_evam.workflow.checking import GIVEN, shares_in
 from scm_evam.workflow.loading import Provenance
@@ -52,6 +55,8 @@ def write_report(
     time: Time = None,
     ranking: pd.DataFrame | None = None,
     cohort: pd.DataFrame | None = None,
+    by: str | None = None,
+    survival: SurvivalModel | None = None,
     seed: int = 0,
 ) -> None:
     """Write one self-contained page on which gene to target, for readers who run no code.
@@ -65,7 +70,8 @@ def write_report(
     path : path
         The file to write, ending in ".html".
     focal : genotype, optional
-        The genotype to avoid in the third ranking; by default the end of the likeliest path.
+        The genes that a tumour should not carry together, for the third ranking; by default those
+        of the likeliest first steps.
     start : genotype, optional
         One patient's tumour; by default the wild type.
     time : number, list or distribution, optional
@@ -74,6 +80,10 @@ def write_report(
         This model's ranking by mutations, if there is one already, such as that of `bootstrap`.
     cohort : DataFrame, optional
         The model's cohort. The page then shows how well they match.
+    by : str, optional
+        A covariate of the model. The page then ranks the targets for each of its values.
+    survival : SurvivalModel, optional
+        What `fit_survival` gives. The page then leads with the ranking by survival.
     seed : int, default 0
         For whatever is simulated.
 
@@ -95,15 +105,19 @@ def write_report(
     require_model(model)
     if Path(path).suffix.lower() not in (".html", ".htm"):
         raise InputError(f"{path} was not written: a report is a web page, so end it with .html")
-    question, computation = Question(time=time, start=start), Computation(seed=seed)
+    objective = "mutations" if survival is None else "survival"
+    question = Question(objective, time=time, start=start, survival=survival)
+    computation = Computation(seed=seed)
     if ranking is None:
         analysis = analyse(model, question, cohort=cohort, computation=computation)
     else:
         analysis = Analysis(model, question, computation, Ranking.from_frame(ranking), cohort)
         if not _is_own_ranking(analysis):
             raise InputError(
-                Parameter("ranking"), " must be this model's, by mutations, from the same start"
+                Parameter("ranking"), f" must be this model's, by {objective}, from the same start"
             )
+    if by is not None:
+        analysis = replace(analysis, by_stratum=ranked_by(model, by, question, computation))
     write_page(analysis, path, focal)
 
 
@@ -122,7 +136,7 @@ def _is_own_ranking(analysis: Analysis) -> bool:
 
 
 def write_page(analysis: Analysis, path: FilePath, focal: Genotype | None) -> None:
-    """The report on an analysis by mutations."""
+    """The report on an analysis by mutations or by survival."""
     findings = Findings(analysis, focal)
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("scm_evam.report", "."),
@@ -134,6 +148,7 @@ def write_page(analysis: Analysis, path: FilePath, focal: Genotype | None) -> No
     page = templates.get_template("page.html").render(
         model=analysis.model,
         verdict=verdict,
+        verdict_by_stratum=verdict_by_stratum,
         findings=findings,
         words=words,
         most_drawn=_MOST_DRAWN_GENES,
@@ -146,10 +161,12 @@ def write_page(analysis: Analysis, path: FilePath, focal: Genotype | None) -> No
 
 def _plots(findings: Findings) -> Iterator[tuple[str, Plot]]:
     model, start = findings.model, findings.analysis.question.start
-    for ranking in findings.rankings:
+    if findings.analysis.by_stratum:
+        yield "strata", partial(draw_by_stratum, findings.analysis.by_stratum)
+    for objective, ranking in findings.rankings.items():
         if ranking.table["rank"].nunique() > 1:
-            yield str(ranking.objective), partial(draw_ranking, ranking)
-    if (cohort := findings.analysis.cohort) is not None:
+            yield objective, partial(draw_ranking, ranking)
+    if (cohort := findings.analysis.cohort) is not None and not findings.is_narrowed:
         shares = shares_in(cohort, model, findings.analysis.computation.seed)
         yield "check", partial(plot_check, shares.to_frame())
     genes = [target.gene for target in findings.targets]
@@ -186,6 +203,7 @@ def _inputs(findings: Findings) -> Iterator[tuple[str, object]]:
         yield "Credit", provenance.credit
     if model.fit and model.fit.method != GIVEN:
         yield "Fit", "; ".join(words.facts(model.fit))
+    yield from analysis.summary.items()
     yield "Treatment already applied", "; ".join(map(str, model.interventions)) or "none"
     yield "Start", analysis.ranking.start or "the wild type"
     law = analysis.question.time

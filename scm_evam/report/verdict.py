@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from scm_evam.analysis.by_stratum import RankingsByStratum
 from scm_evam.analysis.results import Ranking
 from scm_evam.analysis.verdict import near_best
 from scm_evam.model.genotypes import NO_TARGET
@@ -26,6 +27,35 @@ def verdict(ranking: Ranking) -> list[str]:
         return [*sentences, f"No target can be recommended. {ranking.doubt}", *_premises(ranking)]
     sentences += [*_choice(ranking, lethal), *_harm(ranking), *_disagreements(ranking)]
     return [*sentences, *_premises(ranking), *_grounds(ranking), *words.followed(ranking.fit)]
+
+
+def verdict_by_stratum(strata: RankingsByStratum) -> list[str]:
+    """A sentence on each stratum, and one on whether their best targets differ."""
+    rankings = {value: Ranking.from_frame(table) for value, table in strata.rankings.items()}
+    if doubt := next(iter(rankings.values())).doubt:
+        return [f"No target can be recommended. {doubt}"]
+    sentences = [
+        f"{strata.covariate} = {value}: {_in_brief(one)}." for value, one in rankings.items()
+    ]
+    if (chance := strata.p_best_differs) is None:
+        firsts = [set(one.table.index[one.table["rank"] == 1]) for one in rankings.values()]
+        subject = "One target" if set.intersection(*firsts) else "No one target"
+        return [*sentences, f"{subject} comes first in every stratum, if the model is true."]
+    if words.percent(chance) in ("0%", "100%"):  # The members are too few to show certainty.
+        members = "every member" if chance > 0.5 else "no member"
+        return [*sentences, f"The best target differs between the strata in {members}."]
+    differs = (
+        f"The chance that the best target differs between the strata is {words.percent(chance)}."
+    )
+    return [*sentences, differs]
+
+
+def _in_brief(ranking: Ranking) -> str:
+    if (best := ranking.best_target) is not None:
+        effect = _effect(ranking, best)
+        return f"the best target is {words.combination(best)}, with the effect {effect}"
+    names = words.joined(_name(ranking, target) for target in ranking.contenders)
+    return f"the contenders are {names}" if len(ranking.contenders) > 1 else f"{names} comes first"
 
 
 def _premises(ranking: Ranking) -> Iterator[str]:

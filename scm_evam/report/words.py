@@ -8,6 +8,7 @@ from scm_evam.model.modularity import TITLES
 if TYPE_CHECKING:
     import pandas as pd
 
+    from scm_evam.analysis.by_stratum import RankingsByStratum
     from scm_evam.analysis.results import Ranking
     from scm_evam.model.fit_record import FitRecord
     from scm_evam.model.scm import SCM
@@ -35,6 +36,21 @@ def for_people(ranking: "Ranking") -> "pd.DataFrame":
     if len(ranking.contenders) > 1 and not ranking.doubt:
         marks = marks.mask(table["contender"], "contender")
     return shown.assign(**{"": marks}) if any(marks) else shown
+
+
+def side_by_side(strata: "RankingsByStratum", overall: "Ranking") -> "pd.DataFrame":
+    """The effects in each stratum and in all of them, with a star for a contender."""
+    effects = strata.effects
+    tables = {
+        f"{value} ({percent(strata.shares[value])})": table
+        for value, table in strata.rankings.items()
+    }
+    columns = {
+        title: table["effect"].map(lambda effect: f"{effect:+.3f}" if abs(effect) >= 5e-4 else "0")
+        + (table["contender"] & (overall.doubt is None)).map({True: " *", False: ""})
+        for title, table in (tables | {"all": overall.table}).items()
+    }
+    return effects[[]].assign(**columns)
 
 
 def harm(ranking: "Ranking") -> "pd.Series":

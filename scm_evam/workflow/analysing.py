@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
 
+from scm_evam.analysis.by_stratum import RankingsByStratum, ranked_by
 from scm_evam.analysis.computation import Computation
 from scm_evam.analysis.question import Question
 from scm_evam.analysis.ranking import rank_targets
@@ -17,6 +18,7 @@ from scm_evam.model.errors import InputError
 from scm_evam.model.genotypes import as_rows
 from scm_evam.model.scm import SCM
 from scm_evam.workflow.checking import checked_against
+from scm_evam.workflow.clinical import ClinicalOptions, Patients, beside, patients_of
 from scm_evam.workflow.loading import cohort_in, genes_of, loaded
 from scm_evam.workflow.modelling import Fitting, Treatment, modelled
 
@@ -39,6 +41,10 @@ class Analysis:
         The answer. ``ranking.to_frame()`` is the table that `rank` gives.
     cohort : DataFrame, optional
         The cohort that the model was fitted to or checked against.
+    by_stratum : RankingsByStratum, optional
+        The answer for each kind of patient, if that was asked for.
+    summary : mapping, optional
+        Lines on the clinical data that were used and left out, by subject.
 
     Examples
     --------
@@ -52,6 +58,8 @@ class Analysis:
     computation: Computation
     ranking: Ranking
     cohort: pd.DataFrame | None = None
+    by_stratum: RankingsByStratum | None = None
+    summary: Mapping[str, str] = field(default_factory=dict)
 
 
 def analyse(
@@ -60,6 +68,7 @@ def analyse(
     *,
     reading: Mapping[str, Any] | None = None,
     cohort: pd.DataFrame | None = None,
+    clinical: ClinicalOptions = ClinicalOptions(),  # noqa: B008
     fitting: Fitting = Fitting(),  # noqa: B008
     treatment: Treatment = (),
     computation: Computation = Computation(),  # noqa: B008
@@ -72,7 +81,7 @@ def analyse(
     Parameters
     ----------
     source : path, SCM or DataFrame
-        A model or a cohort, or a file that holds one.
+        A model or a cohort, or a file or a study's folder that holds one.
     question : Question, optional
         What to rank the targets by; by default the mean number of mutations after a kill.
     reading : mapping, optional
@@ -80,6 +89,8 @@ def analyse(
     cohort : DataFrame, optional
         The cohort of a model that is given; by default that in `reading`. A model that grossly
         misfits it names no best target.
+    clinical : ClinicalOptions, optional
+        The covariates, strata, survival and weights to take from a clinical table.
     fitting : Fitting, optional
         How a cohort is fitted.
     treatment : sequence of interventions, optional
@@ -114,6 +125,7 @@ def analyse(
     (<OT of 4 genes: A, B, C, D; kill B>, 'A')
     """
     records = {Question: question, Fitting: fitting, Computation: computation}
+    records[ClinicalOptions] = clinical
     if wrong := [kind for kind, given in records.items() if not isinstance(given, kind)]:
         raise InputError(f"expected a {wrong[0].__name__}(...), not {records[wrong[0]]!r}")
 
@@ -124,18 +136,35 @@ def analyse(
     with nullcontext() if progress is None else watched(progress):
         begin("Reading")
         options = dict(reading or {})
+        clinical = beside(clinical, options.get("cohort") if "cohort" in options else source)
         if "cohort" in options:
             options["cohort"] = cohort_in(options)
         content = loaded(source, options)
-        # A misspelt gene is refused here, before the fit.
-        named = (question.focal, question.targets, question.start)
-        as_rows([genes for genes in named if genes is not None], genes_of(content))
+        cohort = options.get("cohort") if cohort is None else cohort
+        patients = patients_of(clinical, content, cohort)
+        question = checked_question(question, content, patients)
         begin("Modelling")
-        model = modelled(content, fitting, treatment)
         if not isinstance(content, SCM):
             cohort = content
-        elif (cohort := options.get("cohort") if cohort is None else cohort) is not None:
-            model = checked_against(cohort, model, computation.seed)
+        elif cohort is not None:
+            content = checked_against(cohort, content, computation.seed)
+        model = modelled(content, fitting, treatment, patients)
         begin("Ranking")
+        by_stratum = None
+        if clinical.by is not None:
+            by_stratum = ranked_by(model, patients.spelling(clinical.by), question, computation)
         ranking = rank_targets(model, question, computation)
-        return Analysis(model, question, computation, ranking, cohort)
+        return Analysis(model, question, computation, ranking, cohort, by_stratum, patients.summary)
+
+
+def checked_question(
+    question: Question, content: SCM | pd.DataFrame, patients: Patients
+) -> Question:
+    """With the patients' survival, if it was asked for. A slip is refused here, before the fit."""
+    if patients.survival is not None:
+        objective = "survival" if question.objective == "mutations" else question.objective
+        question = replace(question, objective=objective, survival=patients.survival)
+    named = (question.targets, question.start)
+    as_rows([genes for genes in named if genes is not None], genes_of(content))
+    question.objective_for(genes_of(content))
+    return question

@@ -5,13 +5,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from scm_evam.data.cohort import Cohort
+from scm_evam.files.tables.input_file import counted
 from scm_evam.fitting.methods import DEFAULT_METHOD, checked_method, fit_cohort, options_of
-from scm_evam.model.errors import InputError, Parameter
+from scm_evam.model.errors import InputError, Message, Parameter
 from scm_evam.model.genotypes import require_known
 from scm_evam.model.interventions import Intervention, Scheduled, require_intervention
 from scm_evam.model.modularity import TITLES
 from scm_evam.model.scm import SCM
+from scm_evam.workflow.clinical import Patients
 from scm_evam.workflow.loading import Provenance, genes_of
 
 if TYPE_CHECKING:
@@ -69,7 +70,9 @@ class Fitting:
         return self.method is not None or bool(self.options) or self.bootstrap is not None
 
 
-def modelled(content: "SCM | pd.DataFrame", fitting: Fitting, treatment: Treatment = ()) -> SCM:
+def modelled(
+    content: "SCM | pd.DataFrame", fitting: Fitting, treatment: Treatment, patients: Patients
+) -> SCM:
     """The treated model. A misspelt gene is refused before the fit, which may be long."""
     schedule = [one if isinstance(one, Scheduled) else Scheduled(one) for one in treatment]
     for entry in schedule:
@@ -77,18 +80,20 @@ def modelled(content: "SCM | pd.DataFrame", fitting: Fitting, treatment: Treatme
     if not isinstance(content, SCM):
         named = [gene for entry in schedule for gene in getattr(entry.operator, "genes", ())]
         require_known(named, genes_of(content))
-        model = _fitted(content, fitting)
+        model = _fitted(content, fitting, patients)
     elif fitting.needs_cohort:
         raise InputError("this is a model, and a fit needs a cohort")
     else:
         model = content
+    model = model.given(patients.given)
     for entry in schedule:
         model = model.intervene(entry.intervention, at=entry.at, until=entry.until)
     return model
 
 
-def _fitted(table: "pd.DataFrame", fitting: Fitting) -> SCM:
-    cohort, method, seed = Cohort.from_frame(table), fitting.chosen_method, fitting.seed
+def _fitted(table: "pd.DataFrame", fitting: Fitting, patients: Patients) -> SCM:
+    cohort, method, seed = patients.samples(table), fitting.chosen_method, fitting.seed
+    options = {**fitting.options, **patients.fit_options}
     if fitting.bootstrap is not None and "members" in fitting.options:
         raise InputError(
             "give ", Parameter("bootstrap"), " or ", Parameter("members"), ", not both"
@@ -105,12 +110,12 @@ def _fitted(table: "pd.DataFrame", fitting: Fitting) -> SCM:
     }
     model: SCM
     if fitting.bootstrap is None or "members" in taken:
-        model = fit_cohort(cohort, method, seed, taken | dict(fitting.options))
+        model = fit_cohort(cohort, method, seed, taken | options)
     else:
         from scm_evam.fitting.uncertainty import refitted
 
         workers = fitting.workers, fitting.scheduler
-        model = refitted(cohort, method, fitting.bootstrap, seed, fitting.options, *workers)
+        model = refitted(cohort, method, fitting.bootstrap, seed, options, *workers)
     _log_fit(model)
     source = Provenance.of(table).source
     return model if source is None else model.with_info(source=source)
@@ -122,3 +127,6 @@ def _log_fit(model: SCM) -> None:
     title = TITLES.get(record.method, f"an ensemble of {len(model.members):,} members")
     unfinished = "" if record.converged else "; it did NOT converge"
     _log.info(f"Fitted {title}: log-likelihood {record.log_likelihood:,.1f}{unfinished}.")
+    if count := record.details.get("hypermutated"):
+        left_out = f"Left out of the fit: {counted(count, 'hypermutated sample')} (see "
+        _log.info(Message(left_out, Parameter("hypermutated", "keep"), ")."))

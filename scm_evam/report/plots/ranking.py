@@ -1,30 +1,34 @@
-"""A ranking with its intervals, or several methods' ranks side by side."""
+"""A ranking with its intervals, or those of several methods or strata side by side."""
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from scm_evam.analysis.by_stratum import RankingsByStratum
 from scm_evam.analysis.results import Ranking
 from scm_evam.fitting.agreement import Agreement
 from scm_evam.model.errors import checked_count
 from scm_evam.model.genotypes import NO_TARGET
 from scm_evam.report import words
 from scm_evam.report.plots import style
-from scm_evam.report.verdict import verdict
+from scm_evam.report.verdict import verdict, verdict_by_stratum
 
 _ROW = 0.26
 
 
 def plot_ranking(
-    ranking: pd.DataFrame | Ranking | Agreement, *, top: int = 25, ax: Axes | None = None
+    ranking: pd.DataFrame | Ranking | Agreement | RankingsByStratum,
+    *,
+    top: int = 25,
+    ax: Axes | None = None,
 ) -> Axes:
     """Draw each target's value with its 95% interval, if it has one, and write the verdict below.
 
     Parameters
     ----------
-    ranking : DataFrame, Ranking or Agreement
-        What `rank`, `bootstrap` or `rank_methods` gives. The table may have been sorted, sliced or
-        joined to other columns.
+    ranking : DataFrame, Ranking, Agreement or RankingsByStratum
+        What `rank`, `bootstrap`, `rank_methods` or `rank_by` gives. A table may have been sorted,
+        sliced or joined to other columns.
     top : int, default 25
         The most targets to show. Of more, the best are shown, and up to five that do worst.
     ax : matplotlib.axes.Axes, optional
@@ -49,6 +53,11 @@ def plot_ranking(
     top = checked_count(top, "top")
     if isinstance(ranking, Agreement):
         return _side_by_side(ranking.ranks.head(top), ax)
+    if isinstance(ranking, RankingsByStratum):
+        sentences = verdict_by_stratum(ranking)
+        if next(iter(ranking.rankings.values())).attrs.get("objective") == "survival":
+            sentences.append(words.SURVIVAL_AS_CAUSAL)
+        return draw_by_stratum(ranking, top, ax, style.wrapped(sentences))
     record = ranking if isinstance(ranking, Ranking) else Ranking.from_frame(ranking)
     return draw_ranking(record, top, ax, style.wrapped(verdict(record)))
 
@@ -96,6 +105,44 @@ def draw_ranking(
         title += f": the first {top - worst}{last} of {len(targets):,}"
     style.heading(ax, title)
     style.legend_below(ax, list(keys.values()), list(keys))
+    style.caption(ax, caption or [], drop=68)
+    return ax
+
+
+def draw_by_stratum(
+    strata: RankingsByStratum,
+    top: int = 25,
+    ax: Axes | None = None,
+    caption: list[str] | None = None,
+) -> Axes:
+    """A panel for each stratum, all on one scale."""
+    targets, count = strata.effects.index[:top], len(strata.rankings)
+    ax = style.axes_for(ax, max(5, count), _ROW * len(targets) + 0.3, len(caption or ()) + 2)
+    rows = np.arange(len(targets))
+    style.rows_of(ax, list(map(words.combination, targets)))
+    ax.set_xticks([])
+    ax.spines["bottom"].set_visible(False)
+    for place, (value, frame) in enumerate(strata.rankings.items()):
+        ranking, first = Ranking.from_frame(frame), next(iter(ax.child_axes), None)
+        panel = ax.inset_axes((place / count, 0, 0.9 / count, 1), sharex=first)
+        table = ranking.table.loc[targets]
+        style.rows_of(panel, [""] * len(rows))
+        panel.axvline(0, color=style.INK, ls="--", lw=1)
+        if words.has_intervals(ranking):
+            panel.hlines(rows, table["low"], table["high"], color=style.INK, lw=1)
+        leads = table["contender"].to_numpy() & (ranking.doubt is None)
+        points = [
+            panel.plot(table["effect"][chosen], rows[chosen], "o", color=style.BLUE, mfc=fill)[0]
+            for chosen, fill in ((leads, style.BLUE), (~leads, "white"))
+        ]
+        panel.locator_params(axis="x", nbins=max(2, 10 // count))
+        panel.tick_params(labelsize=style.FONT - 2)
+        label = f"{style.text(value, max(12, 60 // count))}\n{words.percent(strata.shares[value])}"
+        panel.set_title(label, fontsize=style.FONT - 1)
+    ax.set_xlabel(style.text(f"effect on the {words.scale_of(ranking)}", 120), labelpad=20)
+    title = f"{words.action(ranking, 'each target')}, by {strata.covariate}"
+    ax.set_title(style.text(title, None), loc="left", fontsize=style.FONT + 1, y=1, pad=36)
+    style.legend_below(ax, points, ["contender", "other target"])
     style.caption(ax, caption or [], drop=68)
     return ax
 
