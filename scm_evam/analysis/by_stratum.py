@@ -1,7 +1,7 @@
 """A ranking for each kind of patient."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from scm_evam.analysis.ranking import ranked_with_members, without_noise
 from scm_evam.analysis.verdict import tied
 from scm_evam.engine.exact.chain import require_model
 from scm_evam.engine.machine import progress
-from scm_evam.engine.simulation.noise import Seed
+from scm_evam.engine.simulation.noise import Seed, generator_of
 from scm_evam.model.covariates import Covariates, Value, shown
 from scm_evam.model.errors import InputError, Parameter
 from scm_evam.model.genotypes import NO_TARGET
@@ -130,6 +130,8 @@ def ranked_by(
     """As `rank_by`, from records."""
     name = covariates_of(model).variable(covariate).name
     shares, sign = _shares(covariates_of(model), name), question.objective_for(model.genes).sign
+    if not isinstance(computation.seed, int):  # Strata that are simulated must meet the same noise.
+        computation = replace(computation, seed=int(generator_of(computation.seed).integers(2**31)))
     rankings, is_best = {}, []
     for value in progress(list(shares), "strata"):
         ranking, estimates = ranked_with_members(model.given({name: value}), question, computation)

@@ -109,7 +109,7 @@ class Findings:
         best, start = self.model.best, self.analysis.question.start
         model = best.untreated if best.branches[-1].is_scheduled else best
         had = names_in(start or ())
-        steps = min(3, max(1, (len(model.genes) - len(had)) // 2))
+        steps = min(2, max(1, (len(model.genes) - len(had)) // 2))
         paths = likeliest_paths(model, model.branches[-1], start, steps, 1)
         return (*had, *(gene for path in paths for gene in path.genes))
 

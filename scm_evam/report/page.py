@@ -203,6 +203,8 @@ def _inputs(findings: Findings) -> Iterator[tuple[str, object]]:
         yield "Credit", provenance.credit
     if model.fit and model.fit.method != GIVEN:
         yield "Fit", "; ".join(words.facts(model.fit))
+    if model.fit and (count := model.fit.details.get("hypermutated")):
+        yield "Left out of the fit", words.plural(count, "hypermutated sample")
     yield from analysis.summary.items()
     yield "Treatment already applied", "; ".join(map(str, model.interventions)) or "none"
     yield "Start", analysis.ranking.start or "the wild type"

@@ -1,6 +1,7 @@
 """What a piece of work takes from a clinical table."""
 
 import logging
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -86,7 +87,9 @@ class Patients:
 def beside(clinical: ClinicalOptions, source: object) -> ClinicalOptions:
     """With the table of a study's folder, if the source is one and a table is wanted."""
     is_wanted = clinical.covariates or clinical.survival or clinical.sample_weights
-    if clinical.table is None and is_wanted and isinstance(source, FilePath) and is_folder(source):
+    if clinical.table is not None or not is_wanted:
+        return clinical
+    if isinstance(source, str | os.PathLike) and is_folder(source):
         return replace(clinical, table=source)
     return clinical
 

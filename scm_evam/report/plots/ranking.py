@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 
 from scm_evam.analysis.by_stratum import RankingsByStratum
 from scm_evam.analysis.results import Ranking
@@ -14,6 +15,8 @@ from scm_evam.report.plots import style
 from scm_evam.report.verdict import verdict, verdict_by_stratum
 
 _ROW = 0.26
+# The wide intervals of a rarer stratum may run off its panel, or they would squeeze all the others.
+_RARE = 0.05
 
 
 def plot_ranking(
@@ -129,13 +132,16 @@ def draw_by_stratum(
         style.rows_of(panel, [""] * len(rows))
         panel.axvline(0, color=style.INK, ls="--", lw=1)
         if words.has_intervals(ranking):
-            panel.hlines(rows, table["low"], table["high"], color=style.INK, lw=1)
+            ends = table["low"], table["high"]
+            lines = [[(low, row), (high, row)] for row, low, high in zip(rows, *ends, strict=True)]
+            sets_scale = strata.shares[value] >= _RARE
+            panel.add_collection(LineCollection(lines, color=style.INK, lw=1, zorder=1), sets_scale)
         leads = table["contender"].to_numpy() & (ranking.doubt is None)
         points = [
             panel.plot(table["effect"][chosen], rows[chosen], "o", color=style.BLUE, mfc=fill)[0]
             for chosen, fill in ((leads, style.BLUE), (~leads, "white"))
         ]
-        panel.locator_params(axis="x", nbins=max(2, 10 // count))
+        panel.locator_params(axis="x", nbins=max(3, 10 // count))
         panel.tick_params(labelsize=style.FONT - 2)
         label = f"{style.text(value, max(12, 60 // count))}\n{words.percent(strata.shares[value])}"
         panel.set_title(label, fontsize=style.FONT - 1)
