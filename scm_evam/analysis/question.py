@@ -26,7 +26,33 @@ MOST_TARGETS = 10_000
 
 @dataclass(frozen=True)
 class Question:
-    """The fields are the arguments of `rank`. What names genes is checked when a model is asked."""
+    """What a ranking is to answer. The names of genes are checked when a model is asked.
+
+    Parameters
+    ----------
+    objective : str, default "mutations"
+        What the treatment is meant to change. This and the rest are as in `rank`.
+    focal : str or collection of str, optional
+        The genes of the objective "genotype" or "carries".
+    targets : str or collection of str, optional
+        The genes to consider.
+    size : int, default 1
+        The number of genes that are hit together.
+    kind : {"kill", "inactivate"}, default "kill"
+        Whether carriers of the target die, or go on without it.
+    direction : {"min", "max"}, optional
+        Whether lower or higher is better.
+    at : float, optional
+        When the target is hit.
+    time : float, list of float or frozen scipy.stats distribution, optional
+        When tumours are sampled.
+    start : str or collection of str, optional
+        The genotype in which every tumour begins.
+    weights : mapping, optional
+        What each gene adds to the objective "score".
+    survival : SurvivalModel, optional
+        The Cox model of the objective "survival".
+    """
 
     objective: str = "mutations"
     focal: Genotype | None = None

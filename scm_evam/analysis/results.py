@@ -31,9 +31,9 @@ class Ranking:
 
     `draws` is the number of simulated tumours. `best_target` is set only where words may name a
     winner: it is the sole contender, out of several targets. `patients` says which covariates are
-    given, and which averaged over. The fields from `uncertainty` on describe an ensemble: whether its
-    `replicates` members are a "bootstrap", a "posterior", any other "ensemble", or one model with
-    draws of "survival"; the weight of each family; and each family's mean effect for each target.
+    given, and which averaged over. The fields from `uncertainty` on describe an ensemble: whether
+    its `replicates` members are a "bootstrap", a "posterior", any other "ensemble", or one model
+    with draws of "survival"; the weight of each family; and each family's mean effects.
     """
 
     table: pd.DataFrame

@@ -1,7 +1,7 @@
 """scm-evam rank"""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -60,7 +60,11 @@ class Goal:
         usual = next((name for name, option in implied.items() if option), "mutations")
         texts = assignments(self.weights, "--weights", "TP53=2,RB1=1")
         weights = {gene: one_number(text, "--weights") for gene, text in texts.items()}
-        read = {"objective": self.objective or usual, "weights": weights or None, "survival": None}
+        read: dict[str, Any] = {
+            "objective": self.objective or usual,
+            "weights": weights or None,
+            "survival": None,
+        }
         return Question(**vars(self) | read, time=sampling_time(tumours.time), start=tumours.start)
 
 
@@ -131,6 +135,8 @@ def rank(
         question = checked_question(question, content, patients)
         if isinstance(content, se.SCM) and source.given_cohort is not None:
             content = checked_against(source.given_cohort, content, tumours.seed)
+        if patients.differ_in(content):
+            raise InputError("--adaptive is for one kind of patient; choose one with --given")
         model = modelled(content, fitting, schedule, patients)
         rankings.deliver_policy(tumours.heading(model), model, question, output)
     else:

@@ -40,7 +40,7 @@ class Analysis:
     ranking : Ranking
         The answer. ``ranking.to_frame()`` is the table that `rank` gives.
     cohort : DataFrame, optional
-        The cohort that the model was fitted to or checked against.
+        The cohort that the model was fitted to or checked against, unless it was weighted.
     by_stratum : RankingsByStratum, optional
         The answer for each kind of patient, if that was asked for.
     summary : mapping, optional
@@ -145,7 +145,7 @@ def analyse(
         question = checked_question(question, content, patients)
         begin("Modelling")
         if not isinstance(content, SCM):
-            cohort = content
+            cohort = content if patients.weights is None else None
         elif cohort is not None:
             content = checked_against(cohort, content, computation.seed)
         model = modelled(content, fitting, treatment, patients)

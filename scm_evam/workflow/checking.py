@@ -9,6 +9,7 @@ from scm_evam.engine.simulation.noise import Seed
 from scm_evam.fitting.checks.doubt import misfit
 from scm_evam.fitting.checks.likelihood import cohort_for
 from scm_evam.fitting.checks.shares import THOROUGH, Shares, shares_of
+from scm_evam.fitting.methods import without_hypermutated
 from scm_evam.model.fit_record import FitRecord
 from scm_evam.model.scm import SCM
 
@@ -19,6 +20,8 @@ GIVEN = "given"
 def shares_in(cohort: pd.DataFrame, model: SCM, seed: Seed) -> Shares:
     """A cohort may have more genes than the model. It is taken to be of untreated tumours."""
     samples = cohort_for(model, cohort, may_have_more=True)
+    if model.fit and model.fit.details.get("hypermutated"):  # The model never claimed to fit them.
+        samples, _ = without_hypermutated(samples, {})
     return shares_of(model.untreated, samples, THOROUGH, seed)
 
 

@@ -79,6 +79,12 @@ class Patients:
     def samples(self, cohort: pd.DataFrame) -> Cohort:
         return Cohort.from_frame(cohort, self.covariates, self.weights)
 
+    def differ_in(self, content: SCM | pd.DataFrame) -> bool:
+        """Whether the model of them will be an average over several kinds of patient."""
+        if isinstance(content, SCM):
+            return content.best.given(self.given).is_stratified
+        return self.covariates is not None and len(self.given) < self.covariates.shape[1]
+
     def spelling(self, name: str) -> str:
         """A covariate's name as the clinical table has it."""
         return name if self.covariates is None else required_column(self.covariates, name)

@@ -201,7 +201,7 @@ def test_a_stepped_model_with_no_weights_is_ranked_by_hitting():
 @pytest.mark.parametrize(
     ("options", "reason"),
     [
-        ({"objective": "survival"}, "one of mutations, wild_type, genotype"),
+        ({"objective": "cure"}, "one of mutations, wild_type, genotype"),
         ({"objective": "genotype"}, "focal="),
         ({"focal": "A"}, "belongs to the objective 'genotype'"),
         ({"targets": ["a"]}, "did you mean 'A'"),

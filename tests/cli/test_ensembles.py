@@ -93,7 +93,7 @@ def test_a_report_fits_once_and_ranks_once_by_mutations(run, monkeypatch):
         count(module, "rank_targets", lambda model, question, _: question.objective)
     result = run("report", "--example", "figure1", "-m", "ot", "--bootstrap", 3, "--workers", 1)
     assert result.status == 0, result.err
-    assert calls == ["fit", "mutations", "wild_type", "genotype"]
+    assert calls == ["fit", "mutations", "wild_type", "carries"]
 
 
 def test_fit_shows_the_candidates_and_whose_equations_these_are(run):

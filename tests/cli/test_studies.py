@@ -117,6 +117,7 @@ def test_the_objectives_take_their_flags(run):
         (("--survival", "OS", "--objective", "wild_type"), "an objective itself"),
         (("--sample-weights", "smoker"), "a weight is"),
         (("--adjust", "smoker", "--weights", "D=1"), "'D'"),
+        (("--adjust", "smoker", "--adaptive"), "choose one with --given"),
         ((), "--adjust"),
     ],
 )

@@ -91,7 +91,7 @@ def test_figure_1_in_words(tmp_path):
         "Best target: A. Killing it lowers the mean number of mutations from 1.25 to 0.3",
         "not clinical advice",
         "raises the frequency of the wild type from 0.35 to 0.7",
-        "a heuristic for untimed models",
+        "Fewer tumours with A + C",
         # Given no C, A has 0.15 / 0.65 and D a fifth of that; B keeps 0.3.
         "tumours that lack C have 0.577 mutations on average, but killing it gives 0.9.",
         "X_C = 1[X_A]",
@@ -116,7 +116,7 @@ def test_every_family_has_a_report(family, tmp_path):
         (se.cbn({"A": []}, {"A": 1}), {}, "Killing A lowers"),
         (se.cbn({"A": []}, {"A": 0}), {}, "No target does better"),
         (se.cbn({"A": []}, {"A": 1}).do({"A": 1}), {}, "No target does better"),
-        (se.ot({"A": [], "B": []}, {"A": 1, "B": 0.5}), {"focal": "B"}, "Avoiding the genotype B"),
+        (se.ot({"A": [], "B": []}, {"A": 1, "B": 0.5}), {"focal": "B"}, "Fewer tumours with B"),
         (random_model("mhn", 3, 0), {"start": "A"}, "Killing A eliminates this tumour"),
         (random_model("cbn", 3, 0).intervene(se.Kill("A"), at=1), {}, "kill A at 1"),
         (se.cbn({"A": []}, {"A": 1}), {"time": 1}, "from 0.6321 to 0"),
