@@ -1,3 +1,5 @@
+from .analysis.by_stratum import RankingsByStratum as RankingsByStratum
+from .analysis.by_stratum import rank_by as rank_by
 from .analysis.comparison import compare as compare
 from .analysis.computation import Computation as Computation
 from .analysis.counterfactuals import counterfactual as counterfactual
@@ -8,6 +10,7 @@ from .analysis.probabilities import probability as probability
 from .analysis.question import Question as Question
 from .analysis.ranking import rank as rank
 from .analysis.samples import sample as sample
+from .analysis.survival_model import SurvivalModel as SurvivalModel
 from .engine.distribution import Distribution as Distribution
 from .engine.exact.chain import Chain as Chain
 from .engine.exact.chain import compile as compile
@@ -28,6 +31,7 @@ from .fitting.agreement import rank_methods as rank_methods
 from .fitting.checks.likelihood import log_likelihood as log_likelihood
 from .fitting.checks.shares import check as check
 from .fitting.methods import fit as fit
+from .fitting.survival import fit_survival as fit_survival
 from .fitting.uncertainty import bootstrap as bootstrap
 from .fitting.uncertainty import rank_posterior as rank_posterior
 from .model.clocks import Stepped as Stepped
@@ -81,6 +85,7 @@ from .study.summary import summarise as summarise
 from .study.truths import random_truth as random_truth
 from .workflow.analysing import Analysis as Analysis
 from .workflow.analysing import analyse as analyse
+from .workflow.clinical import ClinicalOptions as ClinicalOptions
 from .workflow.modelling import Fitting as Fitting
 
 __version__: str

@@ -2,10 +2,11 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from scm_evam.analysis.objectives import Objective, objective_of
+from scm_evam.analysis.survival_model import SurvivalModel
 from scm_evam.model.errors import (
     InputError,
     Parameter,
@@ -32,7 +33,7 @@ class Question:
     objective : str, default "mutations"
         What the treatment is meant to change. This and the rest are as in `rank`.
     focal : str or collection of str, optional
-        The genotype of the objective "genotype".
+        The genes of the objective "genotype" or "carries".
     targets : str or collection of str, optional
         The genes to consider.
     size : int, default 1
@@ -47,6 +48,10 @@ class Question:
         When tumours are sampled.
     start : str or collection of str, optional
         The genotype in which every tumour begins.
+    weights : mapping, optional
+        What each gene adds to the objective "score".
+    survival : SurvivalModel, optional
+        The Cox model of the objective "survival".
     """
 
     objective: str = "mutations"
@@ -58,6 +63,8 @@ class Question:
     at: float | None = None
     time: Time = None
     start: Genotype | None = None
+    weights: Mapping[str, float] | None = None
+    survival: SurvivalModel | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "size", checked_count(self.size, "size"))
@@ -69,7 +76,8 @@ class Question:
         return checked_number(self.at or 0, "at")
 
     def objective_for(self, genes: tuple[str, ...]) -> Objective:
-        objective = objective_of(genes, self.objective, self.focal, self.direction)
+        numbers = {"weights": self.weights, "survival": self.survival}
+        objective = objective_of(genes, self.objective, self.focal, self.direction, **numbers)
         if objective.counts_hits and self.time is not None:
             raise InputError(
                 f"the objective {objective.name!r} takes no ",

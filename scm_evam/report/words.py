@@ -8,12 +8,17 @@ from scm_evam.model.modularity import TITLES
 if TYPE_CHECKING:
     import pandas as pd
 
+    from scm_evam.analysis.by_stratum import RankingsByStratum
     from scm_evam.analysis.results import Ranking
     from scm_evam.model.fit_record import FitRecord
     from scm_evam.model.scm import SCM
 
 SIGNED = ("effect", "own", "rest", "low", "high")
-_MEMBERS = {"bootstrap": "resample", "posterior": "posterior draw"}
+SURVIVAL_AS_CAUSAL = (
+    "This takes the genes' association with survival as causal: a gene that only marks a worse "
+    "disease will look like a good target."
+)
+_MEMBERS = {"bootstrap": "resample", "posterior": "posterior draw", "survival": "draw"}
 
 
 def for_people(ranking: "Ranking") -> "pd.DataFrame":
@@ -33,6 +38,21 @@ def for_people(ranking: "Ranking") -> "pd.DataFrame":
     return shown.assign(**{"": marks}) if any(marks) else shown
 
 
+def side_by_side(strata: "RankingsByStratum", overall: "Ranking") -> "pd.DataFrame":
+    """The effects in each stratum and in all of them, with a star for a contender."""
+    effects = strata.effects
+    tables = {
+        f"{value} ({percent(strata.shares[value])})": table
+        for value, table in strata.rankings.items()
+    }
+    columns = {
+        title: table["effect"].map(lambda effect: f"{effect:+.3f}" if abs(effect) >= 5e-4 else "0")
+        + (table["contender"] & (overall.doubt is None)).map({True: " *", False: ""})
+        for title, table in (tables | {"all": overall.table}).items()
+    }
+    return effects[[]].assign(**columns)
+
+
 def harm(ranking: "Ranking") -> "pd.Series":
     """For each target "worse", "perhaps worse" if its interval reaches 0, or no words."""
     table = ranking.table
@@ -49,8 +69,8 @@ def has_intervals(ranking: "Ranking") -> bool:
 def footnotes(ranking: "Ranking") -> list[str]:
     """Sentences on the columns of `for_people`."""
     notes = []
-    if ranking.focal:
-        notes.append("The genes of that genotype are not counted as targets.")
+    if ranking.focal and not set(ranking.focal.split(", ")) & set(ranking.table.index):
+        notes.append("Those genes are not counted as targets, since they would win trivially.")
     if has_intervals(ranking):
         chance = "" if ranking.doubt else "; p best is the chance of being best"
         notes.append(f"The effect's 95% interval runs from low to high{chance}.")
@@ -98,7 +118,7 @@ def action(ranking: "Ranking", target: str) -> str:
 def scale_of(ranking: "Ranking") -> str:
     better = "lower" if ranking.direction == "min" else "higher"
     how = exactness(ranking.exact, ranking.draws, ranking.heuristic)
-    if ranking.exact and ranking.uncertainty:
+    if ranking.exact and ranking.uncertainty not in (None, "survival"):
         how += " for each member"
     return f"{ranking.description} ({better} is better; {how})"
 
