@@ -38,12 +38,12 @@ class Ancestry:
         rows = self._ancestors[[self._column[gene] for gene in causes]]
         return frozenset(self.model.genes[c] for c in np.flatnonzero(rows.any(axis=0)).tolist())
 
-    def parts(self) -> list[Genes]:
+    def parts(self, genes: Iterable[str] | None = None) -> list[Genes]:
         """Sets that together cover the genes, each with all its own ancestors."""
         if self._ancestors.all():
             return [frozenset(self.model.genes)]
         parts: list[Genes] = []
-        needs = dict.fromkeys(self.needed_for([gene]) for gene in self.model.genes)
+        needs = dict.fromkeys(self.needed_for([gene]) for gene in genes or self.model.genes)
         for need in sorted(needs, key=len, reverse=True):
             if any(need <= part for part in parts):
                 continue

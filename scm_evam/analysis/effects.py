@@ -45,17 +45,19 @@ def exact_values(
     if there are many models to do.
     """
     if objective.gene_scores is not None:
-        carriers, extinct = _all_carriers(treatments, sampling, budget, at_once)
+        carriers, extinct = _all_carriers(treatments, objective, sampling, budget, at_once)
         return Values(carriers @ objective.gene_scores, carriers, extinct)
     if at_once and (chains := BlockedChains.of(treatments, sampling, objective.scope)):
         seen = chains.hitting() if objective.counts_hits else chains.frequencies()
         return Values(objective.scores_in(chains.space) @ seen)
+    ancestry = Ancestry(treatments.model, sampling)
     sole, share = objective.sole_genotype, _shared(budget, len(treatments))
 
     def value(row: int) -> float:
         chain = Chain(treatments.treated(row), treatments.start).within(share)
         if sole is None:
-            return objective.mean(chain.sampled(sampling))
+            needed = ancestry.needed_for(objective.genes_read, treatments.treated(row))
+            return objective.mean(chain.following(needed).sampled(sampling))
         if objective.counts_hits:
             return chain.hit(sole, treatments.at)
         return objective.mean(chain.below(sole).sampled(sampling))
@@ -70,12 +72,12 @@ def exact_extinction(treatments: Treatments, sampling: Sampling, budget: Budget)
 
 
 def _all_carriers(
-    treatments: Treatments, sampling: Sampling, budget: Budget, at_once: bool
+    treatments: Treatments, objective: Objective, sampling: Sampling, budget: Budget, at_once: bool
 ) -> tuple[Floats, Floats]:
     ancestry = Ancestry(treatments.model, sampling)
     swept = {
         part: _swept_carriers(treatments, part, sampling) if at_once else None
-        for part in ancestry.parts()
+        for part in ancestry.parts(objective.genes_read)
     }
     rest = [part for part, found in swept.items() if found is None]
     carriers, extinct = _carriers(treatments, ancestry, rest, budget)

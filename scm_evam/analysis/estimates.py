@@ -72,7 +72,7 @@ def estimated(
         query = _Query(
             treatments, _sampling(member, objective, question), computation, n, stream_of
         )
-        found = query.values(objective, at_once=count > 1)
+        found = query.values(objective.for_member(row), at_once=count > 1)
         weights.append(weight)
         families.append(member.title)
         values[row] = found.value

@@ -182,11 +182,12 @@ def options_by_method(
     names = list(dict.fromkeys(map(checked_method, methods)))
     if not names:
         raise InputError(f"name at least one method out of {', '.join(METHODS)}")
+    taken = {method: (*options_of(method), "hypermutated") for method in names}
     for option in options:
-        if not any(option in options_of(method) for method in names):
+        if not any(option in taken[method] for method in names):
             raise InputError(f"none of the methods {', '.join(names)} has the option {option!r}")
     return {
-        method: {name: value for name, value in options.items() if name in options_of(method)}
+        method: {name: value for name, value in options.items() if name in taken[method]}
         for method in names
     }
 
