@@ -53,6 +53,7 @@ class Smooth:
     @property
     def central(self) -> Fitted:
         cohort, point = self.data.cohort, self._central.point
+        self.parameters.learn_from(cohort.counts)
         model = self.likelihood.model(point, cohort.counts, cohort.genes, 0.0)
         return Fitted(model, {}, self.likelihood(point, cohort.counts)[0], self._central.converged)
 
@@ -72,6 +73,7 @@ class Smooth:
         return self._mode(self._prior, self.data.cohort.counts, self._prior.centre, strictness=10)
 
     def _mode(self, prior: Prior, counts: Floats, start: Floats, strictness: float = 1) -> Maximum:
+        self.parameters.learn_from(counts)
         curvature = self.likelihood.curvature * counts.sum() / self.data.cohort.size
         tolerance = self.parameters.tolerance / strictness
         return prior.mode(partial(self.likelihood, counts=counts), curvature, start, tolerance)

@@ -26,6 +26,7 @@ NETWORKS = (
     Network("very sparse MHN", sparsity=2.3, spread=0.15, log_prior=2.5),
     Network("weak dense MHN", effects=0.25),
     Network("dense MHN", effects=0.6, spread=0.85),
+    Network("strong dense MHN", effects=1.2, log_prior=1),
     Network("sparse oMHN", sparsity=2.3, observation=1.2, spread=0.8, log_prior=1.5),
     Network(
         "very sparse oMHN",

@@ -50,6 +50,9 @@ class Networks:
         sparsity = problem.laid_out(network.sparsity, 0.0, network.observation_sparsity)
         self.prior = Prior.of((problem.independence, sd, sparsity))
 
+    def learn_from(self, counts: Floats) -> None:
+        """No parameter belongs to a genotype."""
+
     def __call__(self, point: Floats, counts: Floats) -> tuple[float, Floats]:
         return self._problem.evaluate(point, counts)
 

@@ -83,7 +83,8 @@ class Landscapes:
             (np.zeros(len(self._pairs[0])), terrain.pairs, terrain.sparse_pairs),
             (np.zeros(len(self._terms)), terrain.roughness or _WIDE, terrain.sparse_triples),
         )
-        visits = self._visits() if terrain.has_residual else np.zeros(len(sets))
+        visits = self._visits(data.cohort.counts)
+        self._is_passed = visits > 0
         self.curvature = np.concatenate(
             [
                 carriers + size / 20,
@@ -94,11 +95,19 @@ class Landscapes:
             ]
         )
 
+    def learn_from(self, counts: Floats) -> None:
+        """Give e only to the genotypes below these samples.
+
+        A term below a held-out sample would tell the fit which genotypes are going to be seen.
+        """
+        if self.terrain.has_residual:
+            self._is_passed = self._visits(counts) > 0
+
     def __call__(self, point: Floats, counts: Floats) -> tuple[float, Floats]:
         likelihood, sets, drift = self.likelihood, self.data.sets, self.terrain.drift
         self._fill(point)
         value = likelihood(counts)
-        by_residual = likelihood.by_residual
+        by_residual = likelihood.by_residual * self._is_passed
         if self.terrain.sparse_triples:
             sweep_back(sets.first, sets.target, *self._summing, by_residual)
         slopes = likelihood.by_additive, likelihood.by_log_mutation, likelihood.by_pairwise
@@ -131,6 +140,7 @@ class Landscapes:
         _unpack(point, self._typical, self.terrain.drift, self._terms, *arrays)
         if self.terrain.sparse_triples:
             sweep(sets.first, sets.target, *self._summing, likelihood.residual)
+        likelihood.residual *= self._is_passed
 
     def _mean_gain(self, additive: Floats, pairwise: Floats, residual: Floats) -> float:
         """The mean size of a step's gain, over the genotypes that tumours can have passed."""
@@ -139,12 +149,12 @@ class Landscapes:
         gains[sets.source, sets.gene] += residual[sets.target]
         return float(np.abs(gains[~subsets]).mean())
 
-    def _visits(self) -> Floats:
+    def _visits(self, counts: Floats) -> Floats:
         """How many samples pass each genotype, or have each triple, if all orders are alike."""
         sets = self.data.sets
         sample, place, _ = self.data.readings
-        visits, counts = np.zeros(len(sets)), self.data.cohort.counts / np.bincount(sample)
-        np.add.at(visits, place, counts[sample])
+        visits = np.zeros(len(sets))
+        np.add.at(visits, place, (counts / np.bincount(sample))[sample])
         shares = 1 / np.maximum(
             sets.depth[sets.target] - 3.0 * bool(self.terrain.sparse_triples), 1
         )

@@ -45,6 +45,9 @@ class Parameters(Protocol):
     @property
     def likelihood(self) -> Passes: ...
 
+    def learn_from(self, counts: Floats) -> None:
+        """Say which samples the next fit may see."""
+
     def __call__(self, point: Floats, counts: Floats) -> tuple[float, Floats]: ...
 
     def mechanisms(

@@ -13,10 +13,12 @@ from scm_evam.model.genotypes import Floats
 
 FOLDS = 3
 _BOOTSTRAPS = 200
-# Weights fall by e for so much held-out log-likelihood. A fifth of the weight is shared out more
-# evenly, since a lead may only show which prior suits the cohort. That fifth widens the intervals,
-# and hardly moves the mean.
-_SCALE, _HEDGED_SCALE, _HEDGED_SHARE = 2.0, 8.0, 0.2
+# Weights fall by e for so much held-out log-likelihood.
+_SCALE, _HEDGED_SCALE = 2.0, 8.0
+# In a large cohort a clear lead may only show which prior suits it. So up to this share of the
+# weight, and half of it at so many samples, is spread more evenly. That widens the intervals, and
+# hardly moves the mean.
+_MOST_HEDGED, _HALF_HEDGED_SAMPLES = 0.25, 1000
 # A candidate is dropped once it is this far behind, and by so many standard errors more.
 _BEHIND, _ERRORS = 12.0, 2.0
 
@@ -64,8 +66,8 @@ class Contest:
         counts = self._rng.gamma(self._counts, size=(_BOOTSTRAPS, len(self._counts)))
         scores, priors = counts @ logs.T, [candidate.log_prior for candidate in candidates]
         sharp, hedged = scores / _SCALE + priors, scores / _HEDGED_SCALE
-        shares = [1 - _HEDGED_SHARE, _HEDGED_SHARE]
-        weights = shares @ softmax([sharp, hedged], axis=2).mean(axis=1)
+        share = _MOST_HEDGED / (1 + _HALF_HEDGED_SAMPLES / self._counts.sum())
+        weights = [1 - share, share] @ softmax([sharp, hedged], axis=2).mean(axis=1)
         return list(map(Weighed, candidates, weights.tolist(), (logs @ self._counts).tolist()))
 
     def _without_stragglers(self, running: dict[Candidate, Floats]) -> dict[Candidate, Floats]:
