@@ -1,12 +1,13 @@
 """The default ensemble: how soon it ranks a cohort, and how well it predicts unseen samples.
 
-Name `speed`, `held_out` or `large` to run one part.
+Name `speed`, `held_out`, `clinical` or `large` to run one part.
 """
 
 import os
 import sys
 from functools import partial
 
+import numpy as np
 import pandas as pd
 from features import in_process
 from harness import calibration, cpu_time, in_fresh_process, report, shared
@@ -64,6 +65,22 @@ def held_out() -> None:
     )
 
 
+def clinical() -> None:
+    """Two thirds of the samples are on panels, which leaves 30% of the cells missing."""
+    rng = np.random.default_rng(0)
+    for name in ("breast_cgh", "luad12", "glioblastoma"):
+        cohort = se.read_cohort(shared(f"data/cohorts/{name}.csv"))
+        genes = cohort.shape[1]
+        lacking = [rng.permutation(genes) < share * genes - 0.5 for share in (0, 0.45, 0.45)]
+        gappy = cohort.mask(rng.choice(lacking, len(cohort)))
+        kind = pd.Series(rng.choice(["a", "b"], len(cohort)), cohort.index, name="kind")
+        plain = cpu_time(partial(se.fit, cohort, workers=1), 2)
+        full = cpu_time(partial(se.fit, gappy, covariates=kind, workers=1), 1)
+        report(
+            f"{name}: gaps and a covariate, against the plain fit", full / plain, "times", most=5
+        )
+
+
 def large() -> None:
     run = in_fresh_process(LARGE)
     report("100 sparse genes, 5,000 samples: fit and rank", run["cpu"] / 60, "min", most=10)
@@ -72,7 +89,7 @@ def large() -> None:
 
 def main() -> None:
     os.environ["NUMBA_NUM_THREADS"] = "1"
-    parts = {part.__name__: part for part in (speed, held_out, large)}
+    parts = {part.__name__: part for part in (speed, held_out, clinical, large)}
     for name in sys.argv[1:] or parts:
         parts[name]()
 

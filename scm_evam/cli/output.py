@@ -99,7 +99,7 @@ class Output:
         if self.for_people:
             show()
         else:
-            from scm_evam.files.tables.results import as_json_records, write_table
+            from scm_evam.files.results import as_json_records, write_table
 
             if self.output:
                 write_table(table, self.output)

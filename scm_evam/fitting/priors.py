@@ -1,6 +1,6 @@
 """Priors on a family's parameters, and the parameters that are likeliest under one."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -30,10 +30,14 @@ class Prior:
         """The same prior, centred on a draw from itself.
 
         Where the data are silent, a fit then lands on that draw, and not always on the centre.
+        Under a `spread` below 1, sparsity is drawn too. Where the data need one of two terms, a fit
+        then takes either of them whole, and does not always split the difference.
         """
         offsets, sparse = rng.normal(0, self.sd), (self.sparsity > 0) & (self.sd > 0)
         offsets[sparse] = rng.laplace(0, np.minimum(1 / self.sparsity[sparse], self.sd[sparse]))
-        return replace(self, centre=self.centre + spread * offsets)
+        shape = 1 / np.maximum(1 - spread, 1e-9)
+        sparsity = self.sparsity * rng.gamma(shape, 1 / shape, len(offsets))
+        return Prior(self.centre + spread * offsets, self.sd, sparsity)
 
     def mode(
         self, log_likelihood: Smooth, curvature: Floats, start: Floats, tolerance: float

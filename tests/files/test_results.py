@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import scm_evam as se
-from scm_evam.files.tables.results import write_table
+from scm_evam.files.results import write_table
 
 NAMES = ["=1+1", "+8q", "-3p", "@x", "Bé", 'a "b" c', "TP53 (M)", "x;y", "NA", "1e5"]
 RANKING = pd.DataFrame(

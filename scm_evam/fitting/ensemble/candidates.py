@@ -13,6 +13,8 @@ from scm_evam.fitting.priors import Prior
 from scm_evam.model.genotypes import Floats
 from scm_evam.model.scm import SCM
 
+_SAMPLES_FOR_A_PARAMETER = 15
+
 
 class Candidate(Protocol):
     @property
@@ -75,5 +77,7 @@ class Smooth:
     def _mode(self, prior: Prior, counts: Floats, start: Floats, strictness: float = 1) -> Maximum:
         self.parameters.learn_from(counts)
         curvature = self.likelihood.curvature * counts.sum() / self.data.cohort.size
+        # With many samples for each parameter, a search would stop early along a flat ridge.
+        strictness *= max(counts.sum() / len(start) / _SAMPLES_FOR_A_PARAMETER, 1)
         tolerance = self.parameters.tolerance / strictness
         return prior.mode(partial(self.likelihood, counts=counts), curvature, start, tolerance)

@@ -141,7 +141,7 @@ def _ever_rougher(
     for cut in range(_MOST_FOLLOWED, _FEWEST_FOLLOWED - 1, -1):
         # Little is lost where few samples are cut. More subsets are spent only to avoid more.
         would_lose = np.average(mutations >= cut - 1, weights=guide.cohort.counts) > _SELDOM
-        most = max(USUAL_SUBSETS // strata * would_lose, FEW_SUBSETS)
+        most = max(USUAL_SUBSETS // strata, FEW_SUBSETS) if would_lose else FEW_SUBSETS
         most = 25 * USUAL_SUBSETS if cut == _FEWEST_FOLLOWED else most
         if 1 << cut <= most:
             yield guide, cut, guide.cut(whole, orders, cut), most
