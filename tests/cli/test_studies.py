@@ -1,6 +1,7 @@
 """Covariates, strata, survival and weights on the command line."""
 
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ import scm_evam as se
 RATES = {"yes": {"A": 1.6, "B": 0.05, "C": 0.45}, "no": {"A": 0.05, "B": 1.3, "C": 0.45}}
 SHARES = {kind: {g: r / (1 + r) for g, r in rates.items()} for kind, rates in RATES.items()}
 STUDY = ("cohort.csv", "--clinical", "clinical.csv")
+FOLDER = Path(__file__).parents[2] / "examples/data/study"
 QUICK = ("--penalty", 0.003)
 
 
@@ -82,9 +84,24 @@ def test_a_report_by_stratum_and_survival_counts_every_sample(run):
 
 
 def test_a_folder_brings_its_clinical_table(run):
-    folder = Path(__file__).parents[2] / "examples/data/study"
-    done = run("rank", folder, *QUICK, "--top", 4, "--all-samples", "--adjust", "SAMPLE_TYPE")
+    done = run("rank", FOLDER, *QUICK, "--top", 4, "--all-samples", "--adjust", "SAMPLE_TYPE")
     assert "420 samples and 4 genes" in done.err and "averaged over SAMPLE_TYPE" in done.out
+
+
+def test_panels_that_a_folder_lacks_can_be_given(run):
+    shutil.copytree(FOLDER, "study")
+    Path("study/data_gene_panel_old.txt").rename("old.txt")
+    asked = (*QUICK, "--top", 10, "--json")
+    assert "no file lists the genes of 'OLD'" in run("rank", "study", *asked).err
+    assert (
+        run("rank", "study", "--panels", "old.txt", *asked).out == run("rank", FOLDER, *asked).out
+    )
+
+
+def test_a_pathway_is_one_target(run):
+    Path("pathways.csv").write_text("Pathway,Gene\nRAS,KRAS\nRAS,EGFR\n")
+    targets = run("rank", FOLDER, *QUICK, "--groups", "pathways.csv", "--json").records("target")
+    assert "RAS" in targets and not {"KRAS", "EGFR"} & set(targets)
 
 
 def test_hypermutated_samples_are_counted_or_kept(run):
