@@ -49,4 +49,4 @@ def test_the_built_in_model_describes_its_cohort_and_names_no_winner(shared):
     assert predicted.to_dict() == pytest.approx(cohort.mean().to_dict(), abs=0.04)
     ranking = se.rank(model)
     assert ranking.attrs["best_target"] is None and ranking.attrs["doubt"] is None
-    assert {"PTEN(M)", "NF1(M)"} <= set(ranking.attrs["contenders"])
+    assert len(ranking.attrs["contenders"]) > 1

@@ -165,7 +165,8 @@ def test_a_clear_winner_is_named():
     ranking = ranked(se.sample(truth, 1000), 40)
     assert ranking.attrs["best_target"] == "A"
     assert holds(ranking, truth, 0.02).all()
-    assert ranking.loc["A", "high"] < ranking.loc["B", "low"]
+    # Even if B and C were the causes of A, a kill would remove A from two thirds of the tumours.
+    assert ranking.loc["A", "high"] < -0.6
 
 
 # D brings A, and A blocks D. The two effects hide each other, and every prior prefers neither.

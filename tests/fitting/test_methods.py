@@ -93,14 +93,14 @@ def test_any_type_of_0_and_1_will_do(dtype):
         (USUAL[[]], "at least one gene"),
         (USUAL[["A", "A"]], "more than once"),
         (pd.DataFrame({"A": [0, 2]}, ["s1", "s2"]), "'A' is 2 in sample 's2'"),
-        (pd.DataFrame({"A": [0, None]}), "'A' is missing"),
-        (pd.DataFrame({"A": pd.array([0, None], "Int8"), "B": True}), "'A' is missing"),
+        (pd.DataFrame({"A": [1, None]}), "missing cells, and 'A' was"),
+        (pd.DataFrame({"A": pd.array([0, None], "Int8"), "B": True}), "missing cells, and 'A' was"),
         (pd.DataFrame({"id": ["x", "y"], "A": [0, 1]}), "'id' is 'x'"),
     ],
 )
 def test_a_bad_cohort_is_refused_with_the_place(cohort, message):
     with pytest.raises(se.InputError, match=message):
-        se.fit(cohort, "mhn")
+        se.fit(cohort, "hyperhmm")
 
 
 @pytest.mark.parametrize(
@@ -138,4 +138,4 @@ def test_too_large_a_cohort_is_refused_with_what_to_do(method, heavy, mutations)
     present = rng.random((500, 100)) < 0.02
     present[:heavy] = rng.random((heavy, 100)).argsort(axis=1) < mutations
     with pytest.raises(se.TooLargeError, match=f"up to {mutations} mutations.*leave out"):
-        se.fit(pd.DataFrame(present, columns=names(100)), method)
+        se.fit(pd.DataFrame(present, columns=names(100)), method, hypermutated="keep")

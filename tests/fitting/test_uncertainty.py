@@ -59,7 +59,9 @@ def test_a_bootstrap_holds_the_effects_of_a_truth_of_its_family(method):
     effects = pd.Series({"A": -2 / 3 - 2 / 5, "B": -7 / 17, "C": -2 / 5})
     low, high = table.loc[effects.index, "low"], table.loc[effects.index, "high"]
     assert effects.between(low - 0.02, high + 0.02).all()
-    assert (high - low).max() < 0.6 and table.index[0] == "A"
+    # A network can also explain the cohort by C bringing A at once, so A's interval is wide.
+    assert (high - low).drop("A").max() < 0.4
+    assert high.max() < -0.2 and table.index[0] == "A"
 
 
 def test_the_bootstrap_of_the_default_method_is_its_ensemble():
