@@ -12,7 +12,7 @@ from scm_evam.cli.parsing import names
 from scm_evam.cli.program import with_flags
 from scm_evam.cli.question import Seed
 from scm_evam.cli.terminal import say, show_table
-from scm_evam.model.errors import InputError
+from scm_evam.model.errors import InputError, counted
 from scm_evam.report import words
 
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ def _deliver_shares(model: "se.SCM", cohort: "pd.DataFrame", seed: int, output: 
 
     def show() -> None:
         how = words.exactness(shares.draws is None, shares.draws, False)
-        say(f"The share of {words.plural(len(cohort), 'sample')} beside the model's ({how})\n")
+        say(f"The share of {counted(len(cohort), 'sample')} beside the model's ({how})\n")
         rows = words.telling_rows(table, 20)
         marks = rows["gross"].map({True: "gross misfit", False: ""})
         show_table(rows.drop(columns=["kind", "gross"]).assign(**{"": marks}), ("z",))

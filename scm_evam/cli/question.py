@@ -7,9 +7,8 @@ import typer
 
 import scm_evam as se
 from scm_evam.cli.parsing import sampling_time
-from scm_evam.model.errors import InputError
+from scm_evam.model.errors import InputError, counted
 from scm_evam.model.modularity import TITLES
-from scm_evam.report.words import plural
 
 if TYPE_CHECKING:
     from scm_evam.analysis.computation import Computation
@@ -64,7 +63,7 @@ class TumourOptions:
     def heading(self, model: "se.SCM") -> str:
         """A line on what a result is about."""
         start, time = self.start and f"from {self.start}", self.time and f"sampled at {self.time}"
-        title = f"{model.title}, {plural(len(model.genes), 'gene')}"
+        title = f"{model.title}, {counted(len(model.genes), 'gene')}"
         return "; ".join(
             str(part)
             for part in (title, model.covariates, *model.interventions, start, time)

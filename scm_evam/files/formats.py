@@ -12,12 +12,11 @@ from scm_evam.files.tables.input_file import (
     FilePath,
     InputFile,
     at,
-    counted,
     is_folder,
     opened,
     summary,
 )
-from scm_evam.model.errors import InputError, Message, Parameter, checked_choice
+from scm_evam.model.errors import InputError, Message, Parameter, checked_choice, counted
 
 MODEL, COHORT = "model", "cohort"
 SHEETS = ("text", "xlsx", "records")

@@ -9,8 +9,8 @@ import pandas as pd
 
 from scm_evam.data.cohort import Cohort
 from scm_evam.files.options import Options
-from scm_evam.files.tables.input_file import InputFile, at, counted
-from scm_evam.model.errors import InputError, Message, Parameter
+from scm_evam.files.tables.input_file import InputFile, at
+from scm_evam.model.errors import InputError, Message, Parameter, counted
 from scm_evam.model.genotypes import Bools, Ints, checked_names, require_known
 
 GENES, COHORT = Parameter("genes"), Parameter("cohort")

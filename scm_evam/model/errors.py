@@ -101,3 +101,7 @@ def checked_choice(value: object, what: str, choices: tuple[str, ...]) -> str:
         if isinstance(value, str) and value.casefold().replace("-", "_") == choice.casefold():
             return choice
     raise InputError(what, f" must be one of {', '.join(choices)}, not {value!r}")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

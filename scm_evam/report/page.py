@@ -22,7 +22,7 @@ from scm_evam.analysis.survival_model import SurvivalModel
 from scm_evam.engine.exact.chain import require_model
 from scm_evam.files.tables.atomic import write_atomically
 from scm_evam.files.tables.input_file import FilePath
-from scm_evam.model.errors import InputError, Parameter
+from scm_evam.model.errors import InputError, Parameter, counted
 from scm_evam.model.genotypes import Genotype
 from scm_evam.model.interventions import Kill
 from scm_evam.model.sampling_times import Time
@@ -195,7 +195,7 @@ def _inline(plot: Plot) -> Markup:
 
 def _inputs(findings: Findings) -> Iterator[tuple[str, object]]:
     model, analysis = findings.model, findings.analysis
-    yield "Model", f"{model.title} of {words.plural(len(model.genes), 'gene')}"
+    yield "Model", f"{model.title} of {counted(len(model.genes), 'gene')}"
     provenance = Provenance.of(model)
     if provenance.source:
         yield "Source", provenance.source
@@ -204,7 +204,7 @@ def _inputs(findings: Findings) -> Iterator[tuple[str, object]]:
     if model.fit and model.fit.method != GIVEN:
         yield "Fit", "; ".join(words.facts(model.fit))
     if model.fit and (count := model.fit.details.get("hypermutated")):
-        yield "Left out of the fit", words.plural(count, "hypermutated sample")
+        yield "Left out of the fit", counted(count, "hypermutated sample")
     yield from analysis.summary.items()
     yield "Treatment already applied", "; ".join(map(str, model.interventions)) or "none"
     yield "Start", analysis.ranking.start or "the wild type"

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from scm_evam.model.errors import counted
 from scm_evam.model.modularity import TITLES
 
 if TYPE_CHECKING:
@@ -83,7 +84,7 @@ def from_members(model: "SCM") -> list[str]:
     """A sentence on where an ensemble's numbers come from; none for a single model."""
     if model.best is model:
         return []
-    return [f"The numbers come from all {plural(len(model.members), 'member')} of the ensemble."]
+    return [f"The numbers come from all {counted(len(model.members), 'member')} of the ensemble."]
 
 
 def from_best(model: "SCM", subject: str) -> list[str]:
@@ -132,7 +133,7 @@ def exactness(exact: bool, draws: int | None, heuristic: bool) -> str:
 def replicates(ranking: "Ranking") -> str:
     """What the intervals of a ranking come from."""
     noun = _MEMBERS.get(ranking.uncertainty or "", "member")
-    return plural(ranking.replicates, noun) if ranking.replicates else f"{noun}s"
+    return counted(ranking.replicates, noun) if ranking.replicates else f"{noun}s"
 
 
 def facts(record: "FitRecord") -> list[str]:
@@ -153,7 +154,7 @@ def telling_rows(check: "pd.DataFrame", top: int) -> "pd.DataFrame":
     place = badness.groupby(rows["kind"]).rank(method="first", ascending=False)
     rows = rows[place * (1 + (rows["kind"] == "pair")) <= top]
     labels = [
-        plural(int(item), "mutation") if kind == "mutations" else combination(item)
+        counted(int(item), "mutation") if kind == "mutations" else combination(item)
         for kind, item in zip(rows["kind"], rows["item"], strict=True)
     ]
     rows = rows.assign(item=labels)
@@ -179,10 +180,6 @@ def percent(share: float) -> str:
     if 0 < share <= 0.005:
         return "under 1%"
     return "over 99%" if 0.995 <= share < 1 - 1e-9 else f"{share:.0%}"
-
-
-def plural(count: int, noun: str) -> str:
-    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def combination(target: str) -> str:

@@ -5,9 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from scm_evam.files.tables.input_file import counted
 from scm_evam.fitting.methods import DEFAULT_METHOD, checked_method, fit_cohort, options_of
-from scm_evam.model.errors import InputError, Message, Parameter
+from scm_evam.model.errors import InputError, Message, Parameter, counted
 from scm_evam.model.genotypes import require_known
 from scm_evam.model.interventions import Intervention, Scheduled, require_intervention
 from scm_evam.model.modularity import TITLES

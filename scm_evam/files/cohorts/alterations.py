@@ -34,8 +34,8 @@ from scm_evam.files.cohorts.selection import (
 from scm_evam.files.cohorts.study import Content, Study
 from scm_evam.files.options import Options, as_names
 from scm_evam.files.tables.cells import NOT_PROFILED
-from scm_evam.files.tables.input_file import InputFile, counted
-from scm_evam.model.errors import InputError, Message, Parameter, checked_choice
+from scm_evam.files.tables.input_file import InputFile
+from scm_evam.model.errors import InputError, Message, Parameter, checked_choice, counted
 from scm_evam.model.genotypes import Bools
 
 _NOTHING = "none of its genes is altered in any of its samples"

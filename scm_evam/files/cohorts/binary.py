@@ -23,9 +23,9 @@ from scm_evam.files.tables.cells import (
     is_number,
     is_text,
 )
-from scm_evam.files.tables.input_file import InputFile, counted
+from scm_evam.files.tables.input_file import InputFile
 from scm_evam.files.tables.sheet import Row, Sheet
-from scm_evam.model.errors import InputError, Parameter
+from scm_evam.model.errors import InputError, Parameter, counted
 
 _GENETIC = re.compile(r"wt|wild.?type|mut(ant|ated)?|present|absent", re.IGNORECASE)
 

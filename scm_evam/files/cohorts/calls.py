@@ -12,9 +12,9 @@ from scm_evam.files.cohorts.selection import States, shares
 from scm_evam.files.cohorts.study import Assay
 from scm_evam.files.options import Options, as_names
 from scm_evam.files.tables.cells import NOT_PROFILED, is_gap
-from scm_evam.files.tables.input_file import at, counted
+from scm_evam.files.tables.input_file import at
 from scm_evam.files.tables.name_lists import samples_in
-from scm_evam.model.errors import InputError, Message, Parameter
+from scm_evam.model.errors import InputError, Message, Parameter, counted
 from scm_evam.model.genotypes import Bools, Floats, Ints
 
 MUTATION, DELETION, AMPLIFICATION, FUSION = "mutation", "deletion", "amplification", "fusion"

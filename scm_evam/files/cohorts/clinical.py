@@ -20,9 +20,9 @@ from scm_evam.files.cohorts.patients import (
 from scm_evam.files.cohorts.study import PATIENTS, SAMPLES, Study
 from scm_evam.files.options import as_names
 from scm_evam.files.tables.cells import folded
-from scm_evam.files.tables.input_file import FilePath, at, counted, is_folder, opened, summary
+from scm_evam.files.tables.input_file import FilePath, at, is_folder, opened, summary
 from scm_evam.files.tables.name_lists import PATIENT_HEADINGS
-from scm_evam.model.errors import InputError, Message, Parameter
+from scm_evam.model.errors import InputError, Message, Parameter, counted
 
 
 def read_clinical(

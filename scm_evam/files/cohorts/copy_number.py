@@ -14,10 +14,10 @@ from scm_evam.files.cohorts.calls import AMPLIFICATION, DELETION, Calls
 from scm_evam.files.cohorts.study import COPY_NUMBER, Study
 from scm_evam.files.options import Options
 from scm_evam.files.tables.cells import as_number, cleaned, folded, is_gap, split
-from scm_evam.files.tables.input_file import InputFile, counted
+from scm_evam.files.tables.input_file import InputFile
 from scm_evam.files.tables.name_lists import GENE_HEADINGS
 from scm_evam.files.tables.sheet import NOT_UTF8, TOTAL, Row
-from scm_evam.model.errors import InputError
+from scm_evam.model.errors import InputError, counted
 
 _LONG = ("Hugo_Symbol", "Sample_Id", "Value")
 _NO_SAMPLES = ("", "entrezgeneid", "cytoband", "locusid", *GENE_HEADINGS)

@@ -21,8 +21,8 @@ from scm_evam.files.cohorts.calls import (
 from scm_evam.files.cohorts.patients import first_samples, sample_table, sequenced_samples
 from scm_evam.files.cohorts.study import COPY_NUMBER, FUSIONS, MUTATIONS, Assay, Study
 from scm_evam.files.options import Options
-from scm_evam.files.tables.input_file import FilePath, counted, opened
-from scm_evam.model.errors import InputError, Message, Parameter
+from scm_evam.files.tables.input_file import FilePath, opened
+from scm_evam.model.errors import InputError, Message, Parameter, counted
 
 _READERS = (
     (MUTATIONS, maf.calls_in, {MUTATION}),

@@ -8,9 +8,9 @@ from scm_evam.files.cohorts.calls import FUSION, Calls
 from scm_evam.files.cohorts.maf_rows import GENE, SAMPLE, names_a_gene
 from scm_evam.files.cohorts.study import FUSIONS
 from scm_evam.files.options import Options
-from scm_evam.files.tables.input_file import InputFile, counted
+from scm_evam.files.tables.input_file import InputFile
 from scm_evam.files.tables.sheet import Row
-from scm_evam.model.errors import InputError
+from scm_evam.model.errors import InputError, counted
 
 _PARTNERS = ("Site1_Hugo_Symbol", "Site2_Hugo_Symbol", GENE)
 _SAMPLES, _STATUS = ("Sample_Id", SAMPLE), "SV_Status"

@@ -9,8 +9,8 @@ from scm_evam.files.cohorts.variant_classes import KNOWN, PROMOTER, class_counts
 from scm_evam.files.options import Options, as_names
 from scm_evam.files.tables.cell_table import CellTable
 from scm_evam.files.tables.cells import folded, is_gap
-from scm_evam.files.tables.input_file import InputFile, counted
-from scm_evam.model.errors import InputError, Message, Parameter, checked_choice
+from scm_evam.files.tables.input_file import InputFile
+from scm_evam.model.errors import InputError, Message, Parameter, checked_choice, counted
 from scm_evam.model.genotypes import Bools
 
 GENE, SAMPLE = "Hugo_Symbol", "Tumor_Sample_Barcode"

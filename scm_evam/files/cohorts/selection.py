@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike, NDArray
 from scm_evam.files.options import ListedGenes, Options
 from scm_evam.files.tables.cell_table import NOT_BINARY, CellTable
 from scm_evam.files.tables.cells import NOT_PROFILED, as_state, is_text
-from scm_evam.files.tables.input_file import InputFile, at, counted
+from scm_evam.files.tables.input_file import InputFile, at
 from scm_evam.files.tables.name_lists import GENE_HEADINGS
-from scm_evam.model.errors import InputError, Message, Parameter, checked_count
+from scm_evam.model.errors import InputError, Message, Parameter, checked_count, counted
 from scm_evam.model.genotypes import Floats, Ints, checked_names, require_known
 
 States = NDArray[np.int8]

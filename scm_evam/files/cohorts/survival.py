@@ -9,8 +9,7 @@ import pandas as pd
 from scm_evam.files.cohorts.clinical import required_column
 from scm_evam.files.cohorts.patients import column_named
 from scm_evam.files.tables.cells import as_number, as_state, folded
-from scm_evam.files.tables.input_file import counted
-from scm_evam.model.errors import InputError
+from scm_evam.model.errors import InputError, counted
 
 _ENDPOINTS = {
     "OS": "overall survival",

@@ -7,9 +7,9 @@ from scm_evam.files.models.transitions import COLUMNS, walk_of
 from scm_evam.files.options import Options
 from scm_evam.files.supplement import Supplement
 from scm_evam.files.tables.cell_table import CellTable
-from scm_evam.files.tables.input_file import InputFile, counted
+from scm_evam.files.tables.input_file import InputFile
 from scm_evam.model.ensemble import Ensemble
-from scm_evam.model.errors import InputError
+from scm_evam.model.errors import InputError, counted
 from scm_evam.model.families import stepped_table
 from scm_evam.model.genotypes import Ints
 from scm_evam.model.scm import SCM

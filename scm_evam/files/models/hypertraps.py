@@ -9,9 +9,9 @@ from scm_evam.files.models.transitions import Walk
 from scm_evam.files.options import Options
 from scm_evam.files.supplement import COHORT, GENES, Supplement
 from scm_evam.files.tables.cells import is_number
-from scm_evam.files.tables.input_file import InputFile, counted, opened
+from scm_evam.files.tables.input_file import InputFile, opened
 from scm_evam.files.tables.lines import lines_of
-from scm_evam.model.errors import InputError, Parameter
+from scm_evam.model.errors import InputError, Parameter, counted
 from scm_evam.model.genotypes import Floats, all_genotypes
 from scm_evam.model.scm import SCM
 from scm_evam.model.walks import (

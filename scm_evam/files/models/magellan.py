@@ -9,8 +9,9 @@ from scm_evam.files.models.fitness import landscape_of
 from scm_evam.files.options import Options
 from scm_evam.files.supplement import Supplement
 from scm_evam.files.tables.cell_table import CellTable
-from scm_evam.files.tables.input_file import InputFile, counted
+from scm_evam.files.tables.input_file import InputFile
 from scm_evam.files.tables.lines import lines_of
+from scm_evam.model.errors import counted
 from scm_evam.model.genotypes import as_keys
 from scm_evam.model.scm import SCM
 

@@ -192,7 +192,3 @@ def summary(path: Path, content: str, remarks: list[str]) -> Message:
         f"{path.name or path.resolve().name}: {content}",
         *(Message("; ", remark) for remark in remarks),
     )
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
