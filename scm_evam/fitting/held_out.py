@@ -14,6 +14,7 @@ from scm_evam.engine.machine import progress
 from scm_evam.fitting.checks.doubt import misfit
 from scm_evam.fitting.checks.likelihood import Patient, log_chances_of_samples
 from scm_evam.fitting.checks.shares import QUICK, shares_of
+from scm_evam.fitting.ensemble.weighing import error_of_sum
 from scm_evam.fitting.methods import METHODS, fit_cohort, options_by_method
 from scm_evam.model.errors import InputError, Message, Parameter, checked_count
 from scm_evam.model.genotypes import Floats
@@ -64,8 +65,7 @@ def held_out_table(
         }
     for method in logs:
         gaps = logs[method] - max(logs.values(), key=lambda own: own @ counts)
-        spread = np.sqrt((gaps - gaps @ counts / counts.sum()) ** 2 @ counts)
-        rows[method] |= {"difference": gaps @ counts, "standard_error": spread}
+        rows[method] |= {"difference": gaps @ counts, "standard_error": error_of_sum(gaps, counts)}
     table = pd.DataFrame(list(rows.values()), pd.Index(rows, name="method"), _COLUMNS)
     table.attrs.update(samples=round(counts.sum()), folds=count)
     return table.sort_values("held_out", ascending=False, kind="stable")

@@ -79,7 +79,12 @@ class Contest:
 
         def keeps_up(logs: Floats) -> bool:
             gaps = leader - logs
-            deviations = gaps - gaps @ counts / max(counts.sum(), 1)
-            return bool(gaps @ counts <= _BEHIND + _ERRORS * np.sqrt(deviations**2 @ counts))
+            return bool(gaps @ counts <= _BEHIND + _ERRORS * error_of_sum(gaps, counts))
 
         return {candidate: logs for candidate, logs in running.items() if keeps_up(logs)}
+
+
+def error_of_sum(values: Floats, counts: Floats) -> float:
+    """The standard error of a sum over samples, of which `counts` have each value."""
+    deviations = values - values @ counts / max(counts.sum(), 1)
+    return float(np.sqrt(deviations**2 @ counts))
