@@ -3,9 +3,18 @@
 import numpy as np
 
 from scm_evam.data.cohort import Cohort
+from scm_evam.model.errors import Message, Parameter, checked_choice
 from scm_evam.model.genotypes import Bools
 
 _FEWEST_MUTATIONS, _LARGEST_SHARE = 10, 0.08
+
+
+def rows_left_out(cohort: Cohort, choice: str) -> Bools:
+    """The rows that a fit leaves out, under the user's choice for hypermutated samples."""
+    what = Message(Parameter("hypermutated"))
+    if checked_choice(choice, what, ("leave_out", "keep")) == "keep":
+        return np.zeros(len(cohort.counts), dtype=bool)
+    return hypermutated(cohort)
 
 
 def hypermutated(cohort: Cohort) -> Bools:

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from scm_evam.data.cohort import Cohort
-from scm_evam.data.hypermutation import hypermutated
+from scm_evam.data.hypermutation import rows_left_out
 from scm_evam.engine.simulation.noise import Seed
 from scm_evam.engine.workers import one_blas_thread
 from scm_evam.fitting.checks.doubt import doubt_about
 from scm_evam.fitting.fitted import Fitted
-from scm_evam.model.errors import InputError, Message, Parameter, checked_choice, checked_count
+from scm_evam.model.errors import InputError, checked_choice, checked_count
 from scm_evam.model.fit_record import FitRecord
 from scm_evam.model.scm import SCM
 
@@ -126,11 +126,8 @@ def without_hypermutated(
     cohort: Cohort, options: Mapping[str, Any]
 ) -> tuple[Cohort, dict[str, Any]]:
     """The samples that are fitted, and the options that are the method's own."""
-    own, choices = dict(options), ("leave_out", "keep")
-    what = Message(Parameter("hypermutated"))
-    if checked_choice(own.pop("hypermutated", choices[0]), what, choices) == "keep":
-        return cohort, own
-    apart = hypermutated(cohort)
+    own = dict(options)
+    apart = rows_left_out(cohort, own.pop("hypermutated", "leave_out"))
     return cohort.of_rows(~apart).merged() if apart.any() else cohort, own
 
 

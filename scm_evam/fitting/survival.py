@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from scm_evam.analysis.survival_model import SurvivalModel
-from scm_evam.data import hypermutation
 from scm_evam.data.cohort import Cohort
+from scm_evam.data.hypermutation import rows_left_out
 from scm_evam.engine.workers import one_blas_thread
-from scm_evam.model.errors import InputError, checked_choice, checked_number
+from scm_evam.model.errors import InputError, checked_number
 from scm_evam.model.genotypes import Floats
 
 _FEWEST_EVENTS, _MOST_LEVELS = 5, 50
@@ -73,8 +73,7 @@ def fit_survival(
         columns += [_terms(covariates[name]) for name in covariates]
     design, is_followed, count = np.hstack(columns), ~np.isnan(time + event), len(genes)
     each = Cohort(genes, columns[0] == 1, np.ones(len(cohort)), np.isnan(columns[0]))
-    choice = checked_choice(hypermutated or "leave_out", "hypermutated", ("leave_out", "keep"))
-    apart = hypermutation.hypermutated(each) & is_followed & (choice != "keep")
+    apart = rows_left_out(each, hypermutated or "leave_out") & is_followed
     known = is_followed & ~apart
     if (events := event[known].sum()) < _FEWEST_EVENTS:
         raise InputError(f"a Cox model needs {_FEWEST_EVENTS} events or more, not {events:g}")
