@@ -3,6 +3,9 @@ from .analysis.by_stratum import rank_by as rank_by
 from .analysis.comparison import compare as compare
 from .analysis.computation import Computation as Computation
 from .analysis.counterfactuals import counterfactual as counterfactual
+from .analysis.next_mutations import next_mutations as next_mutations
+from .analysis.ordered_samples import sample_pairs as sample_pairs
+from .analysis.ordered_samples import sample_trees as sample_trees
 from .analysis.policy import best_policy as best_policy
 from .analysis.probabilities import hitting as hitting
 from .analysis.probabilities import predict as predict
@@ -11,6 +14,10 @@ from .analysis.question import Question as Question
 from .analysis.ranking import rank as rank
 from .analysis.samples import sample as sample
 from .analysis.survival_model import SurvivalModel as SurvivalModel
+from .data.pairs import Pairs as Pairs
+from .data.phylogeny import Phylogeny as Phylogeny
+from .data.trees import Tree as Tree
+from .data.trees import Trees as Trees
 from .engine.distribution import Distribution as Distribution
 from .engine.exact.chain import Chain as Chain
 from .engine.exact.chain import compile as compile

@@ -14,6 +14,7 @@ from scm_evam.analysis.members import member_budget, member_count, weighted
 from scm_evam.analysis.objectives import Objective, objective_of
 from scm_evam.analysis.question import KINDS, Question
 from scm_evam.analysis.simulated_effects import SIMULATION_WORK, Affordable, simulated_values
+from scm_evam.analysis.subclones import exact_subclones, simulated_subclones
 from scm_evam.analysis.treatments import Treatments
 from scm_evam.engine.exact.chain import Chain
 from scm_evam.engine.moves import can_go_extinct, start_row
@@ -173,6 +174,13 @@ class _Query:
     stream_of: Callable[[SCM], Stream]
 
     def values(self, objective: Objective, at_once: bool) -> Values:
+        if objective.counts_subclones:
+            return self.computation.run(
+                lambda budget: exact_subclones(self.treatments, self.sampling, budget),
+                lambda: simulated_subclones(
+                    self.treatments, self.sampling, self.n, self._stream.rng
+                ),
+            )
         return self.computation.run(
             lambda budget: exact_values(self.treatments, objective, self.sampling, budget, at_once),
             lambda: self._simulated(objective),

@@ -46,6 +46,8 @@ class Objective(ABC):
     needs_focal: ClassVar[bool] = False
     # If so, a tumour scores by ever being in the `sole_genotype`, and sampling plays no part.
     counts_hits: ClassVar[bool] = False
+    # If so, it is about a whole tree of subclones, and no one genotype has a score.
+    counts_subclones: ClassVar[bool] = False
 
     genes: tuple[str, ...]
     focal: Bools
@@ -165,6 +167,17 @@ class Carries(Objective):
         return [gene for gene in self.genes if gene in fair or gene in named]
 
 
+class Subclones(Objective):
+    name, wording = "subclones", "mean number of subclones"
+    counts_subclones = True
+
+    def scores(self, present: Bools) -> Floats:
+        raise InputError(
+            "the objective 'subclones' is about a whole tree, so it can rank targets, but cannot "
+            "score the course of one lineage; use 'mutations'"
+        )
+
+
 @dataclass(frozen=True, eq=False)
 class Score(Objective):
     name, wording = "score", "mean score"
@@ -223,7 +236,7 @@ class Survival(Objective):
 
 
 OBJECTIVES: dict[str, type[Objective]] = {
-    one.name: one for one in (Mutations, WildType, Hitting, Carries)
+    one.name: one for one in (Mutations, WildType, Hitting, Carries, Subclones)
 }
 # These need numbers from the user, by the argument that gives them.
 _WITH_NUMBERS: dict[str, type[Objective]] = {"weights": Score, "survival": Survival}

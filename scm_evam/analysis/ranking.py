@@ -57,11 +57,12 @@ def rank(
     model : SCM
         The model, treated or not. A single model is taken as true. For an ensemble, values are
         weighted means over the members, and their spread says how sure the ranking is.
-    objective : {"mutations", "wild_type", "genotype", "carries", "score", "survival"}
+    objective : {"mutations", "wild_type", "genotype", "carries", "score", "survival", "subclones"}
         What the treatment is meant to change: the mean number of mutations (the default), the
         frequency of the wild type, the probability of ever reaching the genotype `focal`, the share
         of tumours that have all the genes of `focal` when sampled, the mean sum of the `weights` of
-        a tumour's genes, or the mean relative hazard by the Cox model `survival`.
+        a tumour's genes, or the mean relative hazard by the Cox model `survival`. Those are about
+        one lineage. "subclones" is the mean number of subclones of a branching tumour.
     focal : str or collection of str, optional
         The genes of the objective "genotype" or "carries". They are no targets, since hitting one
         wins trivially; but for "carries" they are if `targets` names them.

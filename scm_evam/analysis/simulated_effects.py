@@ -19,7 +19,7 @@ from scm_evam.model.sampling_times import AtRate, AtTimes, Sampling
 
 # In updates of one gene's rate: about four seconds of one core.
 SIMULATION_WORK = 1.2e10
-_FEWEST_DRAWS, _PILOT_DRAWS, _MOST_NOISE = 1000, 200, 1 << 24
+FEWEST_DRAWS, _PILOT_DRAWS, _MOST_NOISE = 1000, 200, 1 << 24
 # Small runs are joined up to this many numbers, since each run has a cost of its own.
 _NOISE_AT_ONCE = 1 << 18
 
@@ -54,7 +54,7 @@ def simulated_values(
     if isinstance(n, Affordable):
         pilot = baseline.run(drawn(_PILOT_DRAWS))
         affordable = int(n.work / _work_of_a_tumour(pilot, treatments))
-        n = max(min(affordable, _MOST_NOISE // width, n.most), _FEWEST_DRAWS)
+        n = max(min(affordable, _MOST_NOISE // width, n.most), FEWEST_DRAWS)
     require_memory(
         n * (32 * width + 16 * count),
         f"simulating {n:,} tumours for each target",

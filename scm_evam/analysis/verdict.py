@@ -59,25 +59,23 @@ def denoised(effects: Floats, noise: Floats, weights: Floats) -> Floats:
 
 def interval(effects: Floats, weights: Floats) -> tuple[Floats, Floats]:
     """The central 95% of each column. It holds a further member 95% of the time."""
-    low = [_low_end(column, weights) for column in effects.T]
-    high = [-_low_end(-column, weights) for column in effects.T]
-    return np.array(low), np.array(high)
+    return _low_end(effects, weights), -_low_end(-effects, weights)
 
 
-def _low_end(values: Floats, weights: Floats) -> float:
+def _low_end(values: Floats, weights: Floats) -> Floats:
     """With m equal weights, the k-th lowest value is the quantile k / (m + 1).
 
     With unequal weights, the way from one value to the next takes only the lesser of their weights,
     so that an outlier of next to no weight does not stretch the interval.
     """
-    order = np.argsort(values, kind="stable")
-    values, weights = values[order], weights[order]
-    level, reached = _TAIL * (1 + weights.min()), np.cumsum(weights)
-    above = int(np.searchsorted(reached, level))
-    if not above:
-        return float(values[0])
-    way = min((level - reached[above - 1]) / weights[above - 1 : above + 1].min(), 1)
-    return float(values[above - 1] + way * (values[above] - values[above - 1]))
+    order, columns = np.argsort(values, axis=0, kind="stable"), np.arange(values.shape[1])
+    level, reached = _TAIL * (1 + weights.min()), weights[order].cumsum(axis=0)
+    above = (reached < level).sum(axis=0)
+    below = np.maximum(above - 1, 0)
+    lower, upper = order[below, columns], order[above, columns]
+    way = (level - reached[below, columns]) / np.minimum(weights[lower], weights[upper])
+    low, high = values[lower, columns], values[upper, columns]
+    return low + np.minimum(way, 1) * (high - low)
 
 
 def chances_of_being_best(costs: Floats, weights: Floats) -> Floats:

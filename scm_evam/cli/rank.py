@@ -24,8 +24,8 @@ class Goal:
     objective: Annotated[
         str | None,
         typer.Option(
-            help="mutations (the default), wild_type, carries or genotype with --focal, score with "
-            "--weights, or survival with --survival.",
+            help="mutations (the default), wild_type, subclones, carries or genotype with --focal, "
+            "score with --weights, or survival with --survival.",
             metavar="NAME",
         ),
     ] = None
