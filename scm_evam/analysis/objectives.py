@@ -235,8 +235,9 @@ class Survival(Objective):
         return np.array([by_gene.get(gene, 0.0) for gene in self.genes])
 
 
+# These score a lineage, and need no numbers from the user.
 OBJECTIVES: dict[str, type[Objective]] = {
-    one.name: one for one in (Mutations, WildType, Hitting, Carries, Subclones)
+    one.name: one for one in (Mutations, WildType, Hitting, Carries)
 }
 # These need numbers from the user, by the argument that gives them.
 _WITH_NUMBERS: dict[str, type[Objective]] = {"weights": Score, "survival": Survival}
@@ -249,7 +250,7 @@ def objective_of(
     direction: str | None = None,
     **numbers: object,
 ) -> Objective:
-    kinds = OBJECTIVES | {one.name: one for one in _WITH_NUMBERS.values()}
+    kinds = OBJECTIVES | {one.name: one for one in (*_WITH_NUMBERS.values(), Subclones)}
     kind = kinds[checked_choice(name, "the objective", tuple(kinds))]
     takers = {argument: [one.name] for argument, one in _WITH_NUMBERS.items()}
     takers["focal"] = [one.name for one in kinds.values() if one.needs_focal]

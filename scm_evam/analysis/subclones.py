@@ -38,7 +38,7 @@ def exact_subclones(treatments: Treatments, sampling: Sampling, budget: Budget) 
         for branch, origin in _origins(kills):
             scope = Scope.of(kills.model.genes, origin, branch.phases)
             space, counts = expected_subclones(scope, branch.phases[0], sampling, share)
-            for row in np.flatnonzero(~(kills.targets & origin).any(axis=1)):
+            for row in np.flatnonzero(~(kills.targets & origin).any(axis=1)).tolist():
                 value[row] += branch.weight * space.total(
                     counts, dict.fromkeys(kills.genes(row), 0)
                 )

@@ -72,8 +72,9 @@ class Branching:
             weight *= edges[-1] / n
             drawn = np.searchsorted(edges, (np.arange(n) + rng.random(n)) * (edges[-1] / n))
             thresholds = -np.log1p(-rng.random(n) * chances[drawn])
-            children = self._children(clones, *np.divmod(drawn, len(self.genes)), thresholds)
-            clones = waits.renewed(children, clones.born[children.parent])
+            parent, gene = np.divmod(drawn, len(self.genes))
+            children = self._children(clones, parent, gene, thresholds)
+            clones = waits.renewed(children, clones.born[parent])
 
     def _roots(self, sampled: Floats) -> Generation:
         count = len(sampled)
