@@ -1,6 +1,7 @@
 """Pairs of genotypes of one lineage, an earlier and a later."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -64,7 +65,8 @@ class Pairs:
             raise InputError("each pair needs a patient, a time and two rows over all the genes")
         self._refuse((self.times < 0) | np.isinf(self.times), "the time is negative or endless")
         changed = (self.before != self.after).any(axis=1)
-        self._refuse(changed & (self.times == 0), "the genotype changes in a time of 0")
+        cause = "the genotype changes in a time of 0; mend it, or read the file with "
+        self._refuse(changed & (self.times == 0), cause, Parameter("min_time"))
 
     @classmethod
     def from_phylogeny(cls, phylogeny: Phylogeny) -> Self:
@@ -96,6 +98,29 @@ class Pairs:
         timed = int(np.isfinite(self.times).sum())
         times = {0: "no times", len(self): "all timed"}.get(timed, f"{timed:,} timed")
         return f"{counted(len(self), 'pair')} ({times}) and {counted(len(self.genes), 'gene')}"
+
+    def of_genes(self, genes: Sequence[str]) -> "Pairs":
+        """Keep these genes, in this order.
+
+        Parameters
+        ----------
+        genes : sequence of str
+            They may include genes that no pair has.
+
+        Returns
+        -------
+        Pairs
+            The same pairs, and the same phylogeny, over these genes.
+        """
+        column = {gene: k for k, gene in enumerate(self.genes)}
+
+        def kept(states: Bools) -> Bools:
+            return np.pad(states, ((0, 0), (0, 1)))[:, [column.get(gene, -1) for gene in genes]]
+
+        tree, names = self.phylogeny, tuple(genes)
+        tree = tree and replace(tree, genes=names, states=kept(tree.states))
+        before, after = kept(self.before), kept(self.after)
+        return replace(self, genes=names, before=before, after=after, phylogeny=tree)
 
     def require_no_loss(self, *advice: str | Parameter) -> None:
         """Refuse the first pair that loses a gene.

@@ -3,7 +3,7 @@
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, NoReturn
 
@@ -159,6 +159,27 @@ class Trees(Sequence[Tree]):
         drivers = ([gene for clone in tree.drivers for gene in clone] for tree in self)
         return as_rows(drivers, self.genes)
 
+    def of_genes(self, genes: Sequence[str]) -> "Trees":
+        """Keep these genes, in this order.
+
+        Parameters
+        ----------
+        genes : sequence of str
+            They may include genes that no tree has.
+
+        Returns
+        -------
+        Trees
+            A clone that is left with no driver is dropped, and its children join its parent.
+            Siblings that then are alike become one clone.
+        """
+        wanted, trees = set(genes), []
+        for tree in self:
+            kept = [tuple(gene for gene in clone if gene in wanted) for clone in tree.drivers]
+            parents, drivers = tidied(tree.parents, kept)
+            trees.append(replace(tree, parents=parents, drivers=drivers))
+        return replace(self, genes=tuple(genes), trees=tuple(trees))
+
     def to_frame(self) -> "pd.DataFrame":
         """List the clones, in a table that `read_trees` reads back.
 
@@ -203,7 +224,33 @@ def can_be_siblings(clones: Sequence[Sequence[str]]) -> bool:
     from scipy.sparse.csgraph import structural_rank
 
     differ = len(set(map(frozenset, clones))) == len(clones)
-    return differ and structural_rank(csr_array(as_rows(clones, genes))) == len(clones)
+    return differ and int(structural_rank(csr_array(as_rows(clones, genes)))) == len(clones)
+
+
+def tidied(
+    parents: Sequence[int], drivers: Sequence[tuple[str, ...]], merges: bool = True
+) -> tuple[tuple[int, ...], tuple[tuple[str, ...], ...]]:
+    """The parents and drivers without empty clones and, if it `merges`, without repeats.
+
+    >>> tidied([-1, 0, 0, 2], [(), ("A",), ("A",), ("A", "B")])
+    ((-1, 0), (('A',), ('B',)))
+    """
+    kept_parents: list[int] = []
+    kept_drivers: list[tuple[str, ...]] = []
+    position, carried = {ROOT: ROOT}, {ROOT: frozenset[str]()}
+    child_with: dict[tuple[int, frozenset[str]], int] = {}
+    for clone, (parent, genes) in enumerate(zip(parents, drivers, strict=True)):
+        above = position[parent]
+        if merges:
+            genes = tuple(dict.fromkeys(gene for gene in genes if gene not in carried[above]))
+        key = above, frozenset(genes)
+        if genes and not (merges and key in child_with):
+            child_with[key] = len(kept_parents)
+            carried[len(kept_parents)] = carried[above].union(genes)
+            kept_parents.append(above)
+            kept_drivers.append(genes)
+        position[clone] = child_with.get(key, above)
+    return tuple(kept_parents), tuple(kept_drivers)
 
 
 def from_the_root(parent_of: Mapping[str, str | None]) -> list[str]:

@@ -1,4 +1,4 @@
-"""The table of readers, and the one way from a path to a model or a cohort."""
+"""The table of readers, and the one way from a path to a model or to data."""
 
 import importlib
 import sys
@@ -18,13 +18,19 @@ from scm_evam.files.tables.input_file import (
 )
 from scm_evam.model.errors import InputError, Message, Parameter, checked_choice, counted
 
-MODEL, COHORT = "model", "cohort"
+MODEL, COHORT, TREES, PAIRS = "model", "cohort", "set of trees", "set of pairs"
+_PACKAGES = {MODEL: "models", COHORT: "cohorts", TREES: "order", PAIRS: "order"}
+_ADVICE = {
+    MODEL: "; fit a model to it first",
+    TREES: "; a table of trees has the columns patient, clone, parent and genes",
+    PAIRS: "; a table of pairs has the columns from and to",
+}
 SHEETS = ("text", "xlsx", "records")
 
 
 @dataclass(frozen=True)
 class Format:
-    """A module in `models` or `cohorts`, with `recognises(source)` and `read(source, options)`."""
+    """A module with `recognises(source)` and `read(source, options)`."""
 
     name: str
     title: str
@@ -34,7 +40,7 @@ class Format:
 
     @property
     def reader(self) -> ModuleType:
-        return importlib.import_module(f"scm_evam.files.{self.gives}s.{self.name}")
+        return importlib.import_module(f"scm_evam.files.{_PACKAGES[self.gives]}.{self.name}")
 
 
 _FORMAT = Parameter("format")
@@ -43,6 +49,8 @@ _CALLS = (*_CHOICE, "samples", "panels", "by_kind")
 _MAF, _COPY_NUMBER = (*_CALLS, "classes"), (*_CALLS, "alterations", "merge_neighbours")
 _WALK = ("genes", "step_weights")
 _FITNESS = ("genes", "log_base", "scale")
+_TREES = ("genes", "top", "merge_repeats")
+_PAIRS = ("genes", "top", "time_scale", "min_time")
 
 # The first that recognises a file reads it, so the formats with the plainest marks come first.
 FORMATS = (
@@ -52,10 +60,16 @@ FORMATS = (
     Format("oncotree", "Oncotree's R object", MODEL, ("r",)),
     Format("oncobn", "OncoBN's R object", MODEL, ("r",)),
     Format("hypertraps_r", "HyperTraPS's R object", MODEL, ("r",), _WALK),
+    Format("scite", "SCITE's graphs", TREES, ("text",), _TREES),
+    Format("conipher", "CONIPHER's trees", TREES, ("text",), (*_TREES, "mutations")),
+    Format("newick", "a phylogeny", PAIRS, ("text",), (*_PAIRS, "missing", "tips", "drop_tips")),
     Format("hcbn", "h-cbn's poset and rates", MODEL, ("text",), ("genes",)),
     Format("hesbcn", "H-ESBCN's output", MODEL, ("text",), ("genes",)),
     Format("magellan", "MAGELLAN's landscape", MODEL, ("text",), _FITNESS),
     Format("hypertraps", "HyperTraPS's parameters", MODEL, ("text",), (*_WALK, "order")),
+    Format("treemhn", "TreeMHN's trees", TREES, (*SHEETS, "r"), (*_TREES, "weights")),
+    Format("clones", "a table of clones", TREES, SHEETS, (*_TREES, "mutations")),
+    Format("pairs", "a table of pairs", PAIRS, SHEETS, _PAIRS),
     Format("fusions", "structural variants", COHORT, SHEETS, _CALLS),
     Format("maf", "a MAF", COHORT, SHEETS, _MAF),
     Format("copy_number", "calls of copy number", COHORT, SHEETS, _COPY_NUMBER),
@@ -73,33 +87,54 @@ FORMATS = (
     Format("binary", "a 0/1 table", COHORT, SHEETS, _CHOICE),
 )
 _FOLDER = Format("folder", "a cBioPortal study", COHORT, (), (*_MAF, *_COPY_NUMBER, "all_samples"))
+_MATRICES = Format(
+    "matrices", "two 0/1 tables", PAIRS, SHEETS, (*_PAIRS, "missing", "before", "times")
+)
+_IN_FOLDERS = [format for format in FORMATS if format.name in ("scite", "conipher")]
 
 
 def load(path: FilePath, options: Options, wanted: str | None) -> Any:
-    """The model or the cohort in a file or a study's folder, with a line on what was read."""
+    """The model or the data in a file or a folder, with a line on what was read."""
     remarks: list[str] = []
-    if wanted != MODEL and is_folder(path):
+    if wanted not in (MODEL, PAIRS) and is_folder(path):
         with at(str(path)):
-            format = _FOLDER
-            _refuse_idle_options(format, options, "cohort")
-            found = format.reader.read(path, options, remarks)
+            format, paths = _format_of_folder(Path(path).expanduser(), wanted)
+            _refuse_idle_options(format, options)
+            read = format.reader.read_all if paths else format.reader.read
+            found = read(paths or path, options, remarks)
     else:
         with opened(path, options.sheet) as source:
             format, remarks = _format_of(source, options, wanted), source.remarks
             sheet = ["sheet"] if source.kind == "xlsx" else []
-            _refuse_idle_options(format, options, "format", "cohort", *sheet)
+            _refuse_idle_options(format, options, "format", *sheet)
             found = format.reader.read(
                 source, _with_cohort(options) if format.gives == MODEL else options
             )
+
+    def line(content: str) -> Message:
+        return summary(Path(path), f"{content}, from {format.title}", remarks)
+
     if format.gives == MODEL:
-        content = f"{found.title} of {counted(len(found.genes), 'gene')}"
-    else:
-        content = f"{counted(len(found), 'sample')} and {counted(found.shape[1], 'gene')}"
-    line = summary(Path(path), f"{content}, from {format.title}", remarks)
-    if format.gives == MODEL:
-        return found.with_info(source=line)
-    found.attrs["source"] = line
+        return found.with_info(source=line(f"{found.title} of {counted(len(found.genes), 'gene')}"))
+    if format.gives != COHORT:
+        return replace(found, source=line(found.extent))
+    found.attrs["source"] = line(
+        f"{counted(len(found), 'sample')} and {counted(found.shape[1], 'gene')}"
+    )
     return found
+
+
+def _format_of_folder(folder: Path, wanted: str | None) -> tuple[Format, list[Path]]:
+    """With its files of trees, which may lie two folders down. A study has none."""
+    if wanted == COHORT or (wanted is None and any(folder.glob("data_*"))):
+        return _FOLDER, []
+    for format in _IN_FOLDERS:
+        found = (folder.glob("*/" * depth + format.reader.PATTERN) for depth in range(3))
+        if paths := sorted(path for some in found for path in some if path.name[0] != "."):
+            return format, paths
+    if wanted == TREES:
+        raise InputError("the folder has no .gv file of SCITE's, and no allTrees.txt of CONIPHER's")
+    return _FOLDER, []
 
 
 def _with_cohort(options: Options) -> Options:
@@ -113,6 +148,8 @@ def _with_cohort(options: Options) -> Options:
 
 def _format_of(source: InputFile, options: Options, wanted: str | None) -> Format:
     fitting = {format.name: format for format in FORMATS if wanted in (None, format.gives)}
+    if options.before is not None and wanted in (None, PAIRS):
+        return _MATRICES
     if options.format is not None:
         format = fitting[checked_choice(options.format, Message(_FORMAT), tuple(fitting))]
         if source.kind not in format.kinds:
@@ -121,19 +158,20 @@ def _format_of(source: InputFile, options: Options, wanted: str | None) -> Forma
     for format in FORMATS:
         if source.kind in format.kinds and format.reader.recognises(source):
             if format.name not in fitting:
-                advice = "; fit a model to it first" if wanted == MODEL else ""
+                advice = _ADVICE.get(str(wanted), "")
                 raise InputError(
                     f"this is a {format.gives} ({format.title}), not a {wanted}{advice}"
                 )
             return format
     names = [name for name, format in fitting.items() if source.kind in format.kinds]
     advice = Message("; name its format with ", _FORMAT, f" ({', '.join(names)})") if names else ""
+    advice = _ADVICE[wanted] if wanted in (TREES, PAIRS) else advice
     raise InputError(f"cannot tell what {wanted or 'model or cohort'} this file holds", advice)
 
 
 def _refuse_idle_options(format: Format, options: Options, *others: str) -> None:
     """An option that would change nothing is a misunderstanding. A spare cohort is harmless."""
-    used = {*format.options, *others}
+    used = {*format.options, *others, "cohort", "losses"}
     used |= {"missing"} if options.cohort is not None else set()
     for name, value in vars(options).items():
         if value is not None and name not in used:

@@ -22,7 +22,7 @@ _FILE_NAME = re.compile(r"\.(txt|csv|tsv|xlsx|gz)$", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Options:
-    """The keywords of `read` and `read_cohort`, which describe them. None means not given."""
+    """The keywords of the public readers, which describe them. None means not given."""
 
     format: str | None = None
     sheet: str | None = None
@@ -45,6 +45,18 @@ class Options:
     by_kind: bool | None = None
     merge_neighbours: bool | None = None
     all_samples: bool | None = None
+
+    timed: bool | None = None
+    weights: FilePath | None = None
+    mutations: FilePath | None = None
+    merge_repeats: bool | None = None
+    losses: bool | None = None
+    before: FilePath | None = None
+    times: FilePath | None = None
+    tips: FilePath | None = None
+    drop_tips: bool | None = None
+    time_scale: float | None = None
+    min_time: float | None = None
 
     def __post_init__(self) -> None:
         if self.genes is not None:

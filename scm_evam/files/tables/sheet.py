@@ -34,6 +34,9 @@ class Row:
     def headings(self) -> set[str]:
         return set(map(folded, set(self.cells)))
 
+    def has_any(self, headings: Sequence[str]) -> bool:
+        return not self.headings.isdisjoint(map(folded, headings))
+
     @cached_property
     def filled(self) -> list[str]:
         return [cell for cell in self.cells if cell]
@@ -78,9 +81,8 @@ class Sheet:
 
     def header_with_any(self, names: Sequence[str], alone: bool = False) -> Row | None:
         """The first row that holds one of these headings; by itself that is a title."""
-        wanted = set(map(folded, names))
         rows = (row for row in self.head if alone or len(row.filled) > 1)
-        return _likeliest([row for row in rows if wanted & row.headings])
+        return _likeliest([row for row in rows if row.has_any(names)])
 
     @cached_property
     def header(self) -> Row:

@@ -1,0 +1,37 @@
+"""Which genes of trees or pairs to keep."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from scm_evam.files.cohorts.selection import CHOOSE_GENES, MOST_WHOLE, commonest, limit
+from scm_evam.files.options import ListedGenes, Options
+from scm_evam.files.supplement import GENES
+from scm_evam.model.errors import InputError, Message, counted
+from scm_evam.model.genotypes import checked_names, require_known
+
+
+def chosen_genes(
+    carriers: Mapping[str, float], options: Options, remarks: list[str]
+) -> tuple[str, ...]:
+    """Apply `genes=` and `top=`, given how many patients carry each gene that the file names."""
+    genes = list(options.gene_names or carriers)
+    if not genes:
+        raise InputError("it names no gene")
+    unseen = [gene for gene in genes if gene not in carriers]
+    # Trees and labels cannot name a gene that nobody gained, so such a gene may be asked for.
+    folded = set(map(str.casefold, carriers))
+    slips = [gene for gene in unseen if gene.casefold() in folded or unseen == genes]
+    require_known(slips, carriers, Message(GENES))
+    if unseen and isinstance(options.genes, ListedGenes):
+        remarks.append(f"{len(unseen):,} of the {len(genes):,} listed genes not found")
+        genes = [gene for gene in genes if gene in carriers]
+    elif unseen:
+        remarks.append(f"never seen: {', '.join(unseen)}")
+    if (top := limit(options, len(genes))) and top < len(genes):
+        if options.top is None or len(genes) > MOST_WHOLE:
+            remark = f"the answer is about the commonest of {counted(len(genes), 'gene')} ("
+            remarks.append(Message(remark, CHOOSE_GENES, ")"))
+        order = commonest(np.array([carriers.get(gene, 0) for gene in genes]), genes)
+        genes = [genes[k] for k in sorted(order[:top])]
+    return checked_names(genes)

@@ -1,0 +1,57 @@
+"""The genes of each clone, from a table of mutations that comes beside the trees."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+from scm_evam.files.order.columns import CLONE, GENE, PATIENT, as_name, genes_in, names_in
+from scm_evam.files.order.drafts import Draft
+from scm_evam.files.tables.input_file import FilePath, opened
+from scm_evam.model.errors import InputError, Parameter, counted
+
+# By patient and then by clone. A table that names no patient has the one key NOBODY.
+Drivers = dict[str, dict[str, tuple[str, ...]]]
+NOBODY = ""
+_IS_DRIVER = ("is.driver", "driver_mutation", "DriverMut")
+
+
+def drivers_in(path: FilePath) -> Drivers:
+    """If a column such as is.driver marks the drivers, the other mutations do not count."""
+    with opened(path) as file:
+        header = file.sheet.header_with_any(CLONE)
+        if header is None:
+            raise InputError("a table of mutations needs the columns patient, cluster and gene")
+        table = file.sheet.table(header, (*PATIENT, *CLONE, *GENE, *_IS_DRIVER))
+        if table.find(*_IS_DRIVER) is not None:
+            table = table.rows(table.column(*_IS_DRIVER).states()[:, 0] == 1)
+        patients, genes = names_in(table, PATIENT, NOBODY), genes_in(table.column(*GENE))
+        clones = table.column(*CLONE).reworded(as_name).texts()
+    drivers: Drivers = defaultdict(dict)
+    for patient, clone, some in zip(patients, clones, genes, strict=True):
+        drivers[patient][clone] = tuple(dict.fromkeys(drivers[patient].get(clone, ()) + some))
+    return dict(drivers)
+
+
+def with_drivers(drafts: Sequence[Draft], drivers: Drivers, remarks: list[str]) -> list[Draft]:
+    patients = list(dict.fromkeys(draft.patient for draft in drafts))
+    if len(patients) == 1 and NOBODY in drivers:
+        drivers = {patients[0]: drivers[NOBODY]}
+    if drivers.keys().isdisjoint(patients):
+        raise InputError(
+            Parameter("mutations"),
+            f" has no driver of any of the patients, such as {patients[0]!r}; it needs a column "
+            "patient that names them as the trees do",
+        )
+    joined, strays = [], set()
+    for draft in drafts:
+        own = drivers.get(draft.patient, {})
+        inside = {clone: own[clone] for clone in draft.parent_of if clone in own}
+        strays |= {(draft.patient, c, gene) for c in own.keys() - inside for gene in own[c]}
+        joined.append(replace(draft, drivers_of=inside))
+    if strays:
+        patient, clone, gene = min(strays)
+        remarks.append(
+            f"{counted(len(strays), 'mutation')} in no clone of the tree left out, such as {gene} "
+            f"in cluster {clone!r} of {patient!r}"
+        )
+    return joined

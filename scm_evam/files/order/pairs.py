@@ -1,0 +1,104 @@
+"""A table with a row for each pair: the genotype before, the genotype after, perhaps a time."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from scm_evam.data.pairs import Pairs
+from scm_evam.files.genotype_cells import labelled, spelled
+from scm_evam.files.models.edge_table import value_column
+from scm_evam.files.options import Options
+from scm_evam.files.order.choice import chosen_genes
+from scm_evam.files.order.columns import PATIENT, names_in
+from scm_evam.files.order.drafts import is_wild_type
+from scm_evam.files.order.timing import scaled
+from scm_evam.files.supplement import Supplement
+from scm_evam.files.tables.cell_table import CellTable
+from scm_evam.files.tables.cells import is_gap
+from scm_evam.files.tables.input_file import InputFile
+from scm_evam.files.tables.sheet import Row
+from scm_evam.model.errors import InputError, Parameter
+from scm_evam.model.genotypes import Bools, Floats
+
+_SIDES = (("from", "to"), ("before", "after"), ("ancestor", "descendant"))
+_TIME = ("time", "times", "interval", "duration", "elapsed", "dt", "days", "months", "years")
+_OF_MODELS = ("Probability", "Flux", "Rate", "Relation", "Edge")
+
+
+def _header(source: InputFile) -> tuple[Row | None, tuple[str, str]]:
+    found = ((source.sheet.header_with(*sides), sides) for sides in _SIDES)
+    return next((one for one in found if one[0]), (None, _SIDES[0]))
+
+
+def recognises(source: InputFile) -> bool:
+    """A model's edges are also From and To, but have values, or begin at Root and have no time."""
+    header, sides = _header(source)
+    if header is None or value_column(header.cells) or header.has_any(_OF_MODELS):
+        return False
+    cells = {cell for row in source.sheet.below(header) for cell in row.cells}
+    return sides != _SIDES[0] or header.has_any((*_TIME, *PATIENT)) or "Root" not in cells
+
+
+def read(source: InputFile, options: Options) -> Pairs:
+    header, sides = _header(source)
+    table = source.sheet.table(header)
+    genes, present = _genotypes(table, sides, Supplement(source, options))
+    patients = names_in(table, PATIENT, "")
+    patients = [name or f"line {line}" for name, line in zip(patients, table.lines, strict=True)]
+    times, used = np.full(len(table), np.nan), table.find(*_TIME)
+    if used is not None:
+        times = times_in(table.columns([used]))
+    known = {table.find(*headings) for headings in (sides[:1], sides[1:], PATIENT)} | {used}
+    if left := [name for k, name in enumerate(table.names) if name and k not in known]:
+        source.remarks.append(f"not used: {', '.join(map(repr, left))}")
+    return pairs_of(genes, present[::2], present[1::2], times, patients, options, source.remarks)
+
+
+def pairs_of(
+    genes: Sequence[str],
+    before: Bools,
+    after: Bools,
+    times: Floats,
+    patients: Sequence[str],
+    options: Options,
+    remarks: list[str],
+) -> Pairs:
+    """Of the chosen genes. Only those can be at fault."""
+    carriers = dict(zip(genes, (before | after).sum(axis=0).tolist(), strict=True))
+    kept = chosen_genes(carriers, options, remarks)
+    untimed = Pairs(tuple(genes), before, after, np.full(len(times), np.nan), tuple(patients))
+    pairs = replace(untimed.of_genes(kept), times=scaled(times, options, remarks))
+    if not options.losses:
+        pairs.require_no_loss("; if genes can be lost, give ", Parameter("losses", True))
+    return pairs
+
+
+def times_in(column: CellTable) -> Floats:
+    """NaN where a cell is empty or NA."""
+    times, known = np.full(len(column), np.nan), ~column.mapped(is_gap)[:, 0]
+    times[known] = column.rows(known).numbers()[:, 0]
+    return times
+
+
+def _genotypes(
+    table: CellTable, sides: tuple[str, str], supplement: Supplement
+) -> tuple[Sequence[str], Bools]:
+    """The genes, and a row for the first pair's start, one for its end, and so on."""
+    both = [table.column(side) for side in sides]
+    codes = np.hstack([column.codes for column in both]).reshape(-1, 1)
+    name = " or ".join(column.names[0] for column in both)
+    cells = replace(table, names=[name], codes=codes, lines=table.lines.repeat(2))
+    words = cells.distinct()
+    if 2 * sum(map(str.isdigit, words)) > len(words):
+        if not any(word[:1] == "0" and word != "0" for word in words):
+            # A spreadsheet made numbers of them, and dropped the zeros before the first 1.
+            width = len(supplement.given_genes)
+            cells = cells.reworded(lambda word: word and word.zfill(width))
+        present = spelled(cells, None)
+        return supplement.genes(present.shape[1]), present
+    cells.refuse_cells(is_gap, "is no genotype; write WT for the wild type, or delete the pair")
+    if all(map(is_wild_type, words)):
+        raise InputError("no pair has a mutation")
+    genes, present = labelled(cells)
+    return sorted(genes), present[:, 0, np.argsort(genes)]
