@@ -5,9 +5,8 @@ import pandas as pd
 
 from scm_evam.analysis.computation import DRAWS, Computation
 from scm_evam.analysis.members import member_count
-from scm_evam.analysis.probabilities import exact_frequencies
+from scm_evam.analysis.probabilities import exact_frequencies, simulated_frequencies
 from scm_evam.analysis.results import COMPARED, Comparison
-from scm_evam.analysis.samples import simulated
 from scm_evam.engine.distribution import Distribution
 from scm_evam.engine.exact.chain import require_model
 from scm_evam.engine.exact.storage import Budget
@@ -105,7 +104,7 @@ def comparison_of(
         return [exact_frequencies(one, time, start, halved) for one in models]
 
     def by_simulation() -> list[Distribution]:
-        return [simulated(one, computation.draws, computation.seed, time, start) for one in models]
+        return [simulated_frequencies(one, time, start, computation) for one in models]
 
     baseline, treated = computation.run(exactly, by_simulation)
     columns = dict(zip(COMPARED, (baseline, treated, baseline.given(absent)), strict=True))

@@ -1,7 +1,7 @@
 """An objective's exact value for one model under each of many treatments."""
 
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeVar
 
@@ -16,7 +16,7 @@ from scm_evam.engine.exact.cube import THREADED
 from scm_evam.engine.exact.storage import FEW_GENES, LISTED_BYTES, Budget
 from scm_evam.engine.machine import in_threads, progress
 from scm_evam.engine.scope import Scope
-from scm_evam.model.genotypes import Floats
+from scm_evam.model.genotypes import Bools, Floats, distinct
 from scm_evam.model.sampling_times import Sampling
 
 Result = TypeVar("Result")
@@ -37,6 +37,18 @@ class Values:
     extinct: Floats | None = None
     scores: Floats | None = None
 
+    def among(self, survives: Bools) -> "Values":
+        """With rows put in for the treatments that no tumour `survives`."""
+
+        def widened(rows: Floats | None, fill: float) -> Any:
+            if rows is None or survives.all():
+                return rows
+            whole = np.full((len(survives), *rows.shape[1:]), fill)
+            whole[survives] = rows
+            return whole
+
+        return Values(*map(widened, vars(self).values(), (0.0, 0.0, 1.0, 0.0)))
+
 
 def exact_values(
     treatments: Treatments, objective: Objective, sampling: Sampling, budget: Budget, at_once: bool
@@ -45,7 +57,9 @@ def exact_values(
     if there are many models to do.
     """
     if objective.gene_scores is not None:
-        carriers, extinct = _all_carriers(treatments, objective, sampling, budget, at_once)
+        carriers, extinct = exact_carriers(
+            treatments, objective.genes_read, sampling, budget, at_once
+        )
         return Values(carriers @ objective.gene_scores, carriers, extinct)
     if at_once and (chains := BlockedChains.of(treatments, sampling, objective.scope)):
         seen = chains.hitting() if objective.counts_hits else chains.frequencies()
@@ -71,29 +85,41 @@ def exact_extinction(treatments: Treatments, sampling: Sampling, budget: Budget)
     return _carriers(treatments, ancestry, [frozenset()], budget)[1]
 
 
-def _all_carriers(
-    treatments: Treatments, objective: Objective, sampling: Sampling, budget: Budget, at_once: bool
+def exact_carriers(
+    treatments: Treatments,
+    genes: Sequence[str],
+    sampling: Sampling,
+    budget: Budget,
+    at_once: bool = False,
 ) -> tuple[Floats, Floats]:
+    """Under each treatment: the marginals, right for the `genes`, and the extinct share."""
     ancestry = Ancestry(treatments.model, sampling)
     swept = {
         part: _swept_carriers(treatments, part, sampling) if at_once else None
-        for part in ancestry.parts(objective.genes_read)
+        for part in ancestry.parts(genes)
     }
     rest = [part for part, found in swept.items() if found is None]
     carriers, extinct = _carriers(treatments, ancestry, rest, budget)
     for part, found in swept.items():
         if found is not None:
-            columns = _columns(treatments, part)
-            carriers[:, columns] = found[:, columns]
+            carriers[:, _columns(treatments, part)] = found
     return carriers, extinct
 
 
 def _swept_carriers(treatments: Treatments, part: Genes, sampling: Sampling) -> Floats | None:
-    chains = BlockedChains.of(treatments, sampling, partial(Scope.of, followed=part))
+    """A column for each gene of the part. Treatments that are alike within it are swept once."""
+    if not treatments.only_block:
+        return None
+    columns = _columns(treatments, part)
+    hit, which = distinct(treatments.targets[:, columns])
+    targets = np.zeros((len(hit), treatments.targets.shape[1]), dtype=bool)
+    targets[:, columns] = hit
+    alike = replace(treatments, targets=targets)
+    chains = BlockedChains.of(alike, sampling, partial(Scope.of, followed=part))
     if chains is None:
         return None
-    present = chains.space.scope.widened(chains.space.present)
-    return chains.frequencies().T @ present.astype(float)
+    present = chains.space.scope.widened(chains.space.present)[:, columns]
+    return (chains.frequencies().T @ present.astype(float))[which]
 
 
 def _carriers(

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from scm_evam.analysis.computation import DRAWS, Computation
 from scm_evam.analysis.effects import Values, exact_extinction, exact_values
 from scm_evam.analysis.member_noise import MemberNoise, Stream
 from scm_evam.analysis.members import member_budget, member_count, weighted
-from scm_evam.analysis.objectives import Objective, objective_of
+from scm_evam.analysis.objectives import Mutations, Objective, objective_of
 from scm_evam.analysis.question import KINDS, Question
 from scm_evam.analysis.simulated_effects import SIMULATION_WORK, Affordable, simulated_values
 from scm_evam.analysis.subclones import exact_subclones, simulated_subclones
@@ -29,6 +30,8 @@ from scm_evam.model.scm import SCM
 _TUMOURS_FOR_A_SAMPLE, _USUAL_SAMPLES = 20, 500
 # Simulating an ensemble of more genes than this may take longer in proportion.
 _GENES_IN_USUAL_TIME = 40
+# More than these repay loading the kernel that sweeps them all at once.
+_TARGETS_ONE_BY_ONE = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +39,9 @@ class Estimates:
     """`values` has a row for each member and a column for each treatment, the first being none.
 
     `noise`, of the same shape, is the variance that simulation adds to each member's effects. The
-    other fields describe the weighted mean over the members. `own` is the part of an effect that
-    the target's own genes make. Under simulation, `errors` has the standard error of the
+    other fields describe the weighted mean over the members. For the number of mutations,
+    `carriers` has each gene's frequency under each treatment, and `own` is the part of an effect
+    that the target's own genes make. Under simulation, `errors` has the standard error of the
     difference between each two treatments, and `value_errors` that of each value.
     """
 
@@ -50,10 +54,28 @@ class Estimates:
     draws: int | None
     errors: Floats | None
     value_errors: Floats
+    carriers: Floats | None = None
 
     @property
     def mean(self) -> Floats:
         return self.weights @ self.values
+
+    def of_treatments(self, kept: Bools) -> "Estimates":
+        """Only some of the treatments, of which no intervention must be one."""
+
+        def rows(values: Floats | None) -> Any:
+            return None if values is None else values[kept]
+
+        return replace(
+            self,
+            values=self.values[:, kept],
+            noise=self.noise[:, kept],
+            carriers=rows(self.carriers),
+            own=rows(self.own),
+            extinct=rows(self.extinct),
+            errors=None if self.errors is None else self.errors[np.ix_(kept, kept)],
+            value_errors=self.value_errors[kept],
+        )
 
 
 def estimated(
@@ -64,37 +86,44 @@ def estimated(
     computation, n = _for_one_member(model, computation)
     weights, families = [], []
     values, noise = np.zeros((2, count, len(targets)))
-    own, extinct = np.zeros((2, len(targets)))
+    carriers, extinct = np.zeros(targets.shape), np.zeros(len(targets))
+    operator, survives = KINDS[question.kind], ~question.foregone(targets, model.genes)
+    survives |= question.moment > 0
+    at_once = count > 1 or len(targets) > _TARGETS_ONE_BY_ONE
     mortal, draws, errors, streams = False, 0, _Errors(len(targets)), MemberNoise(rng)
     for row, (weight, member) in enumerate(weighted(model)):
         start = start_row(member, question.start)
-        treatments = Treatments(member, targets, start, KINDS[question.kind], question.moment)
+        treatments = Treatments(member, targets[survives], start, operator, question.moment)
         stream_of = streams.of if count > 1 else lambda _: Stream(rng)
         query = _Query(
             treatments, _sampling(member, objective, question), computation, n, stream_of
         )
-        found = query.values(objective.for_member(row), at_once=count > 1)
+        found = query.values(objective.for_member(row), at_once)
+        mortal |= question.start is not None or _can_go_extinct(treatments)
+        if mortal and found.extinct is None:
+            found = replace(found, extinct=query.extinct())
+        found = found.among(survives)
         weights.append(weight)
         families.append(member.title)
         values[row] = found.value
-        if objective.gene_scores is not None and found.carriers is not None:
-            own += weight * ((found.carriers - found.carriers[0]) * targets) @ objective.gene_scores
-        if question.start is not None or _can_go_extinct(treatments):
-            mortal = True
-            extinct += weight * (query.extinct() if found.extinct is None else found.extinct)
+        if found.carriers is not None:
+            carriers += weight * found.carriers
+        if found.extinct is not None:
+            extinct += weight * found.extinct
         if found.scores is not None:
             draws += found.scores.shape[1]
-            noise[row] = (found.scores - found.scores[0]).var(axis=1, ddof=1) / found.scores.shape[
-                1
-            ]
+            effects = found.scores - found.scores[0]
+            noise[row] = effects.var(axis=1, ddof=1) / effects.shape[1]
             errors.add(weight, found.scores, streams.seed)
     errors.settle()
+    counts_genes = objective.name == Mutations.name
     return Estimates(
         np.array(weights),
         np.array(families, dtype=object),
         values,
         noise,
-        own=None if objective.gene_scores is None else own,
+        carriers=carriers if counts_genes else None,
+        own=((carriers - carriers[0]) * targets).sum(axis=1) if counts_genes else None,
         extinct=extinct.clip(max=1) if mortal else None,
         draws=draws or None,
         errors=np.sqrt(errors.of_differences) if draws else None,

@@ -8,8 +8,10 @@ import numpy as np
 
 from scm_evam.analysis.ancestry import Ancestry
 from scm_evam.analysis.computation import DRAWS, Computation
+from scm_evam.analysis.effects import exact_carriers
 from scm_evam.analysis.members import member_budget, mixture, weighted
 from scm_evam.analysis.samples import simulated
+from scm_evam.analysis.treatments import Treatments
 from scm_evam.engine.distribution import Distribution, require_possible
 from scm_evam.engine.exact.chain import Chain, require_model
 from scm_evam.engine.exact.storage import Budget
@@ -71,7 +73,8 @@ def predict(
     Returns
     -------
     Distribution
-        The frequencies, which say whether they are `exact`.
+        The frequencies, which say whether they are `exact`. Their `marginals` are exact whenever
+        each gene has few enough ancestors.
 
     Raises
     ------
@@ -90,8 +93,25 @@ def predict(
     computation = Computation(method, n, seed)
     return computation.run(
         lambda budget: exact_frequencies(model, time, start, budget),
-        lambda: simulated(model, computation.draws, seed, time, start),
+        lambda: simulated_frequencies(model, time, start, computation),
     )
+
+
+def simulated_frequencies(
+    model: SCM, time: Time, start: Genotype | None, computation: Computation
+) -> Distribution:
+    """A gene's frequency needs only its ancestors, so that may still be exact."""
+    frequencies = simulated(model, computation.draws, computation.seed, time, start)
+
+    def marginals(budget: Budget) -> Floats:
+        share, total = member_budget(model, budget), np.zeros(len(model.genes))
+        for weight, member in weighted(model):
+            untreated = Treatments(member, as_rows([()], model.genes), start_row(member, start))
+            sampling = member.clock.sampling(time)
+            total += weight * exact_carriers(untreated, model.genes, sampling, share)[0][0]
+        return total
+
+    return replace(frequencies, exact_marginals=computation.run(marginals, lambda: None))
 
 
 def exact_frequencies(

@@ -5,6 +5,8 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from scm_evam.analysis.objectives import Objective, objective_of
 from scm_evam.analysis.survival_model import SurvivalModel
 from scm_evam.model.errors import (
@@ -15,7 +17,7 @@ from scm_evam.model.errors import (
     checked_count,
     checked_number,
 )
-from scm_evam.model.genotypes import Genotype
+from scm_evam.model.genotypes import Bools, Genotype, as_rows
 from scm_evam.model.interventions import Inactivate, Kill, Scheduled
 from scm_evam.model.refusals import check_schedule, contradiction
 from scm_evam.model.sampling_times import Time
@@ -74,6 +76,11 @@ class Question:
     def moment(self) -> float:
         """When the target is hit."""
         return checked_number(self.at or 0, "at")
+
+    def foregone(self, targets: Bools, genes: tuple[str, ...]) -> Bools:
+        """Which rows kill a gene that the tumour begins with, and so end it by definition."""
+        doomed = () if self.start is None or self.kind != "kill" else self.start
+        return np.asarray((targets & as_rows([doomed], genes)).any(axis=1))
 
     def objective_for(self, genes: tuple[str, ...]) -> Objective:
         numbers = {"weights": self.weights, "survival": self.survival}

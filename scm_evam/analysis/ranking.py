@@ -1,5 +1,6 @@
 """Which gene should we target?"""
 
+import itertools
 from collections.abc import Mapping
 from contextlib import nullcontext
 from dataclasses import replace
@@ -114,7 +115,8 @@ def rank(
         ``attrs["best_target"]`` names a winner only if it is the one contender among several
         targets. For an ensemble, ``attrs["support"]`` has the weight of each family,
         ``attrs["family_effects"]`` its mean effects, and ``attrs["disagreements"]`` the leading
-        targets that help by one well-supported family and harm by another.
+        targets that help by one well-supported family and harm by another. ``attrs["foregone"]``
+        lists the kills of a gene in `start`, which end the tumour by definition.
 
     Raises
     ------
@@ -148,7 +150,7 @@ def ranked_with_members(
     """The ranking, and the members' values that it rests on."""
     require_model(model)
     asked = model
-    objective, genes, fit = question.objective_for(model.genes), model.genes, model.fit
+    objective, genes = question.objective_for(model.genes), model.genes
     is_uncertain = question.survival is not None and question.survival.covariance.any()
     if is_uncertain and (copies := _copies_for_survival(model)):
         model = Ensemble([model] * copies, best=model.best, info=model.info)
@@ -166,14 +168,9 @@ def ranked_with_members(
                 "small to rank them by; give another ",
                 Parameter("time"),
             )
-    if objective.name != "mutations":
-        estimates = replace(estimates, own=None)
-    columns = columns_of(estimates, objective.sign, fit, with_spread=isinstance(model, Ensemble))
-    table = _best_first(columns, labels, objective.sign)
-    named = tuple(table.index[table["contender"].to_numpy()])
     start = question.start
-    ranking = Ranking(
-        table,
+    about = Ranking(
+        pd.DataFrame(),
         objective=objective.name,
         description=objective.description,
         direction=objective.direction,
@@ -186,16 +183,36 @@ def ranked_with_members(
         draws=estimates.draws,
         heuristic=objective.counts_hits
         and any(member.clock.hitting_is_heuristic for member in model.members),
-        contenders=named,
-        best_target=sole_winner(named, len(labels) - 1),
-        fit=fit,
+        fit=model.fit,
         patients=str(model.covariates) if model.covariates else None,
     )
-    if isinstance(asked, Ensemble):
-        ranking = _with_families(ranking, asked, estimates, labels, objective.sign)
-    elif is_uncertain:
-        ranking = replace(ranking, uncertainty="survival", replicates=len(model.members))
+    if is_uncertain and not isinstance(asked, Ensemble):
+        about = replace(about, uncertainty="survival", replicates=len(model.members))
+
+    def among(kept: Bools) -> Ranking:
+        own, names = estimates.of_treatments(kept), list(itertools.compress(labels, kept))
+        ranking = _with_table(about, model, own, names, objective.sign)
+        if isinstance(asked, Ensemble):
+            return _with_families(ranking, asked, own, names, objective.sign)
+        return ranking
+
+    ranking, foregone = among(np.ones(len(labels), dtype=bool)), question.foregone(targets, genes)
+    if foregone.any():
+        named = tuple(itertools.compress(labels, foregone))
+        ranking = replace(ranking, foregone=named, of_the_rest=among(~foregone))
     return ranking, estimates
+
+
+def _with_table(
+    ranking: Ranking, model: SCM, estimates: Estimates, labels: list[str], sign: int
+) -> Ranking:
+    columns = columns_of(estimates, sign, ranking.fit, with_spread=isinstance(model, Ensemble))
+    table = _best_first(columns, labels, sign)
+    named, carriers = tuple(table.index[table["contender"].to_numpy()]), None
+    if estimates.carriers is not None:
+        carriers = pd.DataFrame(estimates.carriers, labels, list(model.genes)).loc[table.index]
+    winner = sole_winner(named, len(labels) - 1)
+    return replace(ranking, table=table, carriers=carriers, contenders=named, best_target=winner)
 
 
 def _copies_for_survival(model: SCM) -> int:

@@ -14,6 +14,7 @@ from scm_evam.model.fit_record import FitRecord
 from scm_evam.model.genotypes import EXTINCT, NO_TARGET, names_in
 
 COMPARED = ("baseline", "do", "conditioned")
+_TABLES = ("table", "of_the_rest", "carriers")
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,10 @@ class Ranking:
     given, and which averaged over. The fields from `uncertainty` on describe an ensemble: whether
     its `replicates` members are a "bootstrap", a "posterior", any other "ensemble", or one model
     with draws of "survival"; the weight of each family; and each family's mean effects.
+
+    `foregone` targets kill a gene that the tumour begins with, and `of_the_rest` ranks the others
+    among themselves. For the number of mutations, `carriers` has each gene's frequency (columns)
+    under each target.
     """
 
     table: pd.DataFrame
@@ -58,6 +63,9 @@ class Ranking:
     support: Mapping[str, float] = field(default_factory=dict)
     family_effects: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     disagreements: tuple[Disagreement, ...] = ()
+    foregone: tuple[str, ...] = ()
+    of_the_rest: "Ranking | None" = None
+    carriers: pd.DataFrame | None = None
 
     @property
     def doubt(self) -> str | None:
@@ -158,7 +166,7 @@ def sole_winner(contenders: tuple[str, ...], targets: int) -> str | None:
 
 
 def _about(record: Ranking | Comparison) -> dict[str, Any]:
-    return {name: value for name, value in vars(record).items() if name != "table"}
+    return {name: value for name, value in vars(record).items() if name not in _TABLES}
 
 
 def _known(record: type, attrs: Mapping[Any, Any]) -> dict[str, Any]:

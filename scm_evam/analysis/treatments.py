@@ -24,7 +24,7 @@ class Treatments:
     start: Bools
     operator: Callable[[str], Kill | Inactivate] = Kill
     at: float = 0.0
-    _treated: dict[int, SCM] = field(default_factory=dict)
+    _treated: dict[int, SCM] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
         return len(self.targets)

@@ -57,6 +57,8 @@ class Distribution(Mapping[str, float]):
         Whether these are the hitting probabilities of an untimed model.
     draws : int or None
         The number of simulated tumours, or None where the values are exact.
+    exact_marginals : numpy.ndarray or None
+        The frequency of each gene, where that is exact although the genotypes are simulated.
 
     Examples
     --------
@@ -74,6 +76,7 @@ class Distribution(Mapping[str, float]):
     can_go_extinct: bool = False
     heuristic: bool = False
     draws: int | None = None
+    exact_marginals: Floats | None = None
 
     @classmethod
     def counted(
@@ -231,6 +234,8 @@ class Distribution(Mapping[str, float]):
     def carriers(self) -> Floats:
         """The total over the carriers of each gene."""
         self._require_frequencies("a total for each gene")
+        if self.exact_marginals is not None:
+            return self.exact_marginals.copy()
         carriers = np.zeros(len(self.genes))
         for space, values in self.pieces:
             total, of_free = space.margins(values)
@@ -244,7 +249,8 @@ class Distribution(Mapping[str, float]):
         Returns
         -------
         pandas.Series
-            A value for each gene. Their sum is the mean number of mutations.
+            A value for each gene. Their sum is the mean number of mutations. ``attrs["exact"]``
+            says whether they are exact, which they can be where the genotypes are simulated.
 
         Raises
         ------
@@ -259,7 +265,9 @@ class Distribution(Mapping[str, float]):
         >>> frequencies.marginals().to_dict()
         {'A': 0.5, 'B': 0.375}
         """
-        return pd.Series(self.carriers(), pd.Index(self.genes, name="gene"), name=self.name)
+        series = pd.Series(self.carriers(), pd.Index(self.genes, name="gene"), name=self.name)
+        series.attrs["exact"] = self.exact or self.exact_marginals is not None
+        return series
 
     def support(self, top: int | None = None) -> Bools:
         """The genotypes that can occur, or the `top` with the highest values, highest first."""

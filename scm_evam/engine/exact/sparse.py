@@ -1,28 +1,23 @@
 """Sparse storage: a list of the genotypes that can occur, and the steps between them."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from inspect import unwrap
 
 import numpy as np
 
 from scm_evam.engine.exact.sweeps import Array, add_inflow, sweep
-from scm_evam.engine.moves import Survives, moved
+from scm_evam.engine.moves import moved
 from scm_evam.engine.rates import Rates
 from scm_evam.engine.scope import Scope
 from scm_evam.model.errors import InputError
-from scm_evam.model.genotypes import Bools, Floats, Ints, as_keys, as_labels, distinct, find
+from scm_evam.model.genotypes import Bools, Floats, Ints, as_keys, as_labels, find, find_keys
 from scm_evam.model.mechanisms import Mechanism, propensities
 from scm_evam.model.refusals import ROUNDING
-from scm_evam.model.schedule import Phase
 
 _STEPS_AT_ONCE = 1 << 18
 # Up to this many genotypes and steps, plain Python costs less than the work around a sweep.
 _PLAIN_STEPS = 400
-
-
-class TooMany(Exception):
-    """More genotypes can occur than were allowed for."""
 
 
 class GenotypeList:
@@ -78,7 +73,8 @@ class GenotypeList:
         target = np.empty(len(source), dtype=np.intp)
         for first in range(0, len(source), _STEPS_AT_ONCE):
             part = slice(first, first + _STEPS_AT_ONCE)
-            target[part] = self.find(_with_gene(self.present, source[part], gene[part]))
+            keys = keys_with(self.keys, self.present, source[part], gene[part])
+            target[part] = find_keys(self.keys, keys)
         return target
 
 
@@ -138,47 +134,14 @@ def _run(kernel: Callable[..., None], first: Array, *arrays: Array) -> None:
         kernel(first, *arrays)
 
 
-def reachable(scope: Scope, phases: Sequence[Phase], most: float) -> Iterator[Bools]:
-    """The genotypes that can occur in each phase. Raises TooMany past `most`."""
-    present = scope.first
-    for phase in phases:
-        if phase.begins:
-            survives = Survives(phase)
-            present = present[survives.propensity(scope.columns(present, survives.parents)) > 0]
-            present = distinct(moved(present, scope.free, phase.moves))[0]
-        free = [(gene, phase.mechanisms[gene]) for gene in scope.free]
-        present = _closure(Rates(scope, free), present, most)
-        yield present
-
-
-def _closure(rates: Rates, seeds: Bools, most: float) -> Bools:
-    """Everything that the seeds lead to. Rates are inherited, so a long chain stays cheap."""
-    found, count = [seeds], len(seeds)
-    seen = as_keys(seeds)
-    present, values = seeds, rates.products(seeds)
-    lasting = [k for k in range(values.shape[1]) if rates.never_closes(k)]
-    while values.any():
-        # Genes that stay open can be gained in any combination.
-        widest = int(np.count_nonzero(values[:, lasting], axis=1).max())
-        source, gene = np.nonzero(values)
-        if 1 << widest > most or len(source) > 4 * most:
-            raise TooMany
-        present = _with_gene(present, source, gene)
-        keys, kept = np.unique(as_keys(present), return_index=True)
-        if len(seeds) > 1:  # From one seed, each round has more genes than the last.
-            kept = kept[find(seen, present[kept]) < 0]
-            seen = np.union1d(seen, keys)
-        count += len(kept)
-        if count > most:
-            raise TooMany
-        present, gene = present[kept], gene[kept]
-        values = values[source[kept]] * rates.effects[gene]
-        rates.refresh(values, present, np.arange(len(gene)), gene)
-        found.append(present)
-    return distinct(np.vstack(found))[0]
-
-
-def _with_gene(present: Bools, source: Ints, gene: Ints) -> Bools:
+def with_gene(present: Bools, source: Ints, gene: Ints) -> Bools:
     gained = present[source]
     gained[np.arange(len(gene)), gene] = True
     return gained
+
+
+def keys_with(keys: Array, present: Bools, source: Ints, gene: Ints) -> Array:
+    """The keys of what `with_gene` gives, from the `keys` of `present`."""
+    if keys.dtype.kind == "u":
+        return keys[source] | as_keys(np.eye(present.shape[1], dtype=bool))[gene]
+    return as_keys(with_gene(present, source, gene))

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from scm_evam.engine.exact.cube import LOW_BITS, Cube, Tables
-from scm_evam.engine.exact.sparse import GenotypeList, Steps, TooMany, reachable
+from scm_evam.engine.exact.reachable import TooMany, reachable
+from scm_evam.engine.exact.sparse import GenotypeList, Steps
 from scm_evam.engine.machine import free_memory, size_text
 from scm_evam.engine.scope import Scope
 from scm_evam.model.errors import TooLargeError
