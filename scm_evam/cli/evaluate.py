@@ -37,8 +37,9 @@ class Study:
     truths: Annotated[
         list[str] | None,
         _option(
-            "cbn, hesbcn, rmf, nk (by default these four), epistatic, mhn, dense_mhn, omhn, or a "
-            "model's file. Vary a kind with +uneven, +fast, +errors, +fixed or +uniform.",
+            "cbn, hesbcn, rmf, nk (by default these four), epistatic, mhn, dense_mhn, omhn, "
+            "clonal, or a model's file. Vary a kind with +uneven, +fast, +errors, +fixed, "
+            "+uniform, +clonal, +trees or +pairs.",
             "NAME",
             "--truths",
             "--truth",
@@ -47,6 +48,7 @@ class Study:
     genes: Annotated[int | None, _option("Genes in a random truth; by default 9.", "N")] = None
     replicates: Annotated[int | None, _option("Of each truth; by default 5.", "N")] = None
     samples: Annotated[list[str] | None, _option("Cohort sizes; by default 500.", "N,...")] = None
+    data: Annotated[str | None, _option("cohort (the default), trees or pairs.", "KIND")] = None
     methods: Annotated[
         list[str] | None,
         _option("The methods to fit; by default all.", "NAME", "--methods", "--method", "-m"),
@@ -65,6 +67,16 @@ class Study:
     fast_share: Annotated[float | None, _option("The share of fast tumours.", "P")] = None
     fast_factor: Annotated[
         float | None, _option("How many times as fast they are; by default 10.", "X")
+    ] = None
+    clonal: Annotated[
+        bool | None, _option("Let the clones of every truth compete.", "", "--clonal")
+    ] = None
+    cells: Annotated[int | None, _option("In a clonal tumour; by default 10,000.", "N")] = None
+    mutation_rate: Annotated[
+        float | None, _option("Of each gene in a clonal tumour; by default 1e-5.", "RATE")
+    ] = None
+    tumours: Annotated[
+        int | None, _option("Grown for each target of a clonal truth; by default 2,000.", "N")
     ] = None
     sizes: Annotated[
         list[str] | None, _option("Mutations in a focal genotype; by default 3,4,5.", "N,...")

@@ -42,6 +42,10 @@ class Plan:
     targets: Bools
     focal: Bools
 
+    @classmethod
+    def of_single_genes(cls, genes: tuple[str, ...], focal: Bools) -> "Plan":
+        return cls(genes, np.eye(len(genes) + 1, len(genes), -1, dtype=bool), focal)
+
     @property
     def target_labels(self) -> list[str]:
         return [NO_TARGET, *as_labels(self.targets[1:], self.genes)]
@@ -54,6 +58,9 @@ class Outcomes:
     `sampled` has those of the `sampled_objectives`, by name, and `hitting` a column for each focal
     genotype. An ensemble has `intervals` for the former. A rival may give `only_order`: its values
     then have no scale.
+
+    Simulated values have standard errors. `errors` are those of the difference between each two
+    targets, and `hitting_errors` those of the values themselves.
     """
 
     plan: Plan
@@ -61,6 +68,8 @@ class Outcomes:
     hitting: Floats
     intervals: Mapping[str, Intervals] = field(default_factory=dict)
     only_order: bool = False
+    errors: Mapping[str, Floats] = field(default_factory=dict)
+    hitting_errors: Floats | None = None
 
 
 def sampled_objectives(genes: tuple[str, ...]) -> list[Objective]:
@@ -69,10 +78,8 @@ def sampled_objectives(genes: tuple[str, ...]) -> list[Objective]:
 
 
 def true_outcomes(truth: SCM, sizes: Collection[int], time: Time) -> Outcomes:
-    count = len(truth.genes)
-    targets = np.eye(count + 1, count, -1, dtype=bool)
     focal = of_sizes(hitting(truth).support(), sizes)
-    return predicted_outcomes(truth, Plan(truth.genes, targets, focal), time)
+    return predicted_outcomes(truth, Plan.of_single_genes(truth.genes, focal), time)
 
 
 def predicted_outcomes(model: SCM, plan: Plan, time: Time = None) -> Outcomes:

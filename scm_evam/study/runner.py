@@ -39,15 +39,20 @@ def evaluate(
 
         - `truths` ("cbn", "hesbcn", "rmf", "nk"): kinds of `random_truth`, models or their files.
           A mapping gives them names of your own. A kind may carry the modifiers "+uneven", "+fast",
-          "+errors", "+fixed" and "+uniform", as in "nk+fast", which vary that truth alone.
+          "+errors", "+fixed", "+uniform", "+clonal", "+trees" and "+pairs", as in
+          "nk+fast", which vary that truth alone. "clonal" is short for "epistatic+clonal".
         - `genes` (9) in a random truth, which is drawn anew for each of the `replicates` (5).
         - `samples` (500): the size of a cohort, or several sizes.
-        - `methods` (all of `fit`). The rivals "frequency" and "conditioning" are always added.
+        - `data` ("cohort") that the methods get, or "trees" or "pairs".
+        - `methods` (all of `fit` that take the data). The rivals "frequency" and "conditioning"
+          are always added.
         - `bootstrap` (0): the number of refits that give each single family its intervals.
         - `sampling` ("exponential"), or "fixed" or "uniform".
         - `false_positive` and `false_negative` (0): the chances that a gene is misread.
         - `uneven` (0): the standard deviation of a random log factor on each gene's rate.
         - `fast_share` (0) of the tumours evolve `fast_factor` (10) times as fast as the rest.
+        - `clonal` (False): whether every truth is grown as a `Population` of `cells` (10,000) with
+          a `mutation_rate` (1e-5). Its effects come from `tumours` (2,000) for each target.
         - `sizes` (3, 4, 5): the numbers of mutations in the focal genotypes.
         - `seed` (0).
 

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from scm_evam.analysis.objectives import Hitting, Objective
-from scm_evam.analysis.ties import kendall_tau, ranks
-from scm_evam.analysis.verdict import effects_of
+from scm_evam.analysis.ties import ranks
+from scm_evam.analysis.verdict import beaten_beyond_noise, effects_of
 from scm_evam.engine.exact.chain import require_model
 from scm_evam.model.ensemble import Ensemble
 from scm_evam.model.errors import InputError, Parameter, checked_count
-from scm_evam.model.genotypes import Floats, as_labels
+from scm_evam.model.genotypes import Bools, Floats, as_labels
 from scm_evam.model.refusals import ROUNDING
 from scm_evam.model.sampling_times import Time
 from scm_evam.model.scm import SCM
@@ -25,6 +25,7 @@ OF_INTERVALS = ("coverage", "width", "sole", "sole_right")
 MEASURES = (*OF_ORDER, "effect_error", *OF_INTERVALS)
 SIZES = (3, 4, 5)
 Sizes = int | Iterable[int]
+_ERRORS_IN_HALF_AN_INTERVAL = 1.96
 
 
 def score(
@@ -117,11 +118,14 @@ def compared(true: Outcomes, predicted: Outcomes) -> pd.DataFrame:
     allowed = ~(plan.focal @ plan.targets.T)
     rows = []
     for z, (focal, kept) in enumerate(zip(as_labels(plan.focal, plan.genes), allowed, strict=True)):
-        if order := _of_order(labels[kept], true.hitting[kept, z], predicted.hitting[kept, z]):
+        own = None if true.hitting_errors is None else true.hitting_errors[kept, z]
+        errors = None if own is None else np.hypot.outer(own, own)
+        costs = true.hitting[kept, z], predicted.hitting[kept, z]
+        if order := _of_order(labels[kept], *costs, errors):
             rows.append({"objective": Hitting.name, "focal": focal} | order)
     for one in sampled_objectives(plan.genes):
         costs = one.sign * true.sampled[one.name], one.sign * predicted.sampled[one.name]
-        if order := _of_order(labels, *costs):
+        if order := _of_order(labels, *costs, true.errors.get(one.name)):
             sizes = {} if predicted.only_order else _of_effects(one, true, predicted)
             rows.append({"objective": one.name, "focal": ""} | order | sizes)
     table = pd.DataFrame(rows, columns=["objective", "focal", *MEASURES, "choice", "best"])
@@ -133,14 +137,28 @@ def averaged(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.groupby("objective")[list(MEASURES)].mean().reindex(list(OBJECTIVES))
 
 
-def _of_order(targets: np.ndarray, true: Floats, predicted: Floats) -> dict[str, Any]:
+def _beaten(costs: Floats, errors: Floats | None = None) -> Bools:
+    """Whether a target (row) does worse than another (column), beyond rounding or noise."""
+    if errors is None:
+        return np.greater.outer(ranks(costs), ranks(costs))
+    return beaten_beyond_noise(costs, errors)
+
+
+def _of_order(
+    targets: np.ndarray, true: Floats, predicted: Floats, errors: Floats | None
+) -> dict[str, Any]:
     """Lower is better. Tied first choices share the regret, as if one were drawn by lot."""
-    best, chosen = ranks(true) == 1, ranks(predicted) == 1
+    truly, by_model = _beaten(true, errors), _beaten(predicted)
+    best, chosen = ~truly.any(axis=1), ~by_model.any(axis=1)
     if best.all() or np.isnan(true).any():
         return {}
+    if errors is not None:
+        # The truth may yet order a pair that its noise ties, so the model is free to.
+        by_model &= truly | truly.T
+    agreement = (truly & by_model).sum() - (truly & by_model.T).sum()
     regret = np.where(best, 0, true - true.min())[chosen].mean()
     return {
-        "tau": 0.0 if chosen.all() else kendall_tau(true, predicted),
+        "tau": agreement / np.sqrt(max(truly.sum() * by_model.sum(), 1)),
         "regret": regret,
         "relative_regret": regret / np.ptp(true),
         "choice": "; ".join(targets[chosen]),
@@ -150,16 +168,19 @@ def _of_order(targets: np.ndarray, true: Floats, predicted: Floats) -> dict[str,
 
 def _of_effects(objective: Objective, true: Outcomes, predicted: Outcomes) -> dict[str, Any]:
     """No intervention has the effect 0 by definition, so it earns no credit."""
-    values = true.sampled[objective.name]
+    values, noise = true.sampled[objective.name], true.errors.get(objective.name)
     effects = effects_of(values)[1:]
     errors = effects_of(predicted.sampled[objective.name])[1:] - effects
-    measures = {"effect_error": np.sqrt(np.mean(errors**2))}
+    own_noise = 0.0 if noise is None else noise[0, 1:]
+    measures = {"effect_error": np.sqrt(max(np.mean(errors**2 - own_noise**2), 0))}
     if intervals := predicted.intervals.get(objective.name):
         low, high, slack = intervals.low[1:], intervals.high[1:], ROUNDING * np.abs(values).max()
-        measures["coverage"] = np.mean((low - slack <= effects) & (effects <= high + slack))
+        # A simulated effect is off by its own noise too, which adds to the doubt in squares.
+        reach = np.hypot((high - low) / 2, _ERRORS_IN_HALF_AN_INTERVAL * own_noise) + slack
+        measures["coverage"] = np.mean(np.abs(effects - (low + high) / 2) <= reach)
         measures["width"] = np.mean(high - low)
         measures["sole"] = intervals.winner is not None
         if intervals.winner is not None:
             row = true.plan.target_labels.index(intervals.winner)
-            measures["sole_right"] = ranks(objective.sign * values)[row] == 1
+            measures["sole_right"] = not _beaten(objective.sign * values, noise)[row].any()
     return measures

@@ -7,6 +7,7 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
+from scm_evam.engine.population.settings import Population
 from scm_evam.files.models.reading import read
 from scm_evam.files.stored.json_values import require_keys
 from scm_evam.files.tables.input_file import FilePath, at, opened
@@ -19,20 +20,25 @@ from scm_evam.model.errors import (
     checked_count,
     checked_number,
 )
+from scm_evam.model.genotypes import FITNESS
 from scm_evam.model.sampling_times import Time
 from scm_evam.model.scm import SCM
 from scm_evam.study.scoring import SIZES, checked_sizes
 from scm_evam.study.truths import (
     DEFAULT_KINDS,
     KINDS,
+    LANDSCAPE_KINDS,
     checked_genes,
     halfway_at,
     is_plain_landscape,
 )
 
 SAMPLINGS = ("exponential", "fixed", "uniform")
+DATA = ("cohort", "trees", "pairs")
 MOST_TASKS, MOST_SAMPLES = 1_000_000, 10_000_000
 FAST_FACTOR = 10.0
+CELLS, MUTATION_RATE, TUMOURS = 10_000, 1e-5, 2000
+_FEWEST_TUMOURS = 20
 # A modifier, as in "nk+uneven", changes these settings for its own truth.
 MODIFIERS: dict[str, dict[str, Any]] = {
     "uneven": {"uneven": 1.0},
@@ -40,7 +46,13 @@ MODIFIERS: dict[str, dict[str, Any]] = {
     "errors": {"false_positive": 0.01, "false_negative": 0.05},
     "fixed": {"sampling": "fixed"},
     "uniform": {"sampling": "uniform"},
+    "clonal": {"clonal": True},
+    **{data: {"data": data} for data in DATA[1:]},
 }
+# "clonal" alone is short for this.
+_CLONAL = "epistatic+clonal"
+# The methods that take trees and pairs.
+_ORDERED_METHODS = ("auto", "landscape", "mhn", "omhn")
 # The default methods of release 0.1, whose stores list them.
 _FIRST_METHODS = ("ot", "oncobn", "cbn", "hesbcn", "mhn", "omhn", "hyperhmm", "hypertraps")
 
@@ -66,6 +78,11 @@ class Settings:
     fast_share: float = 0.0
     fast_factor: float = FAST_FACTOR
     bootstrap: int = 0
+    data: str = DATA[0]
+    clonal: bool = False
+    cells: int = CELLS
+    mutation_rate: float = MUTATION_RATE
+    tumours: int = TUMOURS
 
     @classmethod
     def of(
@@ -74,7 +91,7 @@ class Settings:
         genes: int = 9,
         replicates: int = 5,
         samples: Any = 500,
-        methods: Any = METHODS,
+        methods: Any = None,
         sampling: str = SAMPLINGS[0],
         false_positive: float = 0.0,
         false_negative: float = 0.0,
@@ -84,9 +101,20 @@ class Settings:
         fast_share: float = 0.0,
         fast_factor: float = FAST_FACTOR,
         bootstrap: int = 0,
+        data: str = DATA[0],
+        clonal: bool = False,
+        cells: int = CELLS,
+        mutation_rate: float = MUTATION_RATE,
+        tumours: int = TUMOURS,
     ) -> "Settings":
         sampling = checked_choice(sampling, "sampling", SAMPLINGS)
         counts = _each(samples, "samples", lambda count: checked_count(count, "samples"))
+        data = checked_choice(data, "data", DATA)
+        if methods is None:
+            methods = METHODS if data == DATA[0] else _ORDERED_METHODS
+        if not isinstance(clonal, bool):
+            raise InputError(f"clonal must be true or false, not {clonal!r}")
+        population = Population(size=cells, mutation_rate=mutation_rate)
         chosen = _each(methods, "methods", checked_method)
         settings = cls(
             _named_truths(truths, time_of(sampling)),
@@ -103,16 +131,18 @@ class Settings:
             checked_number(fast_share, "fast_share", 0.5),
             checked_number(fast_factor, "fast_factor", 1000),
             0 if bootstrap == 0 else checked_refits(bootstrap, "bootstrap"),
+            data,
+            clonal,
+            population.size,
+            checked_number(mutation_rate, "mutation_rate"),
+            checked_count(tumours, "tumours", _FEWEST_TUMOURS),
         )
         if settings.fast_factor < 1:
             raise InputError(f"fast_factor must be 1 or more, not {settings.fast_factor:g}")
         for name, truth in settings.truths.items():
-            is_set = isinstance(truth, SCM) and (truth.interventions or not truth.clock.has_rates)
-            if is_set and (settings.uneven or settings.fast_share):
-                raise InputError(
-                    f"the truth {name!r} is treated or has no rates, so it cannot be made uneven "
-                    "or fast"
-                )
+            modifiers = truth.split("+")[1:] if isinstance(truth, str) else []
+            if reason := settings.modified(modifiers)._objection_to(truth):
+                raise InputError(f"the truth {name!r} {reason}")
         tasks = len(settings.truths) * settings.replicates * len(counts)
         if tasks > MOST_TASKS or max(counts) > MOST_SAMPLES:
             raise TooLargeError(
@@ -123,6 +153,27 @@ class Settings:
 
     def modified(self, modifiers: Iterable[str]) -> "Settings":
         return replace(self, **{k: v for name in modifiers for k, v in MODIFIERS[name].items()})
+
+    def _objection_to(self, truth: str | SCM) -> str | None:
+        if isinstance(truth, SCM):
+            has_rates, is_treated = truth.clock.has_rates, bool(truth.interventions)
+            is_landscape = FITNESS in truth.natural and has_rates
+        else:
+            has_rates, is_treated = True, False
+            is_landscape = truth.split("+")[0] in LANDSCAPE_KINDS
+        if (is_treated or not has_rates) and (self.uneven or self.fast_share):
+            return "is treated or has no rates, so it cannot be made uneven or fast"
+        if self.clonal and not is_landscape:
+            return "has no fitness, so its clones cannot compete"
+        if self.clonal and self.fast_share:
+            return "is clonal, and all its tumours divide at one speed; it cannot be made fast"
+        if self.data != DATA[0] and (self.clonal or not has_rates):
+            return "is clonal or has no rates, so it gives cohorts and no trees or pairs"
+        if self.data != DATA[0] and (self.false_positive or self.false_negative):
+            return "gives trees or pairs, and only the genes of a cohort can be misread"
+        if self.data == "pairs" and self.sampling != SAMPLINGS[0]:
+            return "gives pairs, whose two samples are taken at exponential times alone"
+        return None
 
 
 def readings_of(file: FilePath | None, given: Mapping[str, Any]) -> list[Settings]:
@@ -184,9 +235,9 @@ def _kind(truth: object) -> str | None:
     """The kind and its modifiers in their usual spelling, if that is what this names."""
     if not isinstance(truth, str):
         return None
-    kind, *modifiers = (part.strip() for part in truth.casefold().split("+"))
-    known = {name.replace("_", ""): name for name in KINDS}
-    found = known.get(kind.replace("-", "").replace("_", ""))
+    kind, *modifiers = (part.strip().replace("-", "_") for part in truth.casefold().split("+"))
+    known = {name.replace("_", ""): name for name in KINDS} | {"clonal": _CLONAL}
+    found = known.get(kind.replace("_", ""))
     return "+".join([found, *modifiers]) if found and set(modifiers) <= set(MODIFIERS) else None
 
 
@@ -196,7 +247,7 @@ def _named_truths(truths: Any, time: Time) -> dict[str, str | SCM]:
     if isinstance(truths, Mapping):
         pairs = [(str(name), truth) for name, truth in truths.items()]
     else:
-        pairs = _each(truths, "truths", lambda truth: (_name_of(truth), truth))
+        pairs = _each(truths, "truths", lambda truth: (name_of(truth), truth))
     named = {name: _kind(truth) or _model_of(name, truth, time) for name, truth in pairs}
     if len(named) < len(pairs) or not pairs:
         raise InputError(
@@ -206,9 +257,9 @@ def _named_truths(truths: Any, time: Time) -> dict[str, str | SCM]:
     return named
 
 
-def _name_of(truth: object) -> str:
+def name_of(truth: object) -> str:
     if isinstance(truth, str | os.PathLike):
-        return _kind(truth) or Path(truth).stem
+        return (_kind(truth) or Path(truth).stem).replace(_CLONAL, "clonal")
     return getattr(truth, "family", "")
 
 
@@ -217,8 +268,8 @@ def _model_of(name: str, truth: object, time: Time) -> SCM:
         truth = read(truth)
     if not isinstance(truth, SCM):
         raise InputError(
-            f"a truth is one of {', '.join(KINDS)} (with any of +{', +'.join(MODIFIERS)}), a model "
-            f"or its file, not {name or truth!r}"
+            f"a truth is one of {', '.join(KINDS)} or clonal (with any of "
+            f"+{', +'.join(MODIFIERS)}), a model or its file, not {name or truth!r}"
         )
     truth = truth.best  # A truth is one process, and draws are only doubt about it.
     with at(f"the truth {name!r}"):

@@ -6,16 +6,22 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from scm_evam.analysis.ordered_samples import sample_pairs, sample_trees
 from scm_evam.analysis.samples import sample
 from scm_evam.data.cohort import Cohort
+from scm_evam.data.pairs import Pairs
+from scm_evam.data.trees import Trees
+from scm_evam.engine.population.settings import Population
 from scm_evam.fitting.methods import fit_cohort, options_of
 from scm_evam.fitting.uncertainty import refitted
 from scm_evam.model.errors import InputError
+from scm_evam.model.genotypes import Bools
 from scm_evam.model.scm import SCM
+from scm_evam.study.clonal import ClonalTruth
 from scm_evam.study.outcomes import Outcomes, predicted_outcomes, true_outcomes
 from scm_evam.study.rivals import RIVALS
 from scm_evam.study.scoring import MEASURES, OBJECTIVES, averaged, compared
-from scm_evam.study.settings import Settings, time_of
+from scm_evam.study.settings import Settings, name_of, time_of
 from scm_evam.study.truths import random_truth, with_fast_minority, with_uneven_rates
 
 Row = dict[str, Any]
@@ -43,14 +49,26 @@ def tasks_of(settings: Settings) -> list[Task]:
 def run_task(settings: Settings, task: Task) -> list[Row]:
     """A row for each method and objective. It depends on nothing but the task and the settings."""
     truth, settings = truth_of(settings, task)
-    time = time_of(settings.sampling)
-    true = true_outcomes(truth, settings.sizes, time)
-    rng = np.random.default_rng(_seed(settings.seed, *task))
-    cohort = _observed(sample(truth, task.samples, seed=rng, time=time), truth, settings, rng)
+    time, rng = time_of(settings.sampling), np.random.default_rng(_seed(settings.seed, *task))
+    if settings.clonal:
+        population = Population(size=settings.cells, mutation_rate=settings.mutation_rate)
+        seed = _seed(settings.seed, task.truth, task.replicate, "clonal")
+        clonal = ClonalTruth.like_sweeps(truth, population, time, seed)
+        true = clonal.outcomes(settings.sizes, settings.tumours, seed)
+        tumours = clonal.sample(task.samples, rng)
+        ordered, present = None, tumours.present[~tumours.extinct]
+    else:
+        true = true_outcomes(truth, settings.sizes, time)
+        ordered, present = _drawn(truth, task.samples, settings, rng)
+    chances = np.where(present, settings.false_negative, settings.false_positive)
+    misread = rng.random(present.shape) < chances
+    cohort = Cohort.from_frame(pd.DataFrame(present ^ misread, columns=list(truth.genes)))
     seed, rows = int(rng.integers(2**31)), []
     for method in settings.methods:
         try:
-            model = _fitted(cohort, method, seed, settings.bootstrap)
+            model = _fitted(
+                Cohort.of(ordered) if ordered else cohort, method, seed, settings.bootstrap
+            )
             predicted = predicted_outcomes(model, true.plan)
             rows += _rows(method, true, predicted, bool(model.fit and model.fit.converged))
         except MemoryError:  # A matter of the machine, which must not be stored as a result.
@@ -70,7 +88,8 @@ def truth_of(settings: Settings, task: Task) -> tuple[SCM, Settings]:
     if isinstance(truth, str):
         kind, *modifiers = truth.split("+")
         # The variants of a kind start from the same draw, so that they can be compared in pairs.
-        settings, name = settings.modified(modifiers), name.removesuffix(truth.removeprefix(kind))
+        settings = settings.modified(modifiers)
+        name = kind if name == name_of(truth) else name.removesuffix(truth.removeprefix(kind))
         seed = _seed(settings.seed, name, task.replicate)
         truth = random_truth(kind, settings.genes, seed, time_of(settings.sampling))
     if settings.uneven:
@@ -93,14 +112,20 @@ def _seed(*parts: object) -> int:
     return int.from_bytes(hashlib.sha256(repr(parts).encode()).digest()[:6])
 
 
-def _observed(
-    tumours: pd.DataFrame, truth: SCM, settings: Settings, rng: np.random.Generator
-) -> Cohort:
-    """The living tumours, with each gene misread by chance."""
-    living = tumours[tumours["extinct"] == 0] if "extinct" in tumours else tumours
-    present = living[list(truth.genes)] == 1
-    chances = np.where(present, settings.false_negative, settings.false_positive)
-    return Cohort.from_frame(present ^ (rng.random(present.shape) < chances))
+def _drawn(
+    truth: SCM, n: int, settings: Settings, rng: np.random.Generator
+) -> tuple[Trees | Pairs | None, Bools]:
+    """Any trees or pairs, and the genes of each living tumour as the rivals see them."""
+    time = time_of(settings.sampling)
+    if settings.data == "cohort":
+        tumours = sample(truth, n, seed=rng, time=time)
+        living = tumours[tumours["extinct"] == 0] if "extinct" in tumours else tumours
+        return None, living[list(truth.genes)].to_numpy(dtype=bool)
+    if settings.data == "trees":
+        trees = sample_trees(truth, n, rng, time, bare=False)
+        return trees, trees.present
+    pairs = sample_pairs(truth, n, rng)
+    return pairs, pairs.before
 
 
 def _rows(method: str, true: Outcomes, predicted: Outcomes, converged: bool) -> list[Row]:

@@ -78,8 +78,8 @@ def _is_usable(truth: SCM) -> bool:
     """Whether its cohorts will be neither nearly all wild type nor saturated."""
     genes = len(truth.genes)
     if is_plain_landscape(truth):
-        return _mean_mutations(truth, _FOR_EVER) >= genes / 3
-    return genes / 6 <= _mean_mutations(truth, None) <= genes / 2
+        return mean_mutations(truth, _FOR_EVER) >= genes / 3
+    return genes / 6 <= mean_mutations(truth, None) <= genes / 2
 
 
 def with_uneven_rates(truth: SCM, sd: float, seed: Seed, time: Time) -> SCM:
@@ -103,12 +103,12 @@ def checked_genes(genes: object) -> int:
 
 def halfway_at(truth: SCM, time: Time) -> SCM:
     """The landscape on a scale of time at which samples have half of their walk's mutations."""
-    goal = _mean_mutations(truth, _FOR_EVER) / 2
+    goal = mean_mutations(truth, _FOR_EVER) / 2
     if not goal:
         raise InputError("no mutation raises the wild type's fitness, so nothing ever evolves")
 
     def excess(log_factor: float) -> float:
-        return _mean_mutations(_faster(truth, math.exp(log_factor)), time) - goal
+        return mean_mutations(_faster(truth, math.exp(log_factor)), time) - goal
 
     if not excess(-30) < 0 < excess(30):
         raise InputError("no scale of time puts the samples halfway; sample at times above 0")
@@ -134,7 +134,7 @@ def is_plain_landscape(model: SCM) -> bool:
     return not model.interventions and all(isinstance(rule, Selection) for rule in rules)
 
 
-def _mean_mutations(model: SCM, time: Time) -> float:
+def mean_mutations(model: SCM, time: Time) -> float:
     return float(compiled(model).frequencies(time).carriers().sum())
 
 
@@ -215,3 +215,4 @@ _KINDS: dict[str, Callable[[list[str], np.random.Generator], SCM]] = {
 }
 KINDS = tuple(_KINDS)
 DEFAULT_KINDS = ("cbn", "hesbcn", "rmf", "nk")
+LANDSCAPE_KINDS = (*DEFAULT_KINDS, "epistatic")
