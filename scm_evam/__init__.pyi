@@ -23,6 +23,7 @@ from .engine.exact.chain import Chain as Chain
 from .engine.exact.chain import compile as compile
 from .engine.machine import Cancelled as Cancelled
 from .engine.machine import require_memory as require_memory
+from .engine.population.settings import Population as Population
 from .engine.simulation.noise import Noise as Noise
 from .engine.simulation.noise import draw_noise as draw_noise
 from .engine.simulation.posterior_noise import posterior_noise as posterior_noise
@@ -34,6 +35,9 @@ from .files.cohorts.survival import survival as survival
 from .files.examples import example as example
 from .files.models.reading import read as read
 from .files.models.reading import write as write
+from .files.order.reading import read_pairs as read_pairs
+from .files.order.reading import read_phylogeny as read_phylogeny
+from .files.order.reading import read_trees as read_trees
 from .fitting.agreement import rank_methods as rank_methods
 from .fitting.checks.likelihood import log_likelihood as log_likelihood
 from .fitting.checks.shares import check as check

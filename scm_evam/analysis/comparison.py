@@ -3,13 +3,15 @@
 import numpy as np
 import pandas as pd
 
-from scm_evam.analysis.computation import DRAWS, Computation
+from scm_evam.analysis.competing_clones import able_to_grow
+from scm_evam.analysis.computation import Computation
 from scm_evam.analysis.members import member_count
 from scm_evam.analysis.probabilities import exact_frequencies, simulated_frequencies
 from scm_evam.analysis.results import COMPARED, Comparison
 from scm_evam.engine.distribution import Distribution
 from scm_evam.engine.exact.chain import require_model
 from scm_evam.engine.exact.storage import Budget
+from scm_evam.engine.population.settings import Population
 from scm_evam.engine.simulation.noise import Seed
 from scm_evam.model.errors import InputError
 from scm_evam.model.genotypes import (
@@ -33,8 +35,9 @@ def compare(
     time: Time = None,
     start: Genotype | None = None,
     top: int | None = None,
+    population: Population | None = None,
     method: str = "auto",
-    n: int = DRAWS,
+    n: int | None = None,
     seed: Seed = 0,
 ) -> pd.DataFrame:
     """Set intervening on genes beside conditioning on their absence, as in the paper's Fig. 1.
@@ -53,10 +56,14 @@ def compare(
     top : int, optional
         Keep only this many of the likeliest genotypes. Without it, a table of over 4 million rows
         keeps the likeliest 100,000.
+    population : Population, optional
+        Grow each tumour as a population of cells in which clones compete. That is simulated, needs
+        a fitness variable, and counts time in generations. An ensemble uses its landscapes.
     method : {"auto", "exact", "simulate"}, default "auto"
         How to compute. "auto" is exact within a budget of time and memory, and simulates past it.
-    n : int, default 100000
-        The number of tumours to simulate, which the members of an ensemble share.
+    n : int, optional
+        The number of tumours to simulate, which the members of an ensemble share. By default it is
+        100,000, or 1,000 populations.
     seed : int, numpy.random.Generator or None, default 0
         The same seed gives the same simulation.
 
@@ -82,7 +89,8 @@ def compare(
     >>> compare(se.example("figure1"), "C").loc["B"].round(3).to_dict()
     {'baseline': 0.15, 'do': 0.15, 'conditioned': 0.231}
     """
-    return comparison_of(model, genes, time, start, top, Computation(method, n, seed)).to_frame()
+    computation = Computation(method, n, seed)
+    return comparison_of(model, genes, time, start, top, computation, population).to_frame()
 
 
 def comparison_of(
@@ -92,8 +100,10 @@ def comparison_of(
     start: Genotype | None,
     top: int | None,
     computation: Computation,
+    population: Population | None = None,
 ) -> Comparison:
     require_model(model)
+    model, computation = able_to_grow(model, population), computation.for_tumours(population)
     absent = dict.fromkeys(names_in(genes), 0)
     if not absent:
         raise InputError("name at least one gene to compare do with conditioning on")
@@ -104,7 +114,7 @@ def comparison_of(
         return [exact_frequencies(one, time, start, halved) for one in models]
 
     def by_simulation() -> list[Distribution]:
-        return [simulated_frequencies(one, time, start, computation) for one in models]
+        return [simulated_frequencies(one, time, start, computation, population) for one in models]
 
     baseline, treated = computation.run(exactly, by_simulation)
     columns = dict(zip(COMPARED, (baseline, treated, baseline.given(absent)), strict=True))

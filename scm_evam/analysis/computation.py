@@ -1,17 +1,24 @@
 """How numbers are computed: exactly where that is within a budget, and by simulation past it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from scm_evam.engine.exact.storage import NO_BUDGET, Budget
+from scm_evam.engine.population.settings import Population
 from scm_evam.engine.simulation.noise import Seed
-from scm_evam.model.errors import TooLargeError, checked_choice, checked_count
+from scm_evam.model.errors import (
+    InputError,
+    Parameter,
+    TooLargeError,
+    checked_choice,
+    checked_count,
+)
 
 Result = TypeVar("Result")
 
 MODES = ("auto", "exact", "simulate")
-DRAWS = 100_000
+DRAWS, POPULATIONS = 100_000, 1000
 # About half a minute of one core: the kills of a dense MHN of 28 genes, and not of 29.
 AUTO = Budget(work=4.5e9, memory=4 * 2**30)
 
@@ -47,6 +54,14 @@ class Computation:
     def draws(self) -> int:
         """The number of tumours for a query that simulates each of them once."""
         return self.n or DRAWS
+
+    def for_tumours(self, population: Population | None) -> "Computation":
+        """Populations of cells are always simulated, and each takes far longer than a lineage."""
+        if population is None:
+            return self
+        if self.mode == "exact":
+            raise InputError("there is no exact answer for a ", Parameter("population"))
+        return replace(self, mode="simulate", n=self.n or POPULATIONS)
 
     def run(self, exactly: Callable[[Budget], Result], simulated: Callable[[], Result]) -> Result:
         if self.mode == "exact":

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from scm_evam.analysis.ancestry import deciding_extinction
+from scm_evam.analysis.competing_clones import grown_values
 from scm_evam.analysis.computation import DRAWS, Computation
 from scm_evam.analysis.effects import Values, exact_extinction, exact_values
 from scm_evam.analysis.member_noise import MemberNoise, Stream
@@ -95,11 +96,10 @@ def estimated(
         start = start_row(member, question.start)
         treatments = Treatments(member, targets[survives], start, operator, question.moment)
         stream_of = streams.of if count > 1 else lambda _: Stream(rng)
-        query = _Query(
-            treatments, _sampling(member, objective, question), computation, n, stream_of
-        )
+        sampling = _sampling(member, objective, question)
+        query = _Query(treatments, question, sampling, computation, n, stream_of)
         found = query.values(objective.for_member(row), at_once)
-        mortal |= question.start is not None or _can_go_extinct(treatments)
+        mortal = mortal or _can_go_extinct(treatments, question)
         if mortal and found.extinct is None:
             found = replace(found, extinct=query.extinct())
         found = found.among(survives)
@@ -154,7 +154,9 @@ def _sampling(model: SCM, objective: Objective, question: Question) -> Sampling:
     return model.clock.sampling(question.time)
 
 
-def _can_go_extinct(treatments: Treatments) -> bool:
+def _can_go_extinct(treatments: Treatments, question: Question) -> bool:
+    if question.start is not None or question.population is not None:
+        return True
     if treatments.only_block:
         return False
     return any(can_go_extinct(model, treatments.start) for model in treatments.models)
@@ -197,12 +199,17 @@ class _Query:
     """One member's treatments, and how to compute what becomes of them."""
 
     treatments: Treatments
+    question: Question
     sampling: Sampling
     computation: Computation
     n: int | Affordable
     stream_of: Callable[[SCM], Stream]
 
     def values(self, objective: Objective, at_once: bool) -> Values:
+        population, time = self.question.population, self.question.time
+        if population is not None and isinstance(self.n, int):
+            seed = int(self._stream.rng.integers(2**63))
+            return grown_values(self.treatments, objective, population, time, self.n, seed)
         if objective.counts_subclones:
             return self.computation.run(
                 lambda budget: exact_subclones(self.treatments, self.sampling, budget),

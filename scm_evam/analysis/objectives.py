@@ -250,7 +250,8 @@ def objective_of(
     direction: str | None = None,
     **numbers: object,
 ) -> Objective:
-    kinds = OBJECTIVES | {one.name: one for one in (*_WITH_NUMBERS.values(), Subclones)}
+    kinds = OBJECTIVES | {one.name: one for one in _WITH_NUMBERS.values()}
+    kinds[Subclones.name] = Subclones
     kind = kinds[checked_choice(name, "the objective", tuple(kinds))]
     takers = {argument: [one.name] for argument, one in _WITH_NUMBERS.items()}
     takers["focal"] = [one.name for one in kinds.values() if one.needs_focal]

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from scm_evam.analysis.ancestry import Ancestry
-from scm_evam.analysis.computation import DRAWS, Computation
+from scm_evam.analysis.computation import Computation
 from scm_evam.analysis.effects import exact_carriers
 from scm_evam.analysis.members import member_budget, mixture, weighted
 from scm_evam.analysis.samples import simulated
@@ -16,6 +16,7 @@ from scm_evam.engine.distribution import Distribution, require_possible
 from scm_evam.engine.exact.chain import Chain, require_model
 from scm_evam.engine.exact.storage import Budget
 from scm_evam.engine.moves import start_row
+from scm_evam.engine.population.settings import Population
 from scm_evam.engine.simulation.noise import Seed
 from scm_evam.model.genotypes import (
     Bools,
@@ -49,8 +50,9 @@ def predict(
     *,
     time: Time = None,
     start: Genotype | None = None,
+    population: Population | None = None,
     method: str = "auto",
-    n: int = DRAWS,
+    n: int | None = None,
     seed: Seed = 0,
 ) -> Distribution:
     """Predict the frequency of each genotype among sampled tumours.
@@ -63,10 +65,14 @@ def predict(
         When tumours are sampled. By default the model's own sampling applies.
     start : str or collection of str, optional
         The genotype in which every tumour begins. By default it is the wild type.
+    population : Population, optional
+        Grow each tumour as a population of cells in which clones compete. That is simulated, needs
+        a fitness variable, and counts time in generations. An ensemble uses its landscapes.
     method : {"auto", "exact", "simulate"}, default "auto"
         How to compute. "auto" is exact within a budget of time and memory, and simulates past it.
-    n : int, default 100000
-        The number of tumours to simulate, which the members of an ensemble share.
+    n : int, optional
+        The number of tumours to simulate, which the members of an ensemble share. By default it is
+        100,000, or 1,000 populations.
     seed : int, numpy.random.Generator or None, default 0
         The same seed gives the same simulation.
 
@@ -90,18 +96,22 @@ def predict(
     0.375
     """
     require_model(model)
-    computation = Computation(method, n, seed)
+    computation = Computation(method, n, seed).for_tumours(population)
     return computation.run(
         lambda budget: exact_frequencies(model, time, start, budget),
-        lambda: simulated_frequencies(model, time, start, computation),
+        lambda: simulated_frequencies(model, time, start, computation, population),
     )
 
 
 def simulated_frequencies(
-    model: SCM, time: Time, start: Genotype | None, computation: Computation
+    model: SCM,
+    time: Time,
+    start: Genotype | None,
+    computation: Computation,
+    population: Population | None,
 ) -> Distribution:
     """A gene's frequency needs only its ancestors, so that may still be exact."""
-    frequencies = simulated(model, computation.draws, computation.seed, time, start)
+    frequencies = simulated(model, computation.draws, computation.seed, time, start, population)
 
     def marginals(budget: Budget) -> Floats:
         share, total = member_budget(model, budget), np.zeros(len(model.genes))
@@ -169,8 +179,9 @@ def probability(
     *,
     time: Time = None,
     start: Genotype | None = None,
+    population: Population | None = None,
     method: str = "auto",
-    n: int = DRAWS,
+    n: int | None = None,
     seed: Seed = 0,
 ) -> Probability:
     """Give the probability of an event, after an intervention and given an observation.
@@ -192,10 +203,14 @@ def probability(
         When tumours are sampled. By default the model's own sampling applies.
     start : str or collection of str, optional
         The genotype in which every tumour begins. By default it is the wild type.
+    population : Population, optional
+        Grow each tumour as a population of cells in which clones compete. That is simulated, needs
+        a fitness variable, and counts time in generations. An ensemble uses its landscapes.
     method : {"auto", "exact", "simulate"}, default "auto"
         How to compute. "auto" is exact within a budget of time and memory, and simulates past it.
-    n : int, default 100000
-        The number of tumours to simulate, which the members of an ensemble share.
+    n : int, optional
+        The number of tumours to simulate, which the members of an ensemble share. By default it is
+        100,000, or 1,000 populations.
     seed : int, numpy.random.Generator or None, default 0
         The same seed gives the same simulation.
 
@@ -223,7 +238,7 @@ def probability(
     states, seen = dict(as_condition(event, "the event")), dict(as_condition(given, "given"))
     require_known([*states, *seen], model.genes)
     treated = model.do(do) if do is not None else model
-    computation = Computation(method, n, seed)
+    computation = Computation(method, n, seed).for_tumours(population)
 
     def shares(frequencies: Distribution) -> Floats:
         condition = frequencies.probability(seen) if seen else 1.0
@@ -236,7 +251,7 @@ def probability(
         return total, None
 
     def by_simulation() -> tuple[Floats, int | None]:
-        frequencies = simulated(treated, computation.draws, seed, time, start)
+        frequencies = simulated(treated, computation.draws, seed, time, start, population)
         return shares(frequencies), frequencies.draws
 
     (joint, condition), draws = computation.run(exactly, by_simulation)

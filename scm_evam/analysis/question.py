@@ -9,6 +9,7 @@ import numpy as np
 
 from scm_evam.analysis.objectives import Objective, objective_of
 from scm_evam.analysis.survival_model import SurvivalModel
+from scm_evam.engine.population.settings import Population
 from scm_evam.model.errors import (
     InputError,
     Parameter,
@@ -54,6 +55,8 @@ class Question:
         What each gene adds to the objective "score".
     survival : SurvivalModel, optional
         The Cox model of the objective "survival".
+    population : Population, optional
+        How tumours grow, if their clones compete.
     """
 
     objective: str = "mutations"
@@ -67,6 +70,7 @@ class Question:
     start: Genotype | None = None
     weights: Mapping[str, float] | None = None
     survival: SurvivalModel | None = None
+    population: Population | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "size", checked_count(self.size, "size"))
@@ -85,7 +89,7 @@ class Question:
     def objective_for(self, genes: tuple[str, ...]) -> Objective:
         numbers = {"weights": self.weights, "survival": self.survival}
         objective = objective_of(genes, self.objective, self.focal, self.direction, **numbers)
-        if objective.counts_hits and self.time is not None:
+        if objective.counts_hits and self.time is not None and self.population is None:
             raise InputError(
                 f"the objective {objective.name!r} takes no ",
                 Parameter("time"),

@@ -9,14 +9,16 @@ import numpy as np
 import pandas as pd
 
 from scm_evam.analysis import verdict
+from scm_evam.analysis.competing_clones import able_to_grow
 from scm_evam.analysis.computation import Computation
 from scm_evam.analysis.estimates import Estimates, estimated
 from scm_evam.analysis.members import member_count
 from scm_evam.analysis.question import Question
 from scm_evam.analysis.results import Ranking, sole_winner
 from scm_evam.analysis.survival_model import SurvivalModel
-from scm_evam.analysis.ties import ranks
+from scm_evam.analysis.ties import ranks, tied_throughout
 from scm_evam.engine.exact.chain import require_model
+from scm_evam.engine.population.settings import Population
 from scm_evam.engine.simulation.noise import Seed
 from scm_evam.engine.workers import one_blas_thread
 from scm_evam.model.ensemble import Ensemble
@@ -47,6 +49,7 @@ def rank(
     at: float | None = None,
     time: Time = None,
     start: Genotype | None = None,
+    population: Population | None = None,
     method: str = "auto",
     n: int | None = None,
     seed: Seed = 0,
@@ -87,11 +90,14 @@ def rank(
         When tumours are sampled. By default the model's own sampling applies.
     start : str or collection of str, optional
         The genotype in which every tumour begins. By default it is the wild type.
+    population : Population, optional
+        Grow each tumour as a population of cells in which clones compete. That is simulated, needs
+        a fitness variable, and counts time in generations. An ensemble uses its landscapes.
     method : {"auto", "exact", "simulate"}, default "auto"
         How to compute. "auto" is exact within a budget of time and memory, and simulates past it.
     n : int, optional
         The number of tumours to simulate, which the members of an ensemble share. By default it
-        is as many as a budget of time allows.
+        is as many as a budget of time allows, or 1,000 populations.
     seed : int, numpy.random.Generator or None, default 0
         The same seed gives the same simulation.
 
@@ -134,7 +140,18 @@ def rank(
     {'A': 0.3, 'C': 0.9, 'B': 0.95, 'D': 1.15, '(none)': 1.25}
     """
     question = Question(
-        objective, focal, targets, size, kind, direction, at, time, start, weights, survival
+        objective,
+        focal,
+        targets,
+        size,
+        kind,
+        direction,
+        at,
+        time,
+        start,
+        weights,
+        survival,
+        population,
     )
     return rank_targets(model, question, Computation(method, n, seed)).to_frame()
 
@@ -147,9 +164,10 @@ def rank_targets(model: SCM, question: Question, computation: Computation) -> Ra
 def ranked_with_members(
     model: SCM, question: Question, computation: Computation
 ) -> tuple[Ranking, Estimates]:
-    """The ranking, and the members' values that it rests on."""
+    """The ranking, and the members' values for the targets that are not foregone."""
     require_model(model)
-    asked = model
+    asked = model = able_to_grow(model, question.population)
+    computation = computation.for_tumours(question.population)
     objective, genes = question.objective_for(model.genes), model.genes
     is_uncertain = question.survival is not None and question.survival.covariance.any()
     if is_uncertain and (copies := _copies_for_survival(model)):
@@ -184,6 +202,7 @@ def ranked_with_members(
         heuristic=objective.counts_hits
         and any(member.clock.hitting_is_heuristic for member in model.members),
         fit=model.fit,
+        population=None if question.population is None else str(question.population),
         patients=str(model.covariates) if model.covariates else None,
     )
     if is_uncertain and not isinstance(asked, Ensemble):
@@ -200,7 +219,7 @@ def ranked_with_members(
     if foregone.any():
         named = tuple(itertools.compress(labels, foregone))
         ranking = replace(ranking, foregone=named, of_the_rest=among(~foregone))
-    return ranking, estimates
+    return ranking, estimates.of_treatments(~foregone)
 
 
 def _with_table(
@@ -212,7 +231,10 @@ def _with_table(
     if estimates.carriers is not None:
         carriers = pd.DataFrame(estimates.carriers, labels, list(model.genes)).loc[table.index]
     winner = sole_winner(named, len(labels) - 1)
-    return replace(ranking, table=table, carriers=carriers, contenders=named, best_target=winner)
+    ties = tuple(tuple(labels[row] for row in group) for group in tied_throughout(estimates.values))
+    return replace(
+        ranking, table=table, carriers=carriers, contenders=named, best_target=winner, ties=ties
+    )
 
 
 def _copies_for_survival(model: SCM) -> int:

@@ -32,13 +32,15 @@ class Ranking:
 
     `draws` is the number of simulated tumours. `best_target` is set only where words may name a
     winner: it is the sole contender, out of several targets. `patients` says which covariates are
-    given, and which averaged over. The fields from `uncertainty` on describe an ensemble: whether
+    given, and which averaged over, and `population` how competing clones were grown.
+
+    The fields from `uncertainty` on describe an ensemble: whether
     its `replicates` members are a "bootstrap", a "posterior", any other "ensemble", or one model
     with draws of "survival"; the weight of each family; and each family's mean effects.
 
-    `foregone` targets kill a gene that the tumour begins with, and `of_the_rest` ranks the others
-    among themselves. For the number of mutations, `carriers` has each gene's frequency (columns)
-    under each target.
+    `ties` are the groups of targets that tie in every member. `foregone` targets kill a gene that
+    the tumour begins with, and `of_the_rest` ranks the others among themselves. For the number of
+    mutations, `carriers` has each gene's frequency (columns) under each target.
     """
 
     table: pd.DataFrame
@@ -57,12 +59,14 @@ class Ranking:
     best_target: str | None = None
     fit: FitRecord | None = None
     patients: str | None = None
+    population: str | None = None
     uncertainty: str | None = None
     replicates: int | None = None
     r_hat: float | None = None
     support: Mapping[str, float] = field(default_factory=dict)
     family_effects: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
     disagreements: tuple[Disagreement, ...] = ()
+    ties: tuple[tuple[str, ...], ...] = ()
     foregone: tuple[str, ...] = ()
     of_the_rest: "Ranking | None" = None
     carriers: pd.DataFrame | None = None
@@ -81,6 +85,9 @@ class Ranking:
             "untreated": float(frame["value"][NO_TARGET]),
             "disagreements": [asdict(one) for one in self.disagreements],
         }
+        if self.of_the_rest:
+            rest = self.of_the_rest.to_frame()
+            frame.attrs["of_the_rest"] = rest.attrs | {"table": rest.to_dict("tight")}
         return frame
 
     @classmethod
@@ -106,6 +113,11 @@ class Ranking:
         about["disagreements"] = tuple(
             Disagreement(**one) for one in attrs.get("disagreements", ())
         )
+        if rest := about.pop("of_the_rest", None):
+            others = pd.DataFrame.from_dict(rest["table"], "tight")
+            others.attrs = rest
+            if others.index.isin(table.index).all():
+                about["of_the_rest"] = cls.from_frame(others)
         return cls(_completed(table, about["direction"]), **about)
 
 

@@ -65,7 +65,7 @@ def simulated_values(
         for treated in sorted(filter(renewed, treatments.models), key=renewed):
             noise = noise.extended(treated, stream.rng)
     before = baseline.run(noise)
-    scores = np.tile(_scores(before, objective), (count, 1))
+    scores = np.tile(scores_of(before, objective), (count, 1))
     carriers = np.tile(before.present.sum(axis=0), (count, 1))
     extinct = np.full(count, before.extinct.sum())
 
@@ -79,7 +79,7 @@ def simulated_values(
         else:
             (row,) = changed
             after = Simulator(treatments.treated(row), treatments.start, watch).run(chosen)
-        after_scores = _scores(after, objective)
+        after_scores = scores_of(after, objective)
         for (row, tumours), end in zip(changed.items(), np.cumsum(sizes), strict=True):
             own = slice(end - len(tumours), end)
             scores[row, tumours] = after_scores[own]
@@ -116,7 +116,7 @@ def _batches(treatments: Treatments, before: Tumours, size: int) -> Iterator[dic
             batch, taken = {}, 0
 
 
-def _scores(tumours: Tumours, objective: Objective) -> Floats:
+def scores_of(tumours: Tumours, objective: Objective) -> Floats:
     if objective.counts_hits:
         return tumours.hit.astype(float)
     return np.where(tumours.extinct, 0.0, objective.scores(tumours.present))

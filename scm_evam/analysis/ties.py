@@ -2,6 +2,8 @@
 
 import math
 
+from collections import defaultdict
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -29,3 +31,11 @@ def kendall_tau(a: ArrayLike, b: ArrayLike) -> float:
     first, second = (np.sign(np.subtract.outer(r, r)) for r in (ranks(a), ranks(b)))
     untied = math.sqrt(int(np.count_nonzero(first)) * int(np.count_nonzero(second)))
     return float((first * second).sum() / untied) if untied else math.nan
+
+
+def tied_throughout(values: Floats) -> list[list[int]]:
+    """The groups of two or more columns that tie in every row."""
+    groups = defaultdict(list)
+    for column, ranked in enumerate(np.transpose([ranks(row) for row in values])):
+        groups[ranked.tobytes()].append(column)
+    return [group for group in groups.values() if len(group) > 1]

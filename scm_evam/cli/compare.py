@@ -39,6 +39,7 @@ def compare(
 ) -> None:
     """Set intervening on a gene beside conditioning on its absence."""
     from scm_evam.analysis.comparison import comparison_of
+    from scm_evam.analysis.competing_clones import able_to_grow
     from scm_evam.workflow.loading import Provenance
 
     genes = ", ".join(filter(None, [target, *(gene or ())]))
@@ -48,10 +49,12 @@ def compare(
             f"name the gene after the file, as in: scm-evam compare {file} --gene GENE"
         )
     time, computation = sampling_time(tumours.time), tumours.computation(method)
+    population = tumours.growth()
     content = source.read(*output.files)
     genes = genes or Provenance.of(content).telling_gene or ""
     model, most = treatment.applied(source, content, at, until, tumours.seed), output.rows(rows)
-    comparison = comparison_of(model, genes, time, tumours.start, most, computation)
+    model = able_to_grow(model, population)
+    comparison = comparison_of(model, genes, time, tumours.start, most, computation, population)
     if not comparison.complete and most is None:
         note_cut(len(comparison.table))
 

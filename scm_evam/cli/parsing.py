@@ -23,9 +23,9 @@ def numbers(text: str, flag: str) -> list[float]:
 
 
 def sampling_time(text: str | None) -> Any:
-    """ "2", "0.5, 1, 2", or a distribution of scipy.stats with its arguments: "gamma(2)"."""
-    if text is None:
-        return None
+    """ "2", "0.5, 1, 2", "stationary", or a distribution of scipy.stats, as in "gamma(2)"."""
+    if text is None or text.strip().casefold() == "stationary":
+        return text
     named = re.fullmatch(r"\s*([a-z_]\w*)\((.*)\)\s*", text)
     if not named:
         return numbers(text, "--time")

@@ -14,6 +14,7 @@ from scm_evam.model.errors import InputError
 from scm_evam.report import words
 
 if TYPE_CHECKING:
+    import pandas as pd
     from matplotlib.axes import Axes
 
 
@@ -46,17 +47,21 @@ def predict(
     --plot draws the likeliest paths; for a late treatment, the outcome over time.
     """
     from scm_evam.analysis.comparison import MOST_ROWS
+    from scm_evam.analysis.competing_clones import able_to_grow
     from scm_evam.analysis.probabilities import hitting as hitting_probabilities
 
     hitting, options = hitting or bool(since), tumours.options()
+    population = options.get("population")
     if observed is not None and output.plot:
         raise InputError("--observed has no picture; --start draws the paths from that genotype")
     if hitting and (by_gene or observed is not None or tumours.time or method == "simulate"):
         raise InputError("--hitting takes no --by-gene, --observed, --time or simulation")
     if observed is not None and (tumours.time or method == "exact"):
         raise InputError("--observed is simulated, with the tumour's own time of sampling")
+    if population and (hitting or observed is not None):
+        raise InputError("--population takes no --hitting or --observed")
     content = source.read(*output.files)
-    treated = treatment.applied(source, content, at, until, tumours.seed)
+    treated = able_to_grow(treatment.applied(source, content, at, until, tumours.seed), population)
     model = treated.untreated
     if isinstance(content, se.SCM):
         model = content.given(source.clinical_options().given)
@@ -70,15 +75,16 @@ def predict(
     if not by_gene and most is None and outcome.occupied > MOST_ROWS:
         most = ROWS_KEPT
         note_cut(most)
-    table = outcome.marginals().to_frame() if by_gene else outcome.to_frame(most)
-    if outcome.exact:
+    exact = outcome.exact or (by_gene and outcome.exact_marginals is not None)
+    table = _by_gene(outcome) if by_gene else outcome.to_frame(most)
+    if exact:
         table = table[[outcome.name]]
 
     def show() -> None:
         say(tumours.heading(treated))
         had = "" if observed is None else f", had the tumour observed as {observed} been so treated"
         subject = "gene" if by_gene else "genotype"
-        how = words.exactness(outcome.exact, outcome.draws, outcome.heuristic)
+        how = words.exactness(exact, outcome.draws, outcome.heuristic)
         say(f"{outcome.name.capitalize()} of each {subject}{had} ({how})\n")
         show_table(table)
         if len(table) - outcome.can_go_extinct == most:
@@ -93,6 +99,11 @@ def predict(
 
     output.deliver(table, show, *words.from_members(treated), *words.doubts(treated))
     output.draw(lambda: _picture(model, treated, tumours))
+
+
+def _by_gene(outcome: "se.Distribution") -> "pd.DataFrame":
+    marginals = outcome.marginals()
+    return marginals.to_frame().assign(standard_error=outcome.errors_of(marginals.to_numpy()))
 
 
 def _picture(model: "se.SCM", treated: "se.SCM", tumours: TumourOptions) -> "Axes":

@@ -1,5 +1,6 @@
 """Options that say which tumours a question is about, and how it is computed."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -20,6 +21,14 @@ def _option(help: str, metavar: str, *flags: str, **more: Any) -> Any:
     return typer.Option(*flags, help=help, metavar=metavar, rich_help_panel=PANEL, **more)
 
 
+def _of_cells(help: str, metavar: str) -> Any:
+    return typer.Option(help=help, metavar=metavar, rich_help_panel="Competing clones")
+
+
+def _given(options: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
 def _no_family(method: str) -> str:
     if method.replace("-", "").lower() in TITLES.keys() - {"auto"}:
         raise InputError(f"fit it first, and give this the model: fit -m {method} -o model.json")
@@ -34,7 +43,8 @@ Method = Annotated[
 Time = Annotated[
     str | None,
     _option(
-        "When tumours are sampled: '2', '1, 2, 3', or as in scipy.stats, 'uniform(0, 5)'.",
+        "When tumours are sampled: '2', '1, 2, 3', 'stationary' for the long run, or as in "
+        "scipy.stats, 'uniform(0, 5)'.",
         "TIME",
         "--time",
     ),
@@ -49,11 +59,32 @@ class TumourOptions:
         None
     )
     seed: Seed = 0
+    population: Annotated[
+        str | None,
+        _of_cells("Let clones compete, by mcfarland or exponential growth.", "GROWTH"),
+    ] = None
+    cells: Annotated[int | None, _of_cells("Cells at time 0. By default 2,000.", "N")] = None
+    mutation_rate: Annotated[
+        float | None, _of_cells("For each gene and division. By default 1e-5.", "RATE")
+    ] = None
+    detection_size: Annotated[int | None, _of_cells("Sample at so many cells.", "N")] = None
+    biopsy: Annotated[
+        str | None, _of_cells("Sample the whole tumour, or one cell.", "whole|cell")
+    ] = None
 
     def options(self) -> dict[str, Any]:
         """As the library's keywords."""
-        given = vars(self) | {"time": sampling_time(self.time)}
-        return {name: value for name, value in given.items() if value is not None}
+        given = {"start": self.start, "time": sampling_time(self.time), "n": self.n}
+        return _given(given | {"seed": self.seed, "population": self.growth()})
+
+    def growth(self) -> "se.Population | None":
+        settings = {"size": self.cells, "mutation_rate": self.mutation_rate}
+        given = _given(settings | {"detection_size": self.detection_size, "biopsy": self.biopsy})
+        if self.population is None and given:
+            raise InputError(
+                "--cells, --mutation-rate, --detection-size and --biopsy need --population"
+            )
+        return None if self.population is None else se.Population(self.population, **given)
 
     def computation(self, mode: str = "auto") -> "Computation":
         from scm_evam.analysis.computation import Computation
@@ -66,6 +97,6 @@ class TumourOptions:
         title = f"{model.title}, {counted(len(model.genes), 'gene')}"
         return "; ".join(
             str(part)
-            for part in (title, model.covariates, *model.interventions, start, time)
+            for part in (title, model.covariates, *model.interventions, start, self.growth(), time)
             if part
         )

@@ -64,8 +64,9 @@ class Goal:
             "objective": self.objective or usual,
             "weights": weights or None,
             "survival": None,
+            "time": sampling_time(tumours.time),
         }
-        return Question(**vars(self) | read, time=sampling_time(tumours.time), start=tumours.start)
+        return Question(**vars(self) | read, start=tumours.start, population=tumours.growth())
 
 
 def rank(
@@ -122,11 +123,12 @@ def rank(
         )
         rankings.deliver_agreement(agreement, output)
         return
-    unused = (goal.size, goal.kind, goal.at, tumours.time, tumours.n, fitting.bootstrap, by)
-    if adaptive and (mode == "simulate" or unused != (1, "kill", 0, None, None, None, None)):
+    unused = {tumours.time, tumours.n, tumours.population, fitting.bootstrap, by}
+    is_plain = (goal.size, goal.kind, goal.at, unused) == (1, "kill", 0, {None})
+    if adaptive and (mode == "simulate" or not is_plain):
         raise InputError(
-            "--adaptive is exact, and takes no --size, --kind, --at, --time, -n, --by or "
-            "--bootstrap"
+            "--adaptive is exact, and takes no --size, --kind, --at, --time, -n, --population, "
+            "--by or --bootstrap"
         )
     content = source.read_for(fitting, *output.files)
     schedule = treatment.schedule(content)
