@@ -1,13 +1,12 @@
 """Order, where values that differ by rounding alone are tied."""
 
 import math
-
 from collections import defaultdict
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scm_evam.model.genotypes import Ints
+from scm_evam.model.genotypes import Floats, Ints
 from scm_evam.model.refusals import ROUNDING
 
 
