@@ -16,7 +16,8 @@ from scm_evam.engine.jit import kernel
 from scm_evam.engine.rates import Rates
 from scm_evam.engine.scope import Scope
 from scm_evam.model.genotypes import Bools, Floats, all_genotypes
-from scm_evam.model.mechanisms import Constant
+from scm_evam.model.mechanisms import LOG_ZERO, Constant
+from scm_evam.model.refusals import require_probabilities
 from scm_evam.model.sampling_law import SamplingLaw
 from scm_evam.model.sampling_times import AtRate, Sampling
 
@@ -27,13 +28,15 @@ _MOST_GENES, _MOST_VALUES = 14, 1 << 23
 class BlockedChains:
     """Each of the `strata` has a share and rates, with a row for each genotype of the `space`, and
     a column for each gene, each exit and the observation. `is_open` has a row for each gene and
-    exit, and a column per treatment.
+    exit, and a column per treatment. `chances` are an untimed model's probabilities of each gene
+    and exit, whether or not it is present.
     """
 
     space: GenotypeList
     strata: list[tuple[float, Floats]]
     is_open: Bools
     law: SamplingLaw
+    chances: Floats | None
 
     @classmethod
     def of(
@@ -64,10 +67,18 @@ class BlockedChains:
             ]
         column = {gene: column for column, gene in enumerate(scope.genes)}
         blocked = treatments.targets[:, [column[gene] for gene in (*scope.free, *scope.exits)]]
-        return cls(space, strata, ~blocked.T, sampling.law)
+        chances = None
+        if not model.clock.has_time:
+            mechanisms = [(gene, phase.mechanisms[gene]) for gene in (*scope.free, *scope.exits)]
+            chances = Rates(scope, mechanisms, of_genes=False).at(space.present, complete=True)
+            for (gene, _), own in zip(mechanisms, chances.T, strict=True):
+                require_probabilities(gene, own)
+        return cls(space, strata, ~blocked.T, sampling.law, chances)
 
     def frequencies(self) -> Floats:
         """A row for each genotype and a column for each treatment."""
+        if self.chances is not None:
+            return self._products(self.chances)
         seen = (
             self._swept(rates, weight * share, rate * rates[:, -1], self.law.stages)
             for weight, rates in self.strata
@@ -78,6 +89,14 @@ class BlockedChains:
     def hitting(self) -> Floats:
         """A row for each genotype and a column for each treatment."""
         return reduce(np.add, (self._swept(rates, w, np.zeros(0), 1) for w, rates in self.strata))
+
+    def _products(self, chances: Floats) -> Floats:
+        """Without time, a frequency is the product of each gene's chance of its state."""
+        present = np.zeros(chances.shape, dtype=bool)
+        present[:, : self.space.present.shape[1]] = self.space.present
+        with np.errstate(divide="ignore"):
+            logs = np.log(np.where(present, chances, 1 - chances).clip(0, 1)).clip(LOG_ZERO)
+        return np.exp(logs @ self.is_open) * ~(present @ ~self.is_open)
 
     def _swept(self, rates: Floats, share: float, sampled: Floats, stages: int) -> Floats:
         treatments = self.is_open.shape[1]

@@ -61,7 +61,7 @@ def simulated_values(
         Message("lower ", Parameter("n")),
     )
     noise = drawn(n)
-    if not treatments.only_block:
+    if not _by_thresholds(treatments):
         for treated in sorted(filter(renewed, treatments.models), key=renewed):
             noise = noise.extended(treated, stream.rng)
     before = baseline.run(noise)
@@ -72,8 +72,7 @@ def simulated_values(
     def run(changed: dict[int, Ints]) -> None:
         chosen = noise[np.concatenate(list(changed.values()))]
         sizes = [len(tumours) for tumours in changed.values()]
-        if treatments.only_block:
-            # A threshold that is never reached is a block.
+        if _by_thresholds(treatments):
             chosen.genes[np.repeat(treatments.targets[list(changed)], sizes, axis=0)] = np.inf
             after = baseline.run(chosen)
         else:
@@ -89,6 +88,11 @@ def simulated_values(
     batches = list(_batches(treatments, before, _NOISE_AT_ONCE // width))
     list(progress(in_threads(run, batches, 32 * n * width), "targets", len(batches)))
     return Values(scores.mean(axis=1), carriers / n, None if watch else extinct / n, scores)
+
+
+def _by_thresholds(treatments: Treatments) -> bool:
+    """Whether a threshold that is never reached stands for each treatment."""
+    return treatments.only_block and treatments.model.clock.has_rates
 
 
 def _outlasting(treatments: Treatments) -> Sampling:
@@ -111,7 +115,7 @@ def _batches(treatments: Treatments, before: Tumours, size: int) -> Iterator[dic
         else:
             batch[row] = everyone
         taken += len(batch[row])
-        if not treatments.only_block or taken >= size or row == len(treatments) - 1:
+        if not _by_thresholds(treatments) or taken >= size or row == len(treatments) - 1:
             yield batch
             batch, taken = {}, 0
 

@@ -56,6 +56,6 @@ class Treatments:
         untreated rates then serve for all the treatments.
         """
         branch, *others = self.model.arms
-        if not self.model.clock.has_rates or self.at or others or branch.is_scheduled:
+        if self.model.clock.counts_steps or self.at or others or branch.is_scheduled:
             return False
         return self.origin is not None and not (self.targets & (self.origin | self.start)).any()
