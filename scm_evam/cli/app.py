@@ -19,12 +19,14 @@ from scm_evam.cli.process import as_process
 from scm_evam.cli.program import app, with_flags
 from scm_evam.cli.rank import rank
 from scm_evam.cli.report import report
+from scm_evam.cli.serve import serve
 from scm_evam.cli.show import show
 from scm_evam.cli.terminal import note, say
 from scm_evam.model.errors import InputError
 
 for command in (rank, predict, compare, show, export, fit, check, report, evaluate):
     app.command()(with_groups(command))
+app.command("app")(serve)
 
 
 @app.callback(invoke_without_command=True)
@@ -35,6 +37,7 @@ def overview(
     """What happens to a tumour's evolution if we target a gene, and which should we target?
 
     Try "scm-evam rank", which runs on a built-in example, and then give it a model or a cohort.
+    "scm-evam app" does the same in a web browser.
     """
     if version:
         say(f"scm-evam {se.__version__}")

@@ -1,0 +1,93 @@
+"""The verdict, the ranking, and what the model has learnt."""
+
+from functools import partial
+
+from htmltools import Tag, TagList, tags
+from shiny import ui
+
+from scm_evam.analysis.results import Ranking
+from scm_evam.app.visit import Visit
+from scm_evam.app.widgets import (
+    card,
+    columns,
+    folded,
+    picture,
+    sends,
+    sentences,
+    small,
+    table,
+    verdict_box,
+)
+from scm_evam.model.genotypes import NO_TARGET
+from scm_evam.report import words
+from scm_evam.report.plots.graph import plot_graph
+from scm_evam.report.plots.ranking import draw_by_stratum, draw_ranking
+from scm_evam.report.verdict import verdict, verdict_by_stratum
+from scm_evam.workflow.analysing import Analysis
+
+_MOST_DRAWN = 24
+
+
+def layout() -> Tag:
+    return ui.output_ui("answer")
+
+
+def serve(visit: Visit) -> None:
+    visit.screen("answer", _verdict)
+    visit.pane("ranking", "Drawing", lambda: [partial(_details, visit.analysis())])
+
+
+def _verdict(analysis: Analysis) -> TagList:
+    return TagList(verdict_box(verdict(analysis.ranking)), ui.output_ui("ranking"))
+
+
+def ranking_card(title: str, ranking: Ranking) -> Tag:
+    return card(
+        title,
+        picture(
+            partial(draw_ranking, ranking), "The dashed line is what happens with no new treatment."
+        ),
+        folded(
+            "All the numbers",
+            table(words.for_people(ranking)),
+            small(
+                " ".join([f"{NO_TARGET} is {words.no_target(ranking)}.", *words.footnotes(ranking)])
+            ),
+        ),
+    )
+
+
+def _details(analysis: Analysis) -> TagList:
+    model, strata = analysis.model, analysis.by_stratum
+    genes = None if len(model.genes) <= _MOST_DRAWN else targets_of(analysis)[:_MOST_DRAWN]
+    graph = card(
+        "Which genes lead to which",
+        picture(
+            partial(plot_graph, model, genes=genes),
+            "An arrow means that one gene changes how readily another is gained.",
+        ),
+    )
+    by_stratum = strata and card(
+        f"By {strata.covariate}",
+        sentences(verdict_by_stratum(strata)),
+        picture(partial(draw_by_stratum, strata), "A percentage is a share of the patients."),
+        folded(
+            "All the numbers",
+            table(words.side_by_side(strata, analysis.ranking)),
+            small("* marks a contender."),
+        ),
+    )
+    onward = tags.button(sends("go_to", "treatment"), "Try a treatment", class_="btn btn-primary")
+    return TagList(
+        by_stratum, columns(ranking_card("Every target", analysis.ranking), graph), onward
+    )
+
+
+def targets_of(analysis: Analysis) -> list[str]:
+    """Every gene, those of the best targets first."""
+    ranked = (
+        gene
+        for target in analysis.ranking.table.index.drop(NO_TARGET)
+        for gene in target.split(", ")
+    )
+    return list(dict.fromkeys([*ranked, *analysis.model.genes]))

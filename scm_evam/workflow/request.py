@@ -1,0 +1,89 @@
+"""An analysis as plain choices, which can be run, or written as the command that repeats it."""
+
+import shlex
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from scm_evam.analysis.question import Question
+from scm_evam.engine.machine import Watcher
+from scm_evam.files.examples import example
+from scm_evam.model.scm import SCM
+from scm_evam.workflow.analysing import Analysis, analyse
+from scm_evam.workflow.clinical import ClinicalOptions, beside
+from scm_evam.workflow.flags import as_typed, flag_for
+from scm_evam.workflow.modelling import Fitting
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """`source` is a file, a study's folder, or the name of a built-in example.
+
+    The other fields are named as the options of `scm-evam rank`. All the files lie in one folder.
+    """
+
+    source: Path | str
+    reading: Mapping[str, Any] = field(default_factory=dict)
+    clinical: Path | None = None
+    adjust: tuple[str, ...] = ()
+    by: str | None = None
+    survival: str | None = None
+    objective: str | None = None
+    focal: tuple[str, ...] = ()
+    size: int | None = None
+    method: str | None = None
+
+    @property
+    def opened(self) -> Path | SCM:
+        return self.source if isinstance(self.source, Path) else example(self.source)
+
+    @property
+    def question(self) -> Question:
+        return Question(self.objective or "mutations", self.focal or None, size=self.size or 1)
+
+    @property
+    def clinical_options(self) -> ClinicalOptions:
+        table = self.clinical if self.adjust or self.by or self.survival else None
+        options = ClinicalOptions(table, self.adjust, self.by, survival=self.survival)
+        return beside(options, self.reading.get("cohort", self.source))
+
+    def analysed(self, progress: Watcher | None = None) -> Analysis:
+        return analyse(
+            self.opened,
+            self.question,
+            reading=self.reading,
+            clinical=self.clinical_options,
+            fitting=Fitting(self.method),
+            progress=progress,
+        )
+
+    def command(self) -> str:
+        """For a POSIX shell, in the folder that holds the files.
+
+        >>> print(Request(Path("my lung.csv"), {"genes": ["-3p", "TP53(M)"]}, size=2).command())
+        scm-evam rank 'my lung.csv' '--genes=-3p,TP53(M)' --size 2
+        """
+        options = {**self.reading, **vars(self)}
+        del options["source"], options["reading"]
+        if self.clinical_options.table != self.clinical:
+            del options["clinical"]
+        source = (
+            [_name(self.source)] if isinstance(self.source, Path) else ["--example", self.source]
+        )
+        words = (word for name, value in options.items() for word in _option(name, value))
+        return shlex.join(["scm-evam", "rank", *source, *words])
+
+
+def _option(name: str, value: object) -> Iterator[str]:
+    if value is True:
+        yield flag_for(name)
+    elif value is not None and value != ():
+        text = _name(value) if isinstance(value, Path) else as_typed(value)
+        yield from [f"{flag_for(name)}={text}"] if text.startswith("-") else [flag_for(name), text]
+
+
+def _name(path: Path) -> str:
+    if path.is_dir():
+        return "."
+    return f"./{path.name}" if path.name.startswith(("-", "~")) else path.name
