@@ -38,7 +38,7 @@ class Scope:
         followed: Collection[str] | None = None,
     ) -> "Scope":
         """The genes that can change, among those `followed`, which must include their parents."""
-        moving = {gene for phase in phases[1:] for gene in phase.moves}
+        moving = _moving(phases)
         free = [
             gene
             for gene, present in zip(genes, origin[0].tolist(), strict=True)
@@ -52,7 +52,7 @@ class Scope:
         cls, genes: tuple[str, ...], origin: Bools, phases: Sequence[Phase], focal: Bools
     ) -> "Scope":
         """Only the genotypes from which the row `focal` can still be reached."""
-        kept = {gene for phase in phases[1:] for gene in phase.moves}
+        kept = _moving(phases)
         kept.update(genes[column] for column in np.flatnonzero(focal).tolist())
         changing = cls.of(genes, origin, phases).free
         exits = [gene for gene in changing if gene not in kept]
@@ -89,6 +89,12 @@ class Scope:
     def covers(self, whole: Bools) -> Bools:
         """Which rows over all genes agree with the genes that do not vary."""
         return (whole[:, ~self.is_free] == self.held[~self.is_free]).all(axis=1)
+
+
+def _moving(phases: Sequence[Phase]) -> set[str]:
+    """The genes that can change by more than being gained: through a late move, or a loss."""
+    moved = {gene for phase in phases[1:] for gene in phase.moves}
+    return moved.union(*(phase.losses for phase in phases))
 
 
 def _can_be_gained(gene: str, phases: Sequence[Phase]) -> bool:

@@ -6,7 +6,8 @@ How each kind of clock is solved and simulated is in `engine/processes`.
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from types import MappingProxyType
 from typing import ClassVar
 
 import numpy as np
@@ -33,6 +34,9 @@ class Clock(ABC):
     # Whether a gene's course depends on its ancestors alone. Steps are shared by all genes.
     genes_evolve_apart: ClassVar[bool] = True
     hitting_is_heuristic: ClassVar[bool] = False
+    # Whether a gene, once gained, stays until an intervention takes it away.
+    accumulates: ClassVar[bool] = True
+    losses: Mapping[str, Mechanism] = MappingProxyType({})
     observation: Mechanism | None = None
     sampling_law: SamplingLaw | None = None
     step_weights: tuple[float, ...] | None = None
@@ -66,6 +70,15 @@ class Clock(ABC):
                 what,
                 " has no meaning in an untimed model (OT, OncoBN), which describes only what is "
                 "seen at sampling; use a timed or stepped model",
+            )
+
+    def require_accumulation(self, what: str) -> None:
+        """Refuse `what` if genes can be lost."""
+        if not self.accumulates:
+            raise InputError(
+                what,
+                " is not offered for a reversible model, since it assumes that a gene once gained "
+                "is never lost",
             )
 
     def check_entry(self, entry: Scheduled) -> None:
@@ -143,16 +156,19 @@ class Timed(Clock):
                 Parameter("time"),
             )
 
-    def equations(self, notation: Notation) -> list[str]:
-        lines = [
-            "T_g = inf{t : ∫₀ᵗ q_g(X_s) ds ≥ E_g},  E_g ~ Exp(1)",
-            "X_g(t) = 1[T_g ≤ t], observed at t = S",
-        ]
+    def _course(self, notation: Notation) -> list[str]:
         if notation is LATEX:
-            lines = [
+            return [
                 r"T_g = \inf\{t : \int_0^t q_g(X_s)\,ds \geq E_g\},\quad E_g \sim \mathrm{Exp}(1)",
                 r"X_g(t) = \mathbf{1}[T_g \leq t],\ \text{observed at}\ t = S",
             ]
+        return [
+            "T_g = inf{t : ∫₀ᵗ q_g(X_s) ds ≥ E_g},  E_g ~ Exp(1)",
+            "X_g(t) = 1[T_g ≤ t], observed at t = S",
+        ]
+
+    def equations(self, notation: Notation) -> list[str]:
+        lines = self._course(notation)
         if self.observation is None:
             law = self.sampling_law or EXPONENTIAL
             return [*lines, f"S{notation.distributed}{law.formula(notation)}"]
@@ -168,6 +184,35 @@ class Timed(Clock):
         law = f"{noise}{notation.distributed}{notation.call('Exp', [notation.number(rule.value)])}"
         waited = " + ".join([*times, noise])
         return f"{notation.of('T', gene)} = {waited},{notation.words('  ')}{law}"
+
+
+@dataclass(frozen=True)
+class Reversible(Timed):
+    """Continuous time in which genes are also lost. `losses` has the rate of losing each."""
+
+    losses: Mapping[str, Mechanism] = field(default_factory=dict, hash=False)
+
+    name = "reversible"
+    accumulates = False
+
+    def _course(self, notation: Notation) -> list[str]:
+        if notation is LATEX:
+            return [
+                r"T_{g,k} = \inf\{t : \int_{T_{g,k-1}}^t c_g(X_s)\,ds \geq E_{g,k}\},\quad "
+                r"E_{g,k} \sim \mathrm{Exp}(1),\quad T_{g,0} = 0",
+                r"c_g(x) = (1 - x_g)\,q_g(x) + x_g\,r_g(x)",
+                r"X_g(t)\ \text{changes at each}\ T_{g,k},\ \text{observed at}\ t = S",
+            ]
+        return [
+            "T_(g,k) = inf{t : ∫ c_g(X_s) ds from T_(g,k-1) to t ≥ E_(g,k)},  "
+            "E_(g,k) ~ Exp(1),  T_(g,0) = 0",
+            "c_g(x) = (1 - x_g) q_g(x) + x_g r_g(x)",
+            "X_g(t) changes at each T_(g,k), observed at t = S",
+        ]
+
+    def restriction_equation(self, gene: str, rule: Restriction, notation: Notation) -> str:
+        """A parent may be gone again, so a gene's time is no longer its parents' plus a wait."""
+        return written(rule, gene, notation)
 
 
 @dataclass(frozen=True, init=False)

@@ -16,6 +16,7 @@ from scm_evam.model.mechanisms import (
     Mechanism,
     Restriction,
     Scaled,
+    left_side,
     terms_of,
     written,
 )
@@ -77,6 +78,13 @@ def equation_in(phase: Phase, variable: str, model: Structure, notation: Notatio
     return equation_of(variable, mechanism, model.clock, notation)
 
 
+def loss_equation(gene: str, loss: Mechanism, notation: Notation = TEXT) -> str:
+    """The equation of r, the rate of losing a gene. A user's own mechanism chooses its symbol."""
+    rate = written(loss, gene, notation)
+    rate = rate.replace(left_side(gene, notation), f"{notation.of('r', gene)}(x)", 1)
+    return notation.words(f"loss of {gene}:  ") + rate
+
+
 @dataclass(frozen=True)
 class _Effect(Formula):
     """A covariate's factor on a rate, which is only ever written."""
@@ -119,7 +127,7 @@ def lines_of(model: Structure, notation: Notation) -> Iterator[str]:
     yield from model.clock.equations(notation)
     # What holds for all populations and all time is written into the equations themselves.
     lasting = [e for e in model.interventions if (e.at, e.until, e.chance) == (0, None, 1)]
-    always = branches_of(model.natural, model.clock.observation, sorted(lasting, key=str))
+    always = branches_of(model.natural, model.clock, sorted(lasting, key=str))
     phase = always[-1].phases[0]
     for variable, mechanism in phase.mechanisms.items():
         yield from _indented(equation_in(phase, variable, model, notation), notation)
@@ -128,6 +136,9 @@ def lines_of(model: Structure, notation: Notation) -> Iterator[str]:
                 f"r(x), the epistasis beyond pairs, is listed for {len(own.residual.values):,} "
                 f"genotypes and is {own.residual.default:g} for all others"
             )
+    for gene in model.genes:
+        if gene in phase.losses:
+            yield from _indented(loss_equation(gene, phase.losses[gene], notation), notation)
     if model.covariates:
         yield from _law_of(model.covariates, notation)
     for entry in model.interventions:
@@ -157,5 +168,11 @@ def _changed_by(entry: Scheduled, model: Structure, notation: Notation) -> Itera
     for variable, factor in change.factors.items():
         scaled = _with_covariates(Scaled(model.natural[variable], (factor,)), variable, model)
         yield written(scaled, variable, notation)
+    if model.losses:
+        alone = [Scheduled(entry.operator)]
+        before, after = (branches_of(model.natural, model.clock, s)[0] for s in ([], alone))
+        for gene, loss in after.phases[0].losses.items():
+            if loss != before.phases[0].losses.get(gene):
+                yield loss_equation(gene, loss, notation)
     if change.lethal:
         yield notation.words("extinct where ") + notation.holds(change.lethal)

@@ -10,6 +10,11 @@ def fitness_mapping(model: Structure) -> dict[str, Restriction]:
     """The restrictions that imply a landscape. Raises InputError for a model that implies none."""
     if FITNESS in model.natural:
         raise InputError("this model already has a fitness variable")
+    if not model.clock.accumulates:
+        raise InputError(
+            f"this {model.title} has no fitness landscape: a loss can lead to a genotype that "
+            "breaks the restrictions, where the landscape has fitness 0 (App. A.3)"
+        )
     found = {g: rule for g, rule in model.natural.items() if isinstance(rule, Restriction)}
     if len(found) < len(model.genes):
         raise InputError(

@@ -3,6 +3,7 @@
 untimed                     noise(A) -> A
 timed, acyclic, one phase   threshold(A) -> time(A) -> observed(A) <- sampling time
 timed, any other            the thresholds of A's ancestors -> observed(A) <- sampling time
+reversible                  the same; threshold(A) stands for all of A's thresholds, one a change
 stepped                     noise(step 1) -> genotype(step 1) -> ... -> observed(A) <- sampling time
 
 A sampling time with a mechanism of its own has a `sampling threshold`. A Chance adds `coin(1)`,
@@ -52,7 +53,9 @@ class _Builder:
         self.genes = nx.DiGraph()
         self.genes.add_nodes_from(model.genes)
         for gene in model.genes:
-            self.genes.add_edges_from((parent, gene) for parent in _parents(mechanisms[gene]))
+            self.genes.add_edges_from(
+                (p, gene) for one in self.phases for p in one.parents_of(gene)
+            )
         self.covariate_edges = list(covariate_edges(model))
         self.coins = {
             self.add(f"coin({place})", "coin", label=str(entry)): entry
@@ -115,9 +118,9 @@ class _Builder:
             self.covariates(self.model.covariates)
         for gene in self.model.genes:
             self.add(f"threshold({gene})", "noise", gene=gene)
-        # One time for each gene tells its history only where no later phase can undo it.
+        # One time for each gene tells its history only where no loss or later phase can undo it.
         has_times = nx.is_directed_acyclic_graph(self.genes) and not any(
-            phase.begins for phase in self.phases
+            phase.begins or phase.losses for phase in self.phases
         )
         if has_times:
             for gene in nx.topological_sort(self.genes):
@@ -146,6 +149,8 @@ class _Builder:
         extinct = self.extinction([*deadly, SAMPLING])
         for gene in self.model.genes:
             self.of_gene(gene, "observed", [*history([gene]), SAMPLING, *extinct])
+
+    reversible = timed
 
 
 def _parents(mechanisms: Iterable[Mechanism]) -> list[str]:

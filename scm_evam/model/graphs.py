@@ -15,23 +15,27 @@ Every edge has `kind`. A graph holds each edge that acts at some time in some po
            `sometimes_cut`, under a schedule or a Chance. In a fitted landscape a pair of genes
            has `epistasis`, its effect on log fitness, and `log_effect`, what that does to the log
            rate of the target in the wild type. An edge without them is due to higher orders alone.
+    In a reversible model a gene that can be lost has `loss_equation`, and `loss_rate` where that
+    is a base rate or a constant. An edge into its loss has `acts_on_loss`, and `loss_log_effect` if
+    it is a hazard's. Its kind is "loss", unless it acts on the gain too.
     A covariate is a node of the kind "covariate", with its `levels` joined by ", ". Its edges, of
     the same kind, have `log_effects`, a JSON object by level, and `log_effect`: that of one unit
     of a number, or of the second of two levels against the first.
 "individual" (Fig. 3a-c): see `individual_graph`. "structural": see the module `graph_structural`.
 """
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
 import networkx as nx
 
-from scm_evam.model.equations import equation_in
+from scm_evam.model.equations import equation_in, loss_equation
 from scm_evam.model.errors import InputError, checked_choice
 from scm_evam.model.fitness_mapping import fitness_mapping
 from scm_evam.model.genotypes import FITNESS
 from scm_evam.model.graph_structural import structural_graph
-from scm_evam.model.graph_treatment import changed_by, covariate_edges, in_force, is_held
+from scm_evam.model.graph_treatment import changed_by, covariate_edges, in_force, is_held, phases_of
 from scm_evam.model.mechanisms import (
     Constant,
     Fixation,
@@ -90,8 +94,33 @@ def gene_graph(model: Structure) -> nx.DiGraph:
         effects = dict(zip(sampler.parents, sampler.log_effects, strict=True))
         for gene in model.genes:
             graph.nodes[gene]["log_observation_effect"] = effects.get(gene, 0.0)
+    _add_losses(graph, model)
     _add_covariates(graph, model, "{}")
     return graph
+
+
+def _add_losses(graph: nx.DiGraph, model: Structure) -> None:
+    phases = phases_of(model)
+    for gene, natural in model.losses.items():
+        losses = [phase.losses[gene] for phase in phases if gene in phase.losses]
+        node = graph.nodes[gene]
+        if not losses:
+            cut = (*model.natural[gene].parents, *natural.parents)
+            node["cut_parents"] = ", ".join(dict.fromkeys(cut))
+            continue
+        node["loss_equation"] = loss_equation(
+            gene, model.arms[-1].phases[0].losses.get(gene, natural)
+        )
+        for parent in dict.fromkeys(parent for loss in losses for parent in loss.parents):
+            if not graph.has_edge(parent, gene):
+                graph.add_edge(parent, gene, kind="loss", sometimes_cut=len(losses) < len(phases))
+            graph.edges[parent, gene]["acts_on_loss"] = True
+        if isinstance(natural, Hazards):
+            node["loss_rate"] = math.exp(natural.log_rate)
+            for parent, effect in zip(natural.parents, natural.log_effects, strict=True):
+                graph.edges[parent, gene]["loss_log_effect"] = effect
+        elif isinstance(natural, Restriction):
+            node["loss_rate"] = natural.value
 
 
 def _add_covariates(graph: nx.DiGraph, model: Structure, node_of_gene: str) -> None:

@@ -11,7 +11,7 @@ from scm_evam.model.fitness_mapping import fitness_mapping
 from scm_evam.model.genotypes import FITNESS, Bools, Floats, as_rows, checked_names, names_in
 from scm_evam.model.mechanisms import Mechanism, Selection, Table, columns_of
 from scm_evam.model.refusals import causal_order
-from scm_evam.model.scm import SCM
+from scm_evam.model.scm import SCM, treated_alike
 
 MOST_GENOTYPES = 1 << 22
 
@@ -107,7 +107,4 @@ def to_landscape(model: SCM, a: float = 0.006) -> SCM:
         genotypes = np.vstack([genotypes, gained])
         values = np.append(values, values[met] * (1 + a * rule.value))
     natural = landscape_table(genes, genotypes, values, 1 / a).natural
-    mapped = SCM(natural, model.clock, "landscape", covariates=model.covariates)
-    for entry in model.interventions:
-        mapped = mapped.intervene(entry.intervention, at=entry.at, until=entry.until)
-    return mapped
+    return treated_alike(SCM(natural, model.clock, "landscape", covariates=model.covariates), model)

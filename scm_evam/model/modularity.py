@@ -19,6 +19,10 @@ _UNTIMED = (
 )
 
 UNKNOWN = "Not assessed by the paper: it holds as far as the mechanisms are independent."
+REVERSIBLE = (
+    "Not assessed by the paper, which leaves losses to later work (§5). It holds as far as a "
+    "treatment leaves the other genes' rates of gain and of loss as they are."
+)
 VERDICTS = {
     "ot": _UNTIMED,
     "oncobn": _UNTIMED,
@@ -42,6 +46,7 @@ TITLES = {
     "omhn": "oMHN",
     "hyperhmm": "HyperHMM",
     "hypertraps": "HyperTraPS",
+    "hypermk": "HyperMk",
     "landscape": "fitness landscape",
     "custom": "custom model",
 }

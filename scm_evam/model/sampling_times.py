@@ -13,9 +13,10 @@ from scm_evam.model.errors import InputError, TooLargeError, checked_number
 from scm_evam.model.genotypes import Floats
 from scm_evam.model.sampling_law import EXPONENTIAL, SamplingLaw
 
-# None, a number, a list of numbers, or a frozen scipy.stats distribution.
+# None, a number, a list of numbers, a frozen scipy.stats distribution, or "stationary".
 Time = Any
 
+STATIONARY = "stationary"
 MOST_STEPS = 10_000
 _MOST_VALUES = 1_000_000
 # Draws ignore a tail of the first size. A small probability may come wholly from the others.
@@ -85,6 +86,14 @@ class Continuous:
         return AtTimes(*(np.concatenate(parts) for parts in zip(*halves, strict=True)))
 
 
+@dataclass(frozen=True)
+class LongRun:
+    """The limit of the frequencies as the time of sampling grows."""
+
+    def draw(self, rng: np.random.Generator, n: int) -> Floats:
+        return np.full(n, math.inf)
+
+
 def _least_share(tail: Callable[[Any], Any], quantile: Callable[[Any], Any]) -> float:
     """How far into a tail the law can be inverted. Past that, scipy warns, raises or errs."""
     least = _TAIL
@@ -113,11 +122,13 @@ def _half(quantile: Callable[[Any], Any], breaks: Floats, least: float) -> tuple
     return times[kept].clip(0), np.append(points * widths * weights / 2, least)[kept]
 
 
-Sampling = AtRate | AtTimes | Continuous
+Sampling = AtRate | AtTimes | Continuous | LongRun
 
 
 def as_sampling(time: Time) -> Sampling:
     """A user's `time`, checked."""
+    if isinstance(time, str) and time.strip().casefold() == STATIONARY:
+        return LongRun()
     return _from_distribution(time) if hasattr(time, "ppf") else _from_numbers(time)
 
 

@@ -3,9 +3,10 @@
 import itertools
 import math
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
+from scm_evam.model.clocks import Clock
 from scm_evam.model.covariates import Covariates
 from scm_evam.model.genotypes import FITNESS
 from scm_evam.model.interventions import OBSERVATION, Change, Kill, Replace, Scheduled
@@ -16,6 +17,7 @@ from scm_evam.model.mechanisms import (
     Scaled,
     Selection,
     Survival,
+    SurvivalOfLoss,
     Table,
     threats_of,
 )
@@ -44,6 +46,8 @@ class Phase:
         What decides who survives the beginning.
     replaced : frozenset of str, optional
         The variables that an intervention has given a new mechanism.
+    losses : mapping of str to Mechanism, optional
+        The rate of losing each gene that can be lost in this phase.
 
     Examples
     --------
@@ -61,6 +65,30 @@ class Phase:
     moves: Mapping[str, int]
     viability: tuple[Mechanism, ...]
     replaced: frozenset[str] = frozenset()
+    losses: Mapping[str, Mechanism] = field(default_factory=dict)
+
+    def parents_of(self, gene: str) -> tuple[str, ...]:
+        """List the genes that act on one gene.
+
+        Parameters
+        ----------
+        gene : str
+            The gene's name.
+
+        Returns
+        -------
+        tuple of str
+            The parents of its gain, and then those of its loss.
+
+        Examples
+        --------
+        >>> import scm_evam as se
+        >>> model = se.cbn({"A": [], "B": ["A"]}, {"A": 1.0, "B": 3.0})
+        >>> model.branches[0].phases[0].parents_of("B")
+        ('A',)
+        """
+        of_loss = self.losses[gene].parents if gene in self.losses else ()
+        return tuple(dict.fromkeys((*self.mechanisms[gene].parents, *of_loss)))
 
 
 @dataclass(frozen=True)
@@ -99,7 +127,7 @@ class Branch:
 
 def branches_of(
     natural: Mapping[str, Mechanism],
-    observation: Mechanism | None,
+    clock: Clock,
     schedule: Sequence[Scheduled],
     covariates: Covariates | None = None,
 ) -> tuple[Branch, ...]:
@@ -117,7 +145,7 @@ def branches_of(
         entries.sort(key=_precedence)
         for stratum, share in enumerate(shares):
             if share:
-                phases = _phases(natural, observation, entries, factors[stratum])
+                phases = _phases(natural, clock, entries, factors[stratum])
                 weight = share * math.prod(p for _, p in fall)
                 branches.append(Branch(weight, applied, phases, stratum))
     return tuple(branches)
@@ -131,12 +159,12 @@ def _precedence(pair: tuple[Scheduled, Change]) -> tuple[bool, float, bool]:
 
 def _phases(
     natural: Mapping[str, Mechanism],
-    observation: Mechanism | None,
+    clock: Clock,
     entries: Sequence[tuple[Scheduled, Change]],
     of_stratum: Mapping[str, float],
 ) -> tuple[Phase, ...]:
     moments = {moment for entry, _ in entries for moment in (entry.at, entry.ends)}
-    phases = []
+    phases, observation = [], clock.observation
     held_before: dict[str, int] = {}
     threats_before: tuple[Mechanism, ...] = ()
     for begins, ends in itertools.pairwise(sorted({0.0, math.inf, *moments})):
@@ -161,9 +189,29 @@ def _phases(
             for threat in threats
             if threat not in threats_before or not moves.keys().isdisjoint(threat.parents)
         )
-        phases.append(Phase(begins, ends, mechanisms, sampler, moves, viability, replaced))
+        losses = {
+            gene: _sparing(gene, loss, threats)
+            for gene, loss in clock.losses.items()
+            if not isinstance(mechanisms[gene], Constant)
+        }
+        phases.append(Phase(begins, ends, mechanisms, sampler, moves, viability, replaced, losses))
         held_before, threats_before = held, threats
     return tuple(phases)
+
+
+def _sparing(gene: str, loss: Mechanism, threats: Sequence[Mechanism]) -> Mechanism:
+    """The loss, closed where it would lead into a lethal genotype, as a gain is."""
+    barriers = tuple(_barriers(gene, threats))
+    return Scaled(loss, barriers) if barriers else loss
+
+
+def _barriers(gene: str, threats: Sequence[Mechanism]) -> Iterator[Factor | Survival]:
+    for threat in threats:
+        if type(threat) is Factor:
+            if (gene, 0) in threat.when:
+                yield Factor(0.0, tuple(other for other in threat.when if other[0] != gene))
+        elif gene in threat.parents:
+            yield SurvivalOfLoss(gene, threat)
 
 
 def _held(natural: Mapping[str, Mechanism], changes: Sequence[Change]) -> dict[str, int]:

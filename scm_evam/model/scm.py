@@ -81,6 +81,8 @@ class SCM(Structure):
         if clock.observation is not None:
             variables.append((f"the {OBSERVATION}", clock.observation))
         known = dict.fromkeys(genes)
+        require_known(clock.losses, known, "the losses")
+        variables += clock.losses.items()
         for variable, mechanism in variables:
             require_mechanism(variable, mechanism)
             require_known(mechanism.parents, known, f"the parents of {variable!r}")
@@ -370,3 +372,15 @@ class SCM(Structure):
 
     def _repr_latex_(self) -> str:
         return for_notebook(chain([LATEX.words(repr(self)[1:-1])], lines_of(self, LATEX)))
+
+
+def require_model(model: object) -> None:
+    if not isinstance(model, SCM):
+        raise InputError(f"expected a model, not {type(model).__name__}; see read, fit or cbn")
+
+
+def treated_alike(model: SCM, example: SCM) -> SCM:
+    """The model with the interventions of another."""
+    for entry in example.interventions:
+        model = model.intervene(entry.intervention, at=entry.at, until=entry.until)
+    return model

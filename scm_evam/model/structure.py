@@ -33,18 +33,22 @@ class Structure:
         """The mechanisms in force at time 0, with every Chance and without the covariates."""
         return MappingProxyType(self.arms[-1].phases[0].mechanisms)
 
+    @property
+    def losses(self) -> Mapping[str, Mechanism]:
+        """The rate of losing each gene, before any intervention. See `reversible`."""
+        return MappingProxyType(self.clock.losses)
+
     @cached_property
     def arms(self) -> tuple[Branch, ...]:
         """The mechanisms at each time, for each fall of the coins, without the covariates."""
-        return branches_of(self._natural, self.clock.observation, self.interventions)
+        return branches_of(self._natural, self.clock, self.interventions)
 
     @cached_property
     def branches(self) -> tuple[Branch, ...]:
         """The mechanisms in force at each time, for each fall of the coins and each stratum."""
         if self.covariates is None:
             return self.arms
-        observation = self.clock.observation
-        return branches_of(self._natural, observation, self.interventions, self.covariates)
+        return branches_of(self._natural, self.clock, self.interventions, self.covariates)
 
     @property
     def is_stratified(self) -> bool:
@@ -74,9 +78,12 @@ class Structure:
     @property
     def title(self) -> str:
         """The family's name as the field writes it."""
-        return modularity.TITLES.get(self.family, self.family)
+        title = modularity.TITLES.get(self.family, self.family)
+        return title if self.clock.accumulates else f"reversible {title}"
 
     @property
     def modularity(self) -> str:
         """The paper's verdict on how far interventions on this family can be trusted."""
+        if not self.clock.accumulates:
+            return modularity.REVERSIBLE
         return modularity.VERDICTS.get(self.family, modularity.UNKNOWN)

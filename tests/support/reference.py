@@ -113,6 +113,8 @@ class Reference:
         return move, q - np.diag(q.sum(axis=1))
 
     def carry(self, q, duration):
+        if duration == math.inf:
+            return absorbed(q)
         if self.stepped:
             return np.linalg.matrix_power(np.eye(len(q)) + q, int(duration))
         return expm(q * duration)
@@ -169,7 +171,7 @@ class Reference:
                 p = np.append(self.start, np.zeros(law.stages * size))
                 for begins, ends, move, q in phases:
                     p, q = p @ (np.kron(waiting, move) + over), np.kron(waiting, q) + ticks
-                    p = p @ (absorbed(q) if ends == math.inf else self.carry(q, ends - begins))
+                    p = p @ self.carry(q, ends - begins)
                 total = total + share * weight * p[-size:]
         return total
 
@@ -205,11 +207,7 @@ class Reference:
                         move[focal] = np.eye(len(q))[focal]
                     if begins >= since:
                         q[focal] = 0
-                    p = (
-                        p
-                        @ move
-                        @ (absorbed(q) if ends == math.inf else self.carry(q, ends - begins))
-                    )
+                    p = p @ move @ self.carry(q, ends - begins)
                 total[focal] += weight * p[focal]
         return self.labelled(total)
 

@@ -10,17 +10,18 @@ import numpy as np
 
 from scm_evam.engine.distribution import HITTING, Distribution
 from scm_evam.engine.exact.solver import Solver
-from scm_evam.engine.exact.sparse import GenotypeList, Steps
-from scm_evam.engine.exact.storage import NO_BUDGET, Budget, Job, listing, space_for
+from scm_evam.engine.exact.sparse import Steps
+from scm_evam.engine.exact.storage import NO_BUDGET, Budget, Job
 from scm_evam.engine.moves import can_go_extinct, first_genotype, start_row
 from scm_evam.engine.processes import process_of
-from scm_evam.engine.rates import Rates
+from scm_evam.engine.reversible.flips import FlipList, always_returns, flip_rates
 from scm_evam.engine.scope import Scope
 from scm_evam.model.errors import InputError, Parameter, TooLargeError, checked_number
 from scm_evam.model.genotypes import Bools, Floats, Genotype, as_labels, distinct, reading_order
 from scm_evam.model.sampling_times import Sampling, Time
 from scm_evam.model.schedule import Branch, Phase
 from scm_evam.model.scm import SCM
+from scm_evam.model.scm import require_model as require_model
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -59,11 +60,6 @@ def compile(model: SCM, start: Genotype | None = None) -> "Chain":
     """
     require_model(model)
     return Chain(model, start_row(model, start))
-
-
-def require_model(model: object) -> None:
-    if not isinstance(model, SCM):
-        raise InputError(f"expected a model, not {type(model).__name__}; see read, fit or cbn")
 
 
 class Chain:
@@ -128,13 +124,14 @@ class Chain:
     def frequencies(self, time: Time = None) -> Distribution:
         """Give the distribution of genotypes at sampling.
 
-        Each value is right in relative terms, down to 1e-300.
+        Each value is right in relative terms, down to 1e-300. With losses, a value at a fixed time
+        or under a schedule may be off by about 1e-10.
 
         Parameters
         ----------
-        time : float, list of float or frozen scipy.stats distribution, optional
-            When tumours are sampled. A list is an equal-weight mixture. By default the model's own
-            sampling is used.
+        time : float, list of float, frozen scipy.stats distribution or "stationary", optional
+            When tumours are sampled. A list is an equal-weight mixture, and "stationary" is the
+            long run. By default the model's own sampling is used.
 
         Returns
         -------
@@ -185,7 +182,7 @@ class Chain:
         Raises
         ------
         InputError
-            If `since` has no meaning for this model.
+            If `since` has no meaning for this model, or losses make every probability 1.
         TooLargeError
             If the exact answer does not fit in memory.
 
@@ -197,6 +194,7 @@ class Chain:
         0.3679
         """
         since = _checked_since(self.model, since)
+        self.require_uncertain_hits()
         pieces = [
             (solver.space, _scaled(solver.visits(since), weight))
             for weight, solver in self._weighted_solvers(None, since)
@@ -205,6 +203,19 @@ class Chain:
         if self._may_return(since):
             return _FirstVisits(genes, pieces, name, hit=partial(self.hit, since=since))
         return Distribution(genes, pieces, name, heuristic=self.model.clock.hitting_is_heuristic)
+
+    def require_uncertain_hits(self) -> None:
+        """Refuse hitting probabilities that losses make all 1."""
+        (arm, *others), origin = self.model.arms, self._origins[0]
+        if others or arm.is_scheduled or origin is None:
+            return
+        if always_returns(self.model.genes, origin, arm.phases[0]):
+            raise InputError(
+                "every gene that is gained here can be lost again, so sooner or later a tumour has "
+                "each genotype that it can have, and every hitting probability is 1; ask for "
+                "frequencies, at a time or with ",
+                Parameter("time", "stationary"),
+            )
 
     def hit(self, focal: Bools, since: float) -> float:
         """The hitting probability of one row, from the genotypes below it alone."""
@@ -266,7 +277,7 @@ class Chain:
         matrices = []
         for phase, present in of_phases:
             values = np.zeros(union.present.shape)
-            values[union.find(present)] = Rates.of(union.scope, phase).at(present)
+            values[union.find(present)] = flip_rates(union.scope, phase, present)
             steps = Steps(union, values)
             stepped = self.model.clock.counts_steps
             diagonal = steps.staying(np.ones(union.size)) if stepped else -steps.leaving
@@ -276,19 +287,21 @@ class Chain:
         return matrices[0] if len(matrices) == 1 else matrices
 
     @cached_property
-    def _listings(self) -> tuple[GenotypeList, list[tuple[Phase, Bools]]]:
+    def _listings(self) -> tuple[FlipList, list[tuple[Phase, Bools]]]:
         genes, of_phases = self.model.genes, []
         for branch, origin in zip(self.model.branches, self._origins, strict=True):
             found = [self._start[:0]] * len(branch.phases)
             if origin is not None:
-                found = listing(Scope(genes, origin, genes), branch.phases)
+                found = process_of(self.model).listing(Scope(genes, origin, genes), branch.phases)
             of_phases += list(zip(branch.phases, found, strict=True))
         union = distinct(np.vstack([present for _, present in of_phases]))[0]
-        return GenotypeList(Scope.whole(genes), union), of_phases
+        return FlipList(Scope.whole(genes), union), of_phases
 
     def _may_return(self, since: float) -> bool:
         phases = (phase for branch in self.model.branches for phase in branch.phases)
-        return any(phase.begins > since and 0 in phase.moves.values() for phase in phases)
+        return not self.model.clock.accumulates or any(
+            phase.begins > since and 0 in phase.moves.values() for phase in phases
+        )
 
     def _weighted_solvers(
         self, sampling: Sampling | None, since: float = 0, needs_steps: bool = False
@@ -309,8 +322,9 @@ class Chain:
 
     def _solver(self, branch: Branch, origin: Bools, job: Job) -> Solver:
         scope = self._scope_of(self.model.genes, origin, branch.phases)
-        space = space_for(scope, branch.phases, job, self._budget)
-        return process_of(self.model).solver(
+        process = process_of(self.model)
+        space = process.space_for(scope, branch.phases, job, self._budget)
+        return process.solver(
             self.model, branch.phases, space, self._budget.work, self._marginals_only
         )
 
@@ -329,17 +343,18 @@ def _checked_since(model: SCM, since: float) -> float:
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class _FirstVisits(Distribution):
-    """Once an inactivation moves populations down, visits repeat: each genotype needs a run."""
+    """After a loss or an inactivation visits can repeat, so each genotype needs a run."""
 
     hit: Callable[[Bools], float]
 
     def at(self, present: Bools) -> Floats:
         if len(present) > _MOST_SEPARATE_HITS:
             raise TooLargeError(
-                f"after a late inactivation each of these {len(present):,} hitting probabilities "
-                f"needs a run of its own, and the limit is {_MOST_SEPARATE_HITS:,}; give ",
+                f"after a loss or a late inactivation each of these {len(present):,} hitting "
+                f"probabilities needs a run of its own, and the limit is {_MOST_SEPARATE_HITS:,}; "
+                "give ",
                 Parameter("top"),
-                ", look genotypes up one by one, or count from the inactivation with ",
+                ", look genotypes up one by one, or count from an inactivation with ",
                 Parameter("since"),
             )
         return np.array([self.hit(row[None]) for row in present])

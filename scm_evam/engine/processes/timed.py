@@ -20,6 +20,7 @@ from scm_evam.model.sampling_law import EXPONENTIAL
 from scm_evam.model.sampling_times import (
     AtRate,
     AtTimes,
+    LongRun,
     Sampling,
 )
 from scm_evam.model.schedule import Phase
@@ -42,11 +43,13 @@ class TimedSolver(Solver):
             return Job(classes * (stages + SWEEPS_IN_A_LEAP * leaps), vectors)
         if isinstance(sampling, AtTimes):
             spans += 2 * len(np.unique(np.frexp(sampling.times)[1])) - 1
-        elif sampling is not None:
+        elif sampling not in (None, LongRun()):
             spans += 40 * phases
         return Job(1 + SWEEPS_IN_A_LEAP * spans, 10 if spans else 1)
 
     def frequencies(self, sampling: Sampling) -> tuple[Floats, float]:
+        if isinstance(sampling, LongRun):
+            return self._in_the_long_run()
         if not isinstance(sampling, AtRate):
             return self.at_times(sampling.as_mixture([phase.begins for phase in self.phases]))
         seen, extinct = None, 0.0
@@ -58,6 +61,21 @@ class TimedSolver(Solver):
             del of_class  # The next class needs its room.
         assert seen is not None
         return seen, extinct
+
+    def _in_the_long_run(self) -> tuple[Floats, float]:
+        p, extinct = self.origin(), 0.0
+        for phase in self.phases:
+            p, died = self.arrive(p, phase)
+            extinct += died
+            p = self.span(phase, p)[0] if phase.ends < math.inf else self.limit(phase, p)
+        return p, extinct
+
+    def limit(self, phase: Phase, p: Floats) -> Floats:
+        """Where `p` ends in a phase that lasts for ever: in the genotypes that nothing leaves."""
+        generator, leaving = self.generator(phase), np.ones(len(p))
+        generator.weigh_by_leaving(leaving, 0)
+        generator.solve(p, 0.0)
+        return p * (leaving == 0)
 
     def span(
         self, phase: Phase, p: Floats, generator: Generator | None = None
@@ -85,11 +103,9 @@ class TimedSolver(Solver):
             rate = 0.0 if observation else stage_rate
             generator = self.generator(phase, observation)
             if phase.ends == math.inf:
-                spent = _through_stages(generator, p, rate, odds)
+                spent = through_stages(generator, p, rate, odds)
             else:
-                flow = self._flow(generator, rate, stages, phase.begins)
-                p, spent = flow.span(p, phase.ends - phase.begins)
-                spent *= rate or 1
+                p, spent = self.sampled_within(phase, generator, p, rate, stages)
             if observation:
                 self.space.weigh(spent, observation, OBSERVATION)
             seen = running_sum(seen, spent)
@@ -98,8 +114,17 @@ class TimedSolver(Solver):
             raise InputError(NEVER_SAMPLED)
         return seen, extinct
 
+    def sampled_within(
+        self, phase: Phase, generator: Generator, p: Floats, rate: float, stages: int
+    ) -> tuple[Floats, Floats]:
+        """What is left of `p` as a phase ends, and what `through_stages` gives until then."""
+        flow = self._flow(generator, rate, stages, phase.begins)
+        p, spent = flow.span(p, phase.ends - phase.begins)
+        spent *= rate or 1
+        return p, spent
 
-def _through_stages(generator: Generator, p: Floats, rate: float, odds: list[float]) -> Floats:
+
+def through_stages(generator: Generator, p: Floats, rate: float, odds: list[float]) -> Floats:
     """Where `p` is when its last stage ends, in place. At a rate of 0, the time that it spends."""
     first = p.copy() if any(odds[1:]) else p
     for stage, joining in enumerate(odds):
@@ -171,6 +196,17 @@ class TimedPaths(Paths):
         self.endings = np.array([span.ending for spans in self.classes for span in spans])
         self.mass = float(self.endings.sum())
 
+    def rates_in(self, phase: Phase) -> Floats:
+        """A row for each genotype, and a column for each gene and the observation."""
+        return self.runner.rates(phase, observed=True).at(self.present)
+
+    def set_aside(self, noise: Noise, rows: Ints, columns: Ints, thresholds: Floats) -> None:
+        """Take the thresholds that follow a change of these genes. Only a loss would use one."""
+
+    def not_set_aside(self, noise: Noise, rows: Ints, last_stay: Floats) -> Floats:
+        """What a span's last stay used up of the thresholds that are still being added to."""
+        return last_stay
+
     def _spans(self, share: float, stage_rate: float, endings: float) -> Iterator[_Span]:
         p, crossings = np.zeros((self.stages, self.space.size)), ()
         p[0] = share * self.solver.origin()
@@ -179,7 +215,7 @@ class TimedPaths(Paths):
                 p[:], crossings = zip(*(self.crossing(row, phase) for row in p), strict=True)
             steps = self.solver.generator(phase, phase.observation)
             assert isinstance(steps, Steps)
-            rates = self.runner.rates(phase, observed=True).at(self.present)
+            rates = self.rates_in(phase)
             loss = 0.0 if phase.observation else stage_rate
             leaving, rate = steps.leaving + loss, endings / (phase.ends - phase.begins)
             gain = math.exp(endings if rate else 0)
@@ -225,13 +261,17 @@ class TimedPaths(Paths):
                     stepped = ways < len(span.steps.source)
                     walking, ways = walking[stepped], ways[stepped]
                     state[walking] = span.steps.source[ways]
-                    used[walking, self.column(span.steps, ways)] = 0
+                    changed = self.column(span.steps, ways)
+                    self.set_aside(noise, rows[walking], changed, used[walking, changed])
+                    used[walking, changed] = 0
                     self._hold(span, walking, state, used, elapsed, rng)
+            last_stay = np.zeros(1)
             if span.phase.ends < math.inf:
                 rest = span.phase.ends - span.phase.begins - elapsed[here]
                 loss = span.end_rate + np.where(sampled, 0, span.leaving[final])
                 good[here] &= (rest > 0) & (rng.standard_exponential(len(here)) > loss * rest)
-                used[here] += span.rates[final] * (rest * ~sampled)[:, None]
+                last_stay = span.rates[final] * (rest * ~sampled)[:, None]
+            used[here] += self.not_set_aside(noise, rows[here], last_stay)
             if span.crossings:
                 after = self.present[state[here]]
                 for now, crossing in enumerate(span.crossings):

@@ -47,12 +47,13 @@ class Paths(Explanation):
     """One branch, on the genotypes from which the observed one can be reached."""
 
     solver_type: type[Solver]
+    space_for = staticmethod(space_for)
 
     def __init__(self, runner: Runner, branch: Branch, origin: Bools, observed: Bools) -> None:
         super().__init__(runner, branch, origin, observed)
         model = runner.model
         scope = Scope.below(model.genes, origin, branch.phases, observed)
-        space = space_for(scope, branch.phases, Job(needs_steps=True), NO_BUDGET)
+        space = self.space_for(scope, branch.phases, Job(needs_steps=True), NO_BUDGET)
         assert isinstance(space, GenotypeList)
         self.space, self.solver = space, self.solver_type(model, branch.phases, space)
         self.present = scope.widened(space.present)

@@ -33,6 +33,10 @@ class Noise:
         Whether `sampling` holds the times themselves.
     strata : numpy.ndarray, optional
         A uniform number, which picks the stratum of a model with covariates.
+    later : list of numpy.ndarray, optional
+        With losses, `genes` has the threshold of each gene's first change, and these have those
+        of its next changes, the last first. 0 is no threshold. Where there is none left, the next
+        is a pseudo-random function of the one before.
 
     Examples
     --------
@@ -49,6 +53,7 @@ class Noise:
     renewals: Mapping[tuple[float, str], Floats] = field(default_factory=dict)
     fixed: bool = False
     strata: Floats | None = None
+    later: list[Floats] = field(default_factory=list)
 
     def __len__(self) -> int:
         return len(self.genes)
@@ -62,6 +67,7 @@ class Noise:
             {moment: thresholds[rows] for moment, thresholds in self.renewals.items()},
             self.fixed,
             None if self.strata is None else self.strata[rows],
+            [layer[rows] for layer in self.later],
         )
 
     @classmethod
@@ -84,6 +90,10 @@ class Noise:
             renewals,
             first.fixed,
             None if first.strata is None else stacked("strata"),
+            [
+                np.concatenate([p.later[k] if k < len(p.later) else 0 * p.genes for p in parts])
+                for k in range(max(len(part.later) for part in parts))
+            ],
         )
 
     def extended(self, model: SCM, rng: np.random.Generator) -> "Noise":

@@ -1,5 +1,6 @@
-"""A whole model as a JSON document, and back. Version 2 added ensembles and covariates."""
+"""A whole model as a JSON document, and back. Version 2 added ensembles, covariates and losses."""
 
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from difflib import get_close_matches
@@ -26,6 +27,8 @@ from scm_evam.model.clocks import Stepped, Timed
 from scm_evam.model.ensemble import Ensemble
 from scm_evam.model.errors import InputError, checked_choice
 from scm_evam.model.interventions import Scheduled
+from scm_evam.model.mechanisms import Mechanism, Restriction
+from scm_evam.model.reversible import reversible
 from scm_evam.model.sampling_law import SamplingLaw
 from scm_evam.model.scm import SCM
 from scm_evam.model.walks import with_draws
@@ -67,8 +70,17 @@ def _untreated_document(model: SCM) -> Object:
             "members": [_untreated_document(member) for member in model.members],
         }
     else:
-        bare = SCM(model.natural, model.clock, model.family) if model.covariates else model
+        clock = (
+            Timed(model.clock.observation, model.clock.sampling_law)
+            if model.losses
+            else model.clock
+        )
+        bare = (
+            SCM(model.natural, clock, model.family) if model.covariates or model.losses else model
+        )
         document = {"family": model.family} | _arguments(bare)
+        if model.losses:
+            document["losses"] = _each(_described_loss, model.losses, "the loss of ")
         if model.covariates:
             document["covariates"] = COVARIATES.arguments_of(model.covariates)
     return document | ({"info": plain(model.info)} if model.info else {})
@@ -85,11 +97,26 @@ def _arguments(model: SCM) -> Object:
                 arguments = form.arguments_of(model)
                 if _sampled_by(law, form.build(**arguments)) == model:
                     return arguments | ({"sampling_law": LAW.arguments_of(law)} if law else {})
-    mechanisms = {}
-    for variable, mechanism in model.natural.items():
-        with at(f"the mechanism of {variable!r}"):
-            mechanisms[variable] = described(mechanism)
+    mechanisms = _each(described, model.natural, "the mechanism of ")
     return {"clock": described(model.clock), "mechanisms": mechanisms}
+
+
+def _each(convert: Callable[[Any], Any], of_variables: Mapping[str, Any], place: str) -> Object:
+    """Convert each variable's entry, and name the variable in any error."""
+    results = {}
+    for variable, entry in of_variables.items():
+        with at(f"{place}{variable!r}"):
+            results[variable] = convert(entry)
+    return results
+
+
+def _described_loss(loss: Mechanism) -> Object | float:
+    is_rate = type(loss) is Restriction and loss == Restriction(loss.value)
+    return loss.value if is_rate else described(loss)  # type: ignore[attr-defined]
+
+
+def _built_loss(stated: Any) -> Mechanism | float:
+    return built(stated, MECHANISMS) if isinstance(stated, dict) else converted(stated, Amount)
 
 
 def as_model(document: Any) -> SCM:
@@ -116,6 +143,10 @@ def _untreated(document: Object, other_keys: tuple[str, ...] = ()) -> SCM:
         with at("covariates"):
             covariates = COVARIATES.read(converted(document["covariates"], dict), ())
             return SCM(model.natural, model.clock, model.family, model.info, covariates)
+    if "losses" in document:
+        model = _untreated({k: v for k, v in document.items() if k != "losses"}, other_keys)
+        with at("losses"):
+            return reversible(model, _each(_built_loss, converted(document["losses"], dict), ""))
     if "mechanisms" in document:
         return _CUSTOM.read(document, other_keys)
     if "family" not in document:
@@ -148,10 +179,7 @@ def _ensemble(members: list[Object], best: Object | None = None, **others: Any) 
 
 
 def _custom(mechanisms: Object, **others: Any) -> SCM:
-    rules = {}
-    for variable, mechanism in mechanisms.items():
-        with at(f"mechanisms: {variable!r}"):
-            rules[variable] = built(mechanism, MECHANISMS)
+    rules = _each(lambda stated: built(stated, MECHANISMS), mechanisms, "mechanisms: ")
     with at("clock"):
         clock = built(others.pop("clock", {"type": "timed"}), CLOCKS)
     return SCM(rules, clock, **others)

@@ -10,7 +10,7 @@ from scm_evam.model.mechanisms.base import (
 )
 from scm_evam.model.mechanisms.epistasis import Epistasis, Fixation, threats_of
 from scm_evam.model.mechanisms.factors import Factor, Scaled, terms_of, written
-from scm_evam.model.mechanisms.fitness import Selection, Survival
+from scm_evam.model.mechanisms.fitness import Selection, Survival, SurvivalOfLoss
 from scm_evam.model.mechanisms.hazards import LARGEST_LOG_RATE, LOG_ZERO, Hazards
 from scm_evam.model.mechanisms.restrictions import Restriction
 from scm_evam.model.mechanisms.tables import Table
@@ -29,6 +29,7 @@ __all__ = [
     "Scaled",
     "Selection",
     "Survival",
+    "SurvivalOfLoss",
     "Table",
     "columns_of",
     "left_side",

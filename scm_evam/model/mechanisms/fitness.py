@@ -56,3 +56,14 @@ class Survival(_ThroughFitness):
 
     def formula(self, notation: Notation) -> str:
         return notation.indicator.format(f"W(x + {notation.words(self.gene)}) > 0")
+
+
+@dataclass(frozen=True)
+class SurvivalOfLoss(Survival):
+    """1 where losing the gene leads to a viable genotype."""
+
+    def propensity(self, present: Bools) -> Floats:
+        return (self._fitness(present, False) > 0).astype(float)
+
+    def formula(self, notation: Notation) -> str:
+        return notation.indicator.format(f"W(x - {notation.words(self.gene)}) > 0")
