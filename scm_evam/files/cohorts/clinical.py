@@ -19,6 +19,7 @@ from scm_evam.files.cohorts.patients import (
 )
 from scm_evam.files.cohorts.study import PATIENTS, SAMPLES, Study
 from scm_evam.files.options import as_names
+from scm_evam.files.tables.archives import unpacked
 from scm_evam.files.tables.cells import folded
 from scm_evam.files.tables.input_file import FilePath, at, is_folder, opened, summary
 from scm_evam.files.tables.name_lists import PATIENT_HEADINGS
@@ -62,14 +63,15 @@ def read_clinical(
     {'S1': 61.0, 'S2': nan}
     """
     remarks: list[str] = []
-    if is_folder(path):
-        with at(str(path)):
-            study = Study(path)
-            table = _study_table(study, remarks)
-            sequenced = [] if all_samples else sequenced_samples(study)
-    else:
-        with opened(path, sheet) as file:
-            table, remarks, sequenced = clinical_table(file), file.remarks, []
+    with unpacked(path) as place:
+        if is_folder(place):
+            with at(str(place)):
+                study = Study(place)
+                table = _study_table(study, remarks)
+                sequenced = [] if all_samples else sequenced_samples(study)
+        else:
+            with opened(place, sheet) as file:
+                table, remarks, sequenced = clinical_table(file), file.remarks, []
     if not all_samples and not (first := first_samples(table, sequenced)).all():
         remark = f"{counted((~first).sum(), 'further sample')} of the same patients left out (see "
         remarks.append(Message(remark, Parameter("all_samples"), ")"))

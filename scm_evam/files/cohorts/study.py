@@ -73,6 +73,8 @@ class Study:
         """Those that the meta files name, or else those with the usual names."""
         named = [meta.get("data_filename", "") for meta in self._metas if _is_of(meta, content)]
         for name in named:
+            if Path(name).is_absolute() or ".." in Path(name).parts:
+                raise InputError(f"a meta file names {name!r}, which leads out of the folder")
             if "uncalled" not in name and not self._path(name).is_file():
                 raise InputError(
                     f"a meta file names {name!r}, which is not in the folder; add it, or "

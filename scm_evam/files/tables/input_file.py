@@ -1,20 +1,19 @@
 """A file on its way in: its bytes, its text, its rows, and remarks on how it was read."""
 
 import csv
-import gzip
 import io
 import json
 import os
 import re
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from functools import cached_property
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any, cast
+from typing import IO, TYPE_CHECKING, Any
 
 from scm_evam.engine.machine import require_memory
+from scm_evam.files.tables.compression import uncompressed
 from scm_evam.model.errors import InputError, Message, Parameter
 
 if TYPE_CHECKING:
@@ -22,8 +21,7 @@ if TYPE_CHECKING:
 
 FilePath = str | os.PathLike[str]
 
-_R_STARTS = (b"X\n\0\0", b"RDX", b"BZh91AY", b"\xfd7zXZ")
-_GZIP = b"\x1f\x8b"
+_R_STARTS = (b"X\n\0\0", b"RDX")
 _FILES_READ: ContextVar[tuple[set[Path], ...]] = ContextVar("files_read", default=())
 
 
@@ -38,6 +36,11 @@ def files_read() -> Iterator[set[Path]]:
         _FILES_READ.reset(token)
 
 
+def note_read(path: Path) -> None:
+    for paths in _FILES_READ.get():
+        paths.add(path.resolve())
+
+
 def require_not_read(path: FilePath) -> None:
     """Refuse, inside `files_read`, a file that has been read, under whatever name or link."""
     for read in set().union(*_FILES_READ.get()):
@@ -49,7 +52,7 @@ def require_not_read(path: FilePath) -> None:
 
 
 class InputFile:
-    """One file, which may be gzipped. Each view of it is made on first use."""
+    """One file, which may be compressed. Each view of it is made on first use."""
 
     def __init__(self, path: FilePath, sheet_name: str | None = None) -> None:
         self.path = Path(path).expanduser()
@@ -60,8 +63,7 @@ class InputFile:
         self._piped = self.path.read_bytes() if self.path.is_fifo() else None
         with self.stream() as stream:
             self.start = stream.read(4096).removeprefix(b"\xef\xbb\xbf").lstrip()
-        for paths in _FILES_READ.get():
-            paths.add(self.path.resolve())
+        note_read(self.path)
         if not self.start:
             raise InputError("the file is empty")
         if self.start.startswith(b"version https://git-lfs"):
@@ -76,9 +78,7 @@ class InputFile:
     def stream(self) -> Iterator[IO[bytes]]:
         """The content from its start, unzipped."""
         with self._raw() as raw:
-            zipped = raw.read(2) == _GZIP
-            raw.seek(0)
-            yield cast(IO[bytes], gzip.GzipFile(fileobj=raw)) if zipped else raw
+            yield uncompressed(raw, self.size)
 
     @property
     def kind(self) -> str:
@@ -161,8 +161,6 @@ def opened(path: FilePath, sheet_name: str | None = None) -> Iterator[InputFile]
         ) from None
     except RecursionError:
         raise InputError(f"{path}: the content is nested too deeply") from None
-    except (EOFError, zlib.error, gzip.BadGzipFile):
-        raise InputError(f"{path}: the gzip archive is truncated or damaged") from None
     except OSError as error:
         raise InputError(f"{path}: cannot read this file: {error.strerror}") from None
 

@@ -3,6 +3,7 @@
 import csv
 import io
 import warnings
+import zipfile
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -10,6 +11,7 @@ import openpyxl
 from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
 from openpyxl.utils import get_column_letter
 
+from scm_evam.files.tables.compression import require_usual_growth
 from scm_evam.model.errors import InputError, Message, Parameter, TooLargeError, checked_choice
 
 Rows = dict[int, dict[int, str]]
@@ -21,6 +23,8 @@ _MOST_EMPTY_CELLS = 1 << 24
 def sheet_as_csv(content: bytes, name: str | None, remarks: list[str]) -> str:
     """The sheet that was asked for, or the only one with a table, as a line for each row."""
     try:
+        with zipfile.ZipFile(io.BytesIO(content)) as parts:
+            require_usual_growth(len(content), sum(part.file_size for part in parts.infolist()))
         with warnings.catch_warnings(action="ignore"):
             book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
             sheets = {
@@ -28,6 +32,8 @@ def sheet_as_csv(content: bytes, name: str | None, remarks: list[str]) -> str:
                 for sheet in book.worksheets
                 if sheet.sheet_state == "visible"
             }
+    except TooLargeError:
+        raise
     except Exception:  # openpyxl passes on whatever its zip and XML parsers raise.
         raise InputError("this is a damaged .xlsx workbook, or another kind of zip file") from None
     filled = tuple(title for title, rows in sheets.items() if rows)
