@@ -18,7 +18,7 @@ from scm_evam.report import words
 if TYPE_CHECKING:
     from scm_evam.workflow.modelling import Fitting
 
-FAMILIES = "landscape, ot, oncobn, cbn, hesbcn, mhn, omhn, hyperhmm or hypertraps"
+FAMILIES = "landscape, ot, oncobn, cbn, hesbcn, mhn, omhn, hyperhmm, hypertraps or reversible"
 
 
 def _option(help: str, metavar: str, panel: str = "Fitting a cohort") -> Any:
@@ -85,7 +85,7 @@ def fit(
     output: Annotated[Path | None, output_option("Save the model", suffixes=(".json",))] = None,
     plot: Plot = None,
 ) -> None:
-    """Fit a model to a cohort."""
+    """Fit a model to a cohort, trees or pairs."""
     import pandas as pd
 
     from scm_evam.workflow.modelling import modelled

@@ -1,7 +1,7 @@
 """The file that a command works on."""
 
 from dataclasses import dataclass, fields
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -14,13 +14,12 @@ from scm_evam.cli.terminal import note
 from scm_evam.model.errors import InputError
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from scm_evam.workflow.clinical import ClinicalOptions, Patients
+    from scm_evam.workflow.loading import Content, Data
     from scm_evam.workflow.modelling import Fitting
 
 
-_STUDY, _PATIENTS = "Reading a study", "Patients"
+_STUDY, _ORDER, _PATIENTS = "Reading a study", "Reading trees and pairs", "Patients"
 
 
 def _option(
@@ -28,6 +27,8 @@ def _option(
 ) -> Any:
     return typer.Option(*flags, help=help, metavar=metavar, rich_help_panel=panel, **more)
 
+
+_order = partial(_option, panel=_ORDER)
 
 By = Annotated[
     str | None, _option("Rank for each value of this covariate.", "COLUMN", panel=_PATIENTS)
@@ -48,9 +49,12 @@ class _ReadingOptions:
     file: Annotated[
         Path | None,
         typer.Argument(
-            help="A model, a cohort or a study's folder. Without one, the built-in example.",
+            help="A model, a cohort, a study, trees or pairs. Without one, the built-in example.",
             show_default=False,
         ),
+    ] = None
+    others: Annotated[
+        list[Path] | None, _option("More data to fit together with the file.", "FILE", "--with")
     ] = None
     example: Annotated[
         str | None, _option("With no file: glioblastoma (the default) or figure1.", "NAME")
@@ -64,7 +68,7 @@ class _ReadingOptions:
             "The genes to keep, or a file of them; or the names that a model lacks.", "A,B,..."
         ),
     ] = None
-    top: Annotated[int | None, _option("Keep a cohort's N most frequent genes.", "N", min=1)] = None
+    top: Annotated[int | None, _option("Keep the N most frequent genes.", "N", min=1)] = None
     missing: Annotated[
         str | None,
         _option("For cells not profiled: keep, drop_samples, drop_genes or zero.", "HOW"),
@@ -74,7 +78,7 @@ class _ReadingOptions:
     sheet: Annotated[str | None, _option("The sheet of a workbook.", "NAME")] = None
     cohort: Annotated[
         Path | None,
-        _option("A model's cohort: checks it, and gives names or step weights.", "FILE"),
+        _option("A model's data: they check it, and give names or step weights.", "FILE"),
     ] = None
     step_weights: Annotated[
         str | None, _option("P(V=0), P(V=1), ... of a stepped model.", "P,P,...")
@@ -83,6 +87,9 @@ class _ReadingOptions:
         None
     )
     order: Annotated[int | None, _option("HyperTraPS's model type: 1 to 4, or -1.", "N")] = None
+    timed: Annotated[
+        bool | None, _option("Whether HyperTraPS-CT was given times.", None, "--timed/--untimed")
+    ] = None
     wild_type: Annotated[
         str | None, _option("The wild type of a landscape in letters.", "TEXT")
     ] = None
@@ -109,6 +116,17 @@ class _ReadingOptions:
     all_samples: Annotated[
         bool | None, _option("Not only one for each patient.", None, "--all-samples", panel=_STUDY)
     ] = None
+    tree_weights: Annotated[Path | None, _order("The weights of TreeMHN's trees.", "FILE")] = None
+    mutations: Annotated[Path | None, _order("The genes of each cluster.", "FILE")] = None
+    merge_repeats: Annotated[
+        bool | None, _order("Count a gene once in a lineage.", None, "--merge-repeats")
+    ] = None
+    tips: Annotated[Path | None, _order("The genotypes of a phylogeny's tips.", "FILE")] = None
+    drop_tips: Annotated[bool | None, _order("Those with no row.", None, "--drop-tips")] = None
+    before: Annotated[Path | None, _order("The earlier states of a 0/1 table.", "FILE")] = None
+    times: Annotated[Path | None, _order("With --before, each pair's time.", "FILE")] = None
+    time_scale: Annotated[float | None, _order("A factor on times and branches.", "X")] = None
+    min_time: Annotated[float | None, _order("Raise shorter ones to this.", "X")] = None
 
 
 @dataclass(frozen=True)
@@ -141,26 +159,28 @@ class InputOptions(_ReadingOptions):
         options = ClinicalOptions(self.clinical, adjust, by, given, survival, *fitted)
         return beside(options, self.cohort or self.file)
 
-    def patients(self, content: "se.SCM | pd.DataFrame", survival: str | None = None) -> "Patients":
+    def patients(self, content: "Content", survival: str | None = None) -> "Patients":
         from scm_evam.workflow.clinical import patients_of
 
         return patients_of(self.clinical_options(survival=survival), content, self.given_cohort)
 
     @cached_property
-    def given_cohort(self) -> "pd.DataFrame | None":
+    def given_cohort(self) -> "Data | None":
         """The cohort that comes with a model."""
         from scm_evam.workflow.loading import cohort_in
 
         return cohort_in(vars(self))
 
-    def read(self, *outputs: Path | None) -> "se.SCM | pd.DataFrame":
-        """The model or the cohort, after a line on what was read. No output may be among that."""
+    def read(self, *outputs: Path | None) -> "Content":
+        """The model or the data, after a line on what was read. No output may be among that."""
         from scm_evam.workflow.loading import Provenance, loaded
 
         require_inputs_kept(*outputs)
         cohort = self.given_cohort
+        if self.file is None and self.others:
+            raise InputError("--with adds to a file; name that first")
         if self.file is None:
-            content = se.example(self.example) if self.example else se.example()
+            content: Content = se.example(self.example) if self.example else se.example()
             note(f"No file given: this is {Provenance.of(content).source}.")
         elif self.example:
             raise InputError("give a file or --example, not both")
@@ -172,12 +192,12 @@ class InputOptions(_ReadingOptions):
                 "scale": self.rate_scale,
                 "step_weights": self.step_weights and numbers(self.step_weights, "--step-weights"),
             }
-            del options["file"], options["example"], options["rate_scale"]
-            content = loaded(self.file, options)
+            del options["file"], options["example"], options["rate_scale"], options["others"]
+            content = loaded([self.file, *(self.others or ())], options)
         require_inputs_kept(*outputs)
         return content
 
-    def read_cohort(self, *outputs: Path | None) -> "pd.DataFrame":
+    def read_cohort(self, *outputs: Path | None) -> "Data":
         content = self.read(*outputs)
         if not isinstance(content, se.SCM):
             return content
@@ -186,5 +206,5 @@ class InputOptions(_ReadingOptions):
         note("The cohort is 1,000 tumours simulated from it.")
         return se.sample(content, 1000)
 
-    def read_for(self, fitting: "Fitting", *outputs: Path | None) -> "se.SCM | pd.DataFrame":
+    def read_for(self, fitting: "Fitting", *outputs: Path | None) -> "Content":
         return self.read_cohort(*outputs) if fitting.needs_cohort else self.read(*outputs)

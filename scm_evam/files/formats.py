@@ -2,12 +2,14 @@
 
 import importlib
 import sys
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from types import ModuleType
 from typing import Any, cast
 
 from scm_evam.files.options import Options
+from scm_evam.files.tables.archives import unpacked
 from scm_evam.files.tables.input_file import (
     FilePath,
     InputFile,
@@ -17,6 +19,7 @@ from scm_evam.files.tables.input_file import (
     summary,
 )
 from scm_evam.model.errors import InputError, Message, Parameter, checked_choice, counted
+from scm_evam.model.scm import SCM
 
 MODEL, COHORT, TREES, PAIRS = "model", "cohort", "set of trees", "set of pairs"
 _PACKAGES = {MODEL: "models", COHORT: "cohorts", TREES: "order", PAIRS: "order"}
@@ -51,6 +54,11 @@ _WALK = ("genes", "step_weights")
 _FITNESS = ("genes", "log_base", "scale")
 _TREES = ("genes", "top", "merge_repeats")
 _PAIRS = ("genes", "top", "time_scale", "min_time")
+# With a model, these are about the data that come with it.
+OF_A_MODELS_DATA = (
+    *("missing", "tree_weights", "mutations", "merge_repeats", "tips", "drop_tips"),
+    *("time_scale", "min_time"),
+)
 
 # The first that recognises a file reads it, so the formats with the plainest marks come first.
 FORMATS = (
@@ -59,15 +67,15 @@ FORMATS = (
     Format("evam", "an evam() result", MODEL, ("r",), ("family", "step_weights")),
     Format("oncotree", "Oncotree's R object", MODEL, ("r",)),
     Format("oncobn", "OncoBN's R object", MODEL, ("r",)),
-    Format("hypertraps_r", "HyperTraPS's R object", MODEL, ("r",), _WALK),
+    Format("hypertraps_r", "HyperTraPS's R object", MODEL, ("r",), (*_WALK, "timed")),
     Format("scite", "SCITE's graphs", TREES, ("text",), _TREES),
     Format("conipher", "CONIPHER's trees", TREES, ("text",), (*_TREES, "mutations")),
     Format("newick", "a phylogeny", PAIRS, ("text",), (*_PAIRS, "missing", "tips", "drop_tips")),
     Format("hcbn", "h-cbn's poset and rates", MODEL, ("text",), ("genes",)),
     Format("hesbcn", "H-ESBCN's output", MODEL, ("text",), ("genes",)),
     Format("magellan", "MAGELLAN's landscape", MODEL, ("text",), _FITNESS),
-    Format("hypertraps", "HyperTraPS's parameters", MODEL, ("text",), (*_WALK, "order")),
-    Format("treemhn", "TreeMHN's trees", TREES, (*SHEETS, "r"), (*_TREES, "weights")),
+    Format("hypertraps", "HyperTraPS's parameters", MODEL, ("text",), (*_WALK, "order", "timed")),
+    Format("treemhn", "TreeMHN's trees", TREES, (*SHEETS, "r"), (*_TREES, "tree_weights")),
     Format("clones", "a table of clones", TREES, SHEETS, (*_TREES, "mutations")),
     Format("pairs", "a table of pairs", PAIRS, SHEETS, _PAIRS),
     Format("fusions", "structural variants", COHORT, SHEETS, _CALLS),
@@ -82,6 +90,7 @@ FORMATS = (
     Format("counts", "genotype counts", COHORT, SHEETS, _CHOICE),
     Format("oncoprint", "an oncoprint's matrix", COHORT, SHEETS, _CHOICE),
     Format("mhn", "the mhn package's matrix", MODEL, SHEETS, ("genes",)),
+    Format("treemhn_matrix", "TreeMHN's matrix", MODEL, (*SHEETS, "r"), ("genes",)),
     Format("bit_strings", "strings of 0 and 1", COHORT, SHEETS, _CHOICE),
     Format("gene_rows", "a 0/1 table with a row for each gene", COHORT, SHEETS, _CHOICE),
     Format("binary", "a 0/1 table", COHORT, SHEETS, _CHOICE),
@@ -93,23 +102,35 @@ _MATRICES = Format(
 _IN_FOLDERS = [format for format in FORMATS if format.name in ("scite", "conipher")]
 
 
-def load(path: FilePath, options: Options, wanted: str | None) -> Any:
-    """The model or the data in a file or a folder, with a line on what was read."""
+def load(
+    path: FilePath, options: Options, wanted: str | None, formats: list[Format] | None = None
+) -> Any:
+    """The model or the data in a file, a folder or an archive, with a line on what was read.
+
+    With `formats`, which gains the file's, the options may be meant for other files too.
+    """
+
+    def accept(format: Format, *others: str) -> None:
+        if formats is None:
+            refuse_idle_options([format], options, *others)
+        else:
+            formats.append(format)
+
     remarks: list[str] = []
-    if wanted not in (MODEL, PAIRS) and is_folder(path):
-        with at(str(path)):
-            format, paths = _format_of_folder(Path(path).expanduser(), wanted)
-            _refuse_idle_options(format, options)
-            read = format.reader.read_all if paths else format.reader.read
-            found = read(paths or path, options, remarks)
-    else:
-        with opened(path, options.sheet) as source:
-            format, remarks = _format_of(source, options, wanted), source.remarks
-            sheet = ["sheet"] if source.kind == "xlsx" else []
-            _refuse_idle_options(format, options, "format", *sheet)
-            found = format.reader.read(
-                source, _with_cohort(options) if format.gives == MODEL else options
-            )
+    with unpacked(path) as place:
+        if wanted not in (MODEL, PAIRS) and is_folder(place):
+            with at(str(place)):
+                format, paths = _format_of_folder(Path(place).expanduser(), options, wanted)
+                accept(format, *(["format"] if paths else []))
+                read = format.reader.read_all if paths else format.reader.read
+                found = read(paths or place, options, remarks)
+        else:
+            with opened(place, options.sheet) as source:
+                format, remarks = _format_of(source, options, wanted), source.remarks
+                accept(format, "format", *(["sheet"] if source.kind == "xlsx" else []))
+                if format.gives == MODEL:
+                    options = replace(options, cohort=data_for_model(options, sys.maxsize))
+                found = format.reader.read(source, options)
 
     def line(content: str) -> Message:
         return summary(Path(path), f"{content}, from {format.title}", remarks)
@@ -124,26 +145,32 @@ def load(path: FilePath, options: Options, wanted: str | None) -> Any:
     return found
 
 
-def _format_of_folder(folder: Path, wanted: str | None) -> tuple[Format, list[Path]]:
+def _format_of_folder(
+    folder: Path, options: Options, wanted: str | None
+) -> tuple[Format, list[Path]]:
     """With its files of trees, which may lie two folders down. A study has none."""
     if wanted == COHORT or (wanted is None and any(folder.glob("data_*"))):
         return _FOLDER, []
     for format in _IN_FOLDERS:
         found = (folder.glob("*/" * depth + format.reader.PATTERN) for depth in range(3))
-        if paths := sorted(path for some in found for path in some if path.name[0] != "."):
+        paths = sorted(path for some in found for path in some if path.name[0] != ".")
+        if paths and (options.format or format.name).casefold() == format.name:
             return format, paths
     if wanted == TREES:
         raise InputError("the folder has no .gv file of SCITE's, and no allTrees.txt of CONIPHER's")
     return _FOLDER, []
 
 
-def _with_cohort(options: Options) -> Options:
-    """With a model's cohort read, whole, if it was given as a path."""
-    if options.cohort is None or hasattr(options.cohort, "columns"):
-        return options
+def data_for_model(options: Options, top: int | None = None) -> Any:
+    """The cohort, trees or pairs that come with a model, read if they were given as a path."""
+    if options.cohort is None or any(hasattr(options.cohort, a) for a in ("columns", "genes")):
+        return options.cohort
+    own = Options(top=top, losses=True, **{name: vars(options)[name] for name in OF_A_MODELS_DATA})
     with at(Parameter("cohort")):
-        whole = Options(missing=options.missing, top=sys.maxsize)
-        return replace(options, cohort=load(cast(FilePath, options.cohort), whole, COHORT))
+        data = load(cast(FilePath, options.cohort), own, None)
+        if isinstance(data, SCM):
+            raise InputError(f"{options.cohort}: this is a model, not a cohort")
+    return data
 
 
 def _format_of(source: InputFile, options: Options, wanted: str | None) -> Format:
@@ -169,12 +196,12 @@ def _format_of(source: InputFile, options: Options, wanted: str | None) -> Forma
     raise InputError(f"cannot tell what {wanted or 'model or cohort'} this file holds", advice)
 
 
-def _refuse_idle_options(format: Format, options: Options, *others: str) -> None:
+def refuse_idle_options(formats: Sequence[Format], options: Options, *others: str) -> None:
     """An option that would change nothing is a misunderstanding. A spare cohort is harmless."""
-    used = {*format.options, *others, "cohort", "losses"}
-    used |= {"missing"} if options.cohort is not None else set()
+    used = {*(name for format in formats for name in format.options), *others, "cohort", "losses"}
+    used |= {*OF_A_MODELS_DATA} if options.cohort is not None else set()
     for name, value in vars(options).items():
         if value is not None and name not in used:
-            raise InputError(
-                Parameter(name), f" does not apply to this file, which is {format.title}"
-            )
+            which = "this file, which is" if len(formats) == 1 else "these files, which are"
+            titles = " and ".join(format.title for format in formats)
+            raise InputError(Parameter(name), f" does not apply to {which} {titles}")

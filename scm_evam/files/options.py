@@ -14,6 +14,9 @@ from scm_evam.model.genotypes import checked_names
 if TYPE_CHECKING:
     import pandas as pd
 
+    from scm_evam.data.pairs import Pairs
+    from scm_evam.data.trees import Trees
+
 Names = FilePath | Iterable[str]
 Panels = Mapping[str, Names] | FilePath | Iterable[FilePath]
 MISSING = ("keep", "drop_samples", "drop_genes", "zero")
@@ -27,7 +30,7 @@ class Options:
     format: str | None = None
     sheet: str | None = None
     genes: Names | None = None
-    cohort: "pd.DataFrame | FilePath | None" = None
+    cohort: "pd.DataFrame | Trees | Pairs | FilePath | None" = None
     step_weights: Iterable[float] | None = None
     family: str | None = None
     order: int | None = None
@@ -47,7 +50,7 @@ class Options:
     all_samples: bool | None = None
 
     timed: bool | None = None
-    weights: FilePath | None = None
+    tree_weights: FilePath | None = None
     mutations: FilePath | None = None
     merge_repeats: bool | None = None
     losses: bool | None = None

@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 from scm_evam.data.cohort import Cohort
+from scm_evam.data.pairs import Pairs
+from scm_evam.data.trees import Trees
 from scm_evam.files.options import Options
 from scm_evam.files.tables.input_file import InputFile, at
 from scm_evam.model.errors import InputError, Message, Parameter, counted
@@ -32,6 +34,8 @@ class Supplement:
 
     @property
     def given_genes(self) -> tuple[str, ...]:
+        if not self.options.gene_names and isinstance(self.options.cohort, Trees | Pairs):
+            return self.options.cohort.genes
         if self.options.gene_names or self._cohort is None:
             return self.options.gene_names
         with at(COHORT):

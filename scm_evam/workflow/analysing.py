@@ -13,13 +13,20 @@ from scm_evam.analysis.question import Question
 from scm_evam.analysis.ranking import rank_targets
 from scm_evam.analysis.results import Ranking
 from scm_evam.engine.machine import Watcher, watched
-from scm_evam.files.tables.input_file import FilePath
 from scm_evam.model.errors import InputError
 from scm_evam.model.genotypes import as_rows
 from scm_evam.model.scm import SCM
 from scm_evam.workflow.checking import checked_against
 from scm_evam.workflow.clinical import ClinicalOptions, Patients, beside, patients_of
-from scm_evam.workflow.loading import cohort_in, genes_of, loaded
+from scm_evam.workflow.loading import (
+    Content,
+    Data,
+    Source,
+    cohort_among,
+    cohort_in,
+    genes_of,
+    loaded,
+)
 from scm_evam.workflow.modelling import Fitting, Treatment, modelled
 
 STAGES = ("Reading", "Modelling", "Ranking")
@@ -45,6 +52,8 @@ class Analysis:
         The answer for each kind of patient, if that was asked for.
     summary : mapping, optional
         Lines on the clinical data that were used and left out, by subject.
+    data : DataFrame, Trees, Pairs or tuple of these, optional
+        All that the model was fitted to or came with.
 
     Examples
     --------
@@ -60,34 +69,36 @@ class Analysis:
     cohort: pd.DataFrame | None = None
     by_stratum: RankingsByStratum | None = None
     summary: Mapping[str, str] = field(default_factory=dict)
+    data: "Data | None" = None
 
 
 def analyse(
-    source: FilePath | SCM | pd.DataFrame,
+    source: Source,
     question: Question = Question(),  # noqa: B008 (the records are immutable)
     *,
     reading: Mapping[str, Any] | None = None,
-    cohort: pd.DataFrame | None = None,
+    cohort: "Data | None" = None,
     clinical: ClinicalOptions = ClinicalOptions(),  # noqa: B008
     fitting: Fitting = Fitting(),  # noqa: B008
     treatment: Treatment = (),
     computation: Computation = Computation(),  # noqa: B008
     progress: Watcher | None = None,
 ) -> Analysis:
-    """Read a file, fit it if it is a cohort, apply a treatment, and rank the targets.
+    """Read a file, fit it if it holds data, apply a treatment, and rank the targets.
 
     This is what ``scm-evam rank`` does. Each step is taken once.
 
     Parameters
     ----------
-    source : path, SCM or DataFrame
-        A model or a cohort, or a file or a study's folder that holds one.
+    source : path, SCM, DataFrame, Trees, Pairs or list
+        A model, a cohort, trees or pairs, or a file, folder or archive that holds them. A list of
+        data, or of files of data, is fitted together; files are read on the genes that all have.
     question : Question, optional
         What to rank the targets by; by default the mean number of mutations after a kill.
     reading : mapping, optional
-        Options of `read` or `read_cohort`, such as ``{"top": 10}``.
-    cohort : DataFrame, optional
-        The cohort of a model that is given; by default that in `reading`. A model that grossly
+        Options of `read`, `read_cohort` and the other readers, such as ``{"top": 10}``.
+    cohort : DataFrame, Trees or Pairs, optional
+        The data of a model that is given; by default that in `reading`. A model that grossly
         misfits it names no best target.
     clinical : ClinicalOptions, optional
         The covariates, strata, survival and weights to take from a clinical table.
@@ -144,9 +155,8 @@ def analyse(
         patients = patients_of(clinical, content, cohort)
         question = checked_question(question, content, patients)
         begin("Modelling")
-        if not isinstance(content, SCM):
-            cohort = content if patients.weights is None else None
-        elif cohort is not None:
+        data = cohort if isinstance(content, SCM) else content
+        if isinstance(content, SCM) and cohort is not None:
             content = checked_against(cohort, content, computation.seed)
         model = modelled(content, fitting, treatment, patients)
         begin("Ranking")
@@ -154,12 +164,13 @@ def analyse(
         if clinical.by is not None:
             by_stratum = ranked_by(model, patients.spelling(clinical.by), question, computation)
         ranking = rank_targets(model, question, computation)
-        return Analysis(model, question, computation, ranking, cohort, by_stratum, patients.summary)
+        table = cohort_among(data) if patients.weights is None else None
+        return Analysis(
+            model, question, computation, ranking, table, by_stratum, patients.summary, data
+        )
 
 
-def checked_question(
-    question: Question, content: SCM | pd.DataFrame, patients: Patients
-) -> Question:
+def checked_question(question: Question, content: Content, patients: Patients) -> Question:
     """With the patients' survival, if it was asked for. A slip is refused here, before the fit."""
     if patients.survival is not None:
         objective = "survival" if question.objective == "mutations" else question.objective

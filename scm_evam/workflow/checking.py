@@ -3,8 +3,6 @@
 import math
 from dataclasses import replace
 
-import pandas as pd
-
 from scm_evam.engine.simulation.noise import Seed
 from scm_evam.fitting.checks.doubt import misfit
 from scm_evam.fitting.checks.likelihood import cohort_for
@@ -12,12 +10,13 @@ from scm_evam.fitting.checks.shares import THOROUGH, Shares, shares_of
 from scm_evam.fitting.methods import without_hypermutated
 from scm_evam.model.fit_record import FitRecord
 from scm_evam.model.scm import SCM
+from scm_evam.workflow.loading import Data
 
 # The method in the record of a model that was only checked here.
 GIVEN = "given"
 
 
-def shares_in(cohort: pd.DataFrame, model: SCM, seed: Seed) -> Shares:
+def shares_in(cohort: Data, model: SCM, seed: Seed) -> Shares:
     """A cohort may have more genes than the model. It is taken to be of untreated tumours."""
     samples = cohort_for(model, cohort, may_have_more=True)
     if model.fit and model.fit.details.get("hypermutated"):  # The model never claimed to fit them.
@@ -25,7 +24,7 @@ def shares_in(cohort: pd.DataFrame, model: SCM, seed: Seed) -> Shares:
     return shares_of(model.untreated, samples, THOROUGH, seed)
 
 
-def checked_against(cohort: pd.DataFrame, model: SCM, seed: Seed) -> SCM:
+def checked_against(cohort: Data, model: SCM, seed: Seed) -> SCM:
     """The model, with a doubt in its record if it grossly misfits the cohort."""
     doubt = misfit(shares_in(cohort, model, seed))
     if doubt is None:

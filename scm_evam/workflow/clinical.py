@@ -13,12 +13,14 @@ from scm_evam.data.cohort import Cohort
 from scm_evam.files.cohorts.clinical import join_clinical, required_column
 from scm_evam.files.cohorts.survival import survival
 from scm_evam.files.options import as_names
+from scm_evam.files.tables.archives import is_archive
 from scm_evam.files.tables.input_file import FilePath, is_folder
 from scm_evam.fitting.survival import fit_survival
 from scm_evam.model.covariates import Value
 from scm_evam.model.errors import InputError, Message, Parameter
 from scm_evam.model.genotypes import require_known
 from scm_evam.model.scm import SCM
+from scm_evam.workflow.loading import Content, Data, cohort_among
 
 _log = logging.getLogger(__name__)
 
@@ -76,10 +78,10 @@ class Patients:
     summary: Mapping[str, str] = field(default_factory=dict)
     fit_options: Mapping[str, str] = field(default_factory=dict)
 
-    def samples(self, cohort: pd.DataFrame) -> Cohort:
-        return Cohort.from_frame(cohort, self.covariates, self.weights)
+    def samples(self, data: Data) -> Cohort:
+        return Cohort.from_frame(data, self.covariates, self.weights)
 
-    def differ_in(self, content: SCM | pd.DataFrame) -> bool:
+    def differ_in(self, content: Content) -> bool:
         """Whether the model of them will be an average over several kinds of patient."""
         if isinstance(content, SCM):
             return content.best.given(self.given).is_stratified
@@ -95,15 +97,16 @@ def beside(clinical: ClinicalOptions, source: object) -> ClinicalOptions:
     is_wanted = clinical.covariates or clinical.survival or clinical.sample_weights
     if clinical.table is not None or not is_wanted:
         return clinical
-    if isinstance(source, str | os.PathLike) and is_folder(source):
+    source = source[0] if isinstance(source, list | tuple) and source else source
+    if isinstance(source, str | os.PathLike) and (is_folder(source) or is_archive(source)):
         return replace(clinical, table=source)
     return clinical
 
 
 def patients_of(
-    clinical: ClinicalOptions, content: SCM | pd.DataFrame, cohort: pd.DataFrame | None = None
+    clinical: ClinicalOptions, content: Content, data: "Data | None" = None
 ) -> Patients:
-    """`cohort` is one that came with a model. All is checked here, before the long work."""
+    """`data` are those that came with a model. All is checked here, before the long work."""
     options = {} if clinical.hypermutated is None else {"hypermutated": clinical.hypermutated}
     if clinical.by and clinical.by.casefold() in map(str.casefold, clinical.given):
         raise InputError(f"{clinical.by} cannot be both given and the covariate to rank by")
@@ -111,16 +114,18 @@ def patients_of(
         names = _covariates_of_model(clinical, content)
         if clinical.survival is None:
             return Patients(given=clinical.given)
-        if cohort is None:
+        if (cohort := cohort_among(data)) is None:
             raise InputError("survival needs the model's cohort; give ", Parameter("cohort"))
         require_known(content.genes, cohort.columns, Message(Parameter("cohort")))
         cohort = cohort[list(content.genes)]
     else:
-        cohort, names = content, clinical.covariates
+        cohort, names = cohort_among(content), clinical.covariates
     if not names and clinical.survival is None and clinical.sample_weights is None:
         if clinical.table is not None:
             raise InputError("name the columns to use, as with ", Parameter("adjust"))
         return Patients(fit_options=options)
+    if cohort is None or (isinstance(content, tuple) and (names or clinical.sample_weights)):
+        raise InputError("clinical data go with a cohort, not with trees or pairs")
     if clinical.table is None:
         raise InputError("this needs a study's folder, or a table given as ", Parameter("clinical"))
     table = join_clinical(cohort, clinical.table)

@@ -1,19 +1,29 @@
-"""The model or the cohort that a piece of work begins with."""
+"""The model or the data that a piece of work begins with."""
 
 import logging
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
-from scm_evam.files.cohorts.reading import read_cohort
+from scm_evam.data.pairs import Pairs
+from scm_evam.data.trees import Trees
+from scm_evam.files.formats import OF_A_MODELS_DATA, data_for_model
 from scm_evam.files.models.reading import read_model_or_cohort
-from scm_evam.files.tables.input_file import FilePath, at
-from scm_evam.model.errors import InputError, Message, Parameter
+from scm_evam.files.options import Options
+from scm_evam.files.tables.input_file import FilePath
+from scm_evam.model.errors import InputError, Message
 from scm_evam.model.scm import SCM
 
 if TYPE_CHECKING:
     import pandas as pd
+
+Part: TypeAlias = "pd.DataFrame | Trees | Pairs"
+Data: TypeAlias = "Part | tuple[Part, ...]"
+Content: TypeAlias = "SCM | Data"
+Source: TypeAlias = "FilePath | Sequence[FilePath] | Content | Sequence[Part]"
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -21,38 +31,70 @@ class Provenance:
     """What was read, and whose work it is. An example also names the gene that shows the most."""
 
     source: str | None
-    credit: str | None
-    telling_gene: str | None
+    credit: str | None = None
+    telling_gene: str | None = None
 
     @classmethod
-    def of(cls, content: "SCM | pd.DataFrame") -> Self:
+    def of(cls, content: Content) -> Self:
+        if isinstance(content, tuple):
+            lines = [line for part in content if (line := cls.of(part).source)]
+            return cls(Message(*lines[:1], *(Message(". ", line) for line in lines[1:])) or None)
+        if isinstance(content, Trees | Pairs):
+            return cls(content.source)
         about: Mapping[Any, Any] = content.info if isinstance(content, SCM) else content.attrs
         return cls(about.get("source"), about.get("credit"), about.get("compare"))
 
 
-def loaded(
-    source: "FilePath | SCM | pd.DataFrame", reading: Mapping[str, Any]
-) -> "SCM | pd.DataFrame":
-    """What a file holds. A model or a cohort that is in memory already is passed on."""
-    if isinstance(source, str | os.PathLike):
-        content = read_model_or_cohort(source, **reading)
-        logging.getLogger(__name__).info(Message("Read ", Provenance.of(content).source or ""))
-        return content
-    if not (isinstance(source, SCM) or hasattr(source, "columns")):
-        raise InputError(f"expected a file, a model or a cohort, not {type(source).__name__}")
+def loaded(source: Source, reading: Mapping[str, Any]) -> Content:
+    """What a file holds, or several together. What is in memory already is passed on.
+
+    Pairs may lose genes here, since it is the method of the fit that allows or refuses that.
+    """
+    given: list[Any] = list(source) if isinstance(source, list | tuple) else [source]
+    if given and all(isinstance(one, str | os.PathLike) for one in given):
+        return _read(given, {"losses": True, **reading})
+    kinds = (Trees, Pairs, SCM) if len(given) == 1 else (Trees, Pairs)
+    for one in given or [source]:
+        if not (isinstance(one, kinds) or hasattr(one, "columns")):
+            raise InputError(
+                "expected a model, or files, cohorts, trees or pairs, and no mixture of files and "
+                f"data; not {type(one).__name__}"
+            )
     if reading:
         raise InputError("the options of reading apply only to a file")
-    return source
+    return given[0] if len(given) == 1 else tuple(given)
 
 
-def cohort_in(reading: Mapping[str, Any]) -> "pd.DataFrame | None":
-    """The cohort that the options of reading give for a model, if they give one."""
-    cohort = reading.get("cohort")
-    if not isinstance(cohort, str | os.PathLike):
-        return cohort
-    with at(Parameter("cohort")):
-        return read_cohort(cohort, missing=reading.get("missing"))
+def _read(paths: Sequence[FilePath], reading: Mapping[str, Any]) -> Content:
+    content: Content
+    if len(paths) == 1:
+        content, lines = read_model_or_cohort(paths[0], **reading), []
+    else:
+        from scm_evam.files.order.together import load_together
+
+        content, line = load_together(paths, Options(**reading))
+        lines = [line]
+    parts = content if isinstance(content, tuple) else (content,)
+    for told in (*(Provenance.of(part).source for part in parts), *lines):
+        _log.info(Message("Read ", told or ""))
+    return content
 
 
-def genes_of(content: "SCM | pd.DataFrame") -> tuple[str, ...]:
-    return content.genes if isinstance(content, SCM) else tuple(map(str, content.columns))
+def cohort_in(reading: Mapping[str, Any]) -> "Part | None":
+    """The data that the options of reading give for a model, if they give any."""
+    known = {name: reading.get(name) for name in ("cohort", *OF_A_MODELS_DATA)}
+    return data_for_model(Options(**known))
+
+
+def cohort_among(content: "Content | None") -> "pd.DataFrame | None":
+    """The table of samples, if the content is one or has one."""
+    parts = content if isinstance(content, tuple) else (content,)
+    return next((one for one in parts if not isinstance(one, SCM | Trees | Pairs | None)), None)
+
+
+def genes_of(content: Content) -> tuple[str, ...]:
+    if isinstance(content, tuple):
+        return genes_of(content[0])
+    if isinstance(content, SCM | Trees | Pairs):
+        return content.genes
+    return tuple(map(str, content.columns))

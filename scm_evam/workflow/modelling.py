@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from scm_evam.fitting.methods import DEFAULT_METHOD, checked_method, fit_cohort, options_of
 from scm_evam.model.errors import InputError, Message, Parameter, counted
@@ -12,10 +12,7 @@ from scm_evam.model.interventions import Intervention, Scheduled, require_interv
 from scm_evam.model.modularity import TITLES
 from scm_evam.model.scm import SCM
 from scm_evam.workflow.clinical import Patients
-from scm_evam.workflow.loading import Provenance, genes_of
-
-if TYPE_CHECKING:
-    import pandas as pd
+from scm_evam.workflow.loading import Content, Data, Provenance, genes_of
 
 Treatment = Sequence[Intervention | Scheduled]
 
@@ -69,9 +66,7 @@ class Fitting:
         return self.method is not None or bool(self.options) or self.bootstrap is not None
 
 
-def modelled(
-    content: "SCM | pd.DataFrame", fitting: Fitting, treatment: Treatment, patients: Patients
-) -> SCM:
+def modelled(content: Content, fitting: Fitting, treatment: Treatment, patients: Patients) -> SCM:
     """The treated model. A misspelt gene is refused before the fit, which may be long."""
     schedule = [one if isinstance(one, Scheduled) else Scheduled(one) for one in treatment]
     for entry in schedule:
@@ -90,33 +85,24 @@ def modelled(
     return model
 
 
-def _fitted(table: "pd.DataFrame", fitting: Fitting, patients: Patients) -> SCM:
-    cohort, method, seed = patients.samples(table), fitting.chosen_method, fitting.seed
+def _fitted(data: Data, fitting: Fitting, patients: Patients) -> SCM:
+    cohort, method, seed = patients.samples(data), fitting.chosen_method, fitting.seed
     options = {**fitting.options, **patients.fit_options}
     if fitting.bootstrap is not None and "members" in fitting.options:
         raise InputError(
             "give ", Parameter("bootstrap"), " or ", Parameter("members"), ", not both"
         )
-    offered = {
-        "members": fitting.bootstrap,
-        "workers": fitting.workers,
-        "scheduler": fitting.scheduler,
-    }
-    taken = {
-        name: value
-        for name, value in offered.items()
-        if value is not None and name in options_of(method)
-    }
+    workers = {"workers": fitting.workers, "scheduler": fitting.scheduler}
     model: SCM
-    if fitting.bootstrap is None or "members" in taken:
+    if fitting.bootstrap is None:
+        taken = {k: v for k, v in workers.items() if v is not None and k in options_of(method)}
         model = fit_cohort(cohort, method, seed, taken | options)
     else:
         from scm_evam.fitting.uncertainty import refitted
 
-        workers = fitting.workers, fitting.scheduler
-        model = refitted(cohort, method, fitting.bootstrap, seed, options, *workers)
+        model = refitted(cohort, method, fitting.bootstrap, seed, options, *workers.values())
     _log_fit(model)
-    source = Provenance.of(table).source
+    source = Provenance.of(data).source
     return model if source is None else model.with_info(source=source)
 
 

@@ -4,6 +4,7 @@ import scm_evam as se
 from scm_evam.analysis.computation import Computation
 from scm_evam.analysis.question import Question
 from scm_evam.engine.machine import Cancelled
+from scm_evam.fitting import uncertainty
 from scm_evam.model.interventions import Scheduled
 from scm_evam.workflow import modelling
 from scm_evam.workflow.analysing import analyse
@@ -23,6 +24,7 @@ def fits(monkeypatch):
         return fit_cohort(cohort, "ot", seed, {})
 
     monkeypatch.setattr(modelling, "fit_cohort", recorded)
+    monkeypatch.setattr(uncertainty, "fit_cohort", recorded)
     return seen
 
 
@@ -54,10 +56,11 @@ def test_options_with_no_method_are_those_of_mhn(fits, monkeypatch):
     assert fits == [("cbn", {}), ("mhn", {"penalty": 0.1})]
 
 
-def test_a_method_that_has_members_and_workers_gets_them(fits, monkeypatch):
-    monkeypatch.setattr(modelling, "options_of", lambda method: ("members", "workers"))
-    analyse(COHORT, fitting=Fitting("ot", bootstrap=7, workers=2))
-    assert fits == [("ot", {"members": 7, "workers": 2})]
+def test_a_method_that_has_members_and_workers_gets_them(fits):
+    analyse(COHORT, fitting=Fitting(workers=2))
+    analyse(COHORT, fitting=Fitting(bootstrap=7, workers=2))
+    shared = {"members": 7, "workers": 2, "scheduler": None}
+    assert fits == [("auto", {"workers": 2}), ("auto", shared)]
 
 
 def test_any_other_method_is_refitted_and_then_treated():

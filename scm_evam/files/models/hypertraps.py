@@ -5,12 +5,14 @@ import re
 
 import numpy as np
 
+from scm_evam.files.models.hypertraps_timed import timed_model
 from scm_evam.files.models.transitions import Walk
 from scm_evam.files.options import Options
 from scm_evam.files.supplement import COHORT, GENES, Supplement
 from scm_evam.files.tables.cells import is_number
 from scm_evam.files.tables.input_file import InputFile, opened
 from scm_evam.files.tables.lines import lines_of
+from scm_evam.model.ensemble import Ensemble
 from scm_evam.model.errors import InputError, Parameter, counted
 from scm_evam.model.genotypes import Floats, all_genotypes
 from scm_evam.model.scm import SCM
@@ -24,6 +26,7 @@ from scm_evam.model.walks import (
 MODEL_TYPES = (1, 2, 3, 4, EVERY_EDGE)
 MOST_AVERAGED_GENES = 16
 NOT_REGULARISED = "the best model is regularised, and the draws are not"
+_TIMED = Parameter("timed", True)
 _NAME = re.compile(r"(.*)(best|regularised|posterior).*", re.IGNORECASE)
 
 
@@ -55,13 +58,24 @@ def read(source: InputFile, options: Options) -> SCM:
 
 def of_parameters(genes: tuple[str, ...], row: Floats, order: int, supplement: Supplement) -> SCM:
     (parameters,) = _in_our_layout(row[None], len(genes), order)
-    return hypertraps_from_parameters(genes, parameters, order, supplement.step_weights(genes))
+    if not supplement.options.timed:
+        if supplement.options.timed is None:
+            supplement.remark("taken as untimed: if the fit had times, give ", _TIMED)
+        return hypertraps_from_parameters(genes, parameters, order, supplement.step_weights(genes))
+    if supplement.options.step_weights is not None:
+        raise InputError("a timed model takes no ", Parameter("step_weights"))
+    supplement.remark("timed, in the unit of the fit's own times")
+    return timed_model(genes, parameters, order)
 
 
 def with_posterior(best: SCM, draws: Floats, order: int, supplement: Supplement) -> SCM:
     """An ensemble of the draws, which are rows of parameters as the tool lays them out."""
     kept = draws[supplement.kept_draws(len(draws), "draw")]
-    return with_draws(best, _in_our_layout(kept, len(best.genes), order), order)
+    rows = _in_our_layout(kept, len(best.genes), order)
+    if not supplement.options.timed:
+        return with_draws(best, rows, order)
+    members = [timed_model(best.genes, row, order) for row in rows]
+    return Ensemble(members, best=best, info={**best.info, "uncertainty": "posterior"})
 
 
 def _size(count: int, order: int) -> int:
@@ -129,7 +143,7 @@ def _shape(label: str, size: int, supplement: Supplement) -> tuple[int, int]:
 
 def _mean(genes: tuple[str, ...], draws: Floats, order: int, supplement: Supplement) -> SCM:
     """The posterior mean of each transition probability, as in HyperTraPS's own `edges`."""
-    if len(genes) > MOST_AVERAGED_GENES:
+    if len(genes) > MOST_AVERAGED_GENES or supplement.options.timed:
         supplement.remark("the best model has the mean parameters of the draws")
         return of_parameters(genes, draws.mean(axis=0), order, supplement)
     supplement.remark("the best model has the mean transitions of the draws")

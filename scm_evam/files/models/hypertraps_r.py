@@ -11,7 +11,7 @@ from scm_evam.files.models.transitions import walk_of
 from scm_evam.files.options import Options
 from scm_evam.files.supplement import Supplement
 from scm_evam.files.tables.input_file import InputFile, at
-from scm_evam.model.errors import checked_count, checked_number
+from scm_evam.model.errors import InputError, checked_count, checked_number
 from scm_evam.model.scm import SCM
 
 
@@ -31,7 +31,13 @@ def read(source: InputFile, options: Options) -> SCM:
         genes = supplement.genes(count)
     order = result["model"].number()
     # The tool's own table serves any model type, but it is not written for many genes.
-    if order in (1, 2) or (order in MODEL_TYPES and "dynamics" not in result.names):
+    if options.timed and order not in MODEL_TYPES:
+        raise InputError(f"the rates of model types 1 to 4 and -1 can be read, not {order:g}")
+    if (
+        options.timed
+        or order in (1, 2)
+        or (order in MODEL_TYPES and "dynamics" not in result.names)
+    ):
         with at("best"):
             parameters = (result.get("regularisation") or result)["best"].numbers()
             best = of_parameters(genes, parameters, int(order), supplement)

@@ -14,16 +14,20 @@ from scm_evam.model.scm import SCM
 if TYPE_CHECKING:
     import pandas as pd
 
+    from scm_evam.data.pairs import Pairs
+    from scm_evam.data.trees import Trees
+
 
 def read(
     path: FilePath,
     *,
     format: str | None = None,
-    cohort: "pd.DataFrame | FilePath | None" = None,
+    cohort: "pd.DataFrame | Trees | Pairs | FilePath | None" = None,
     genes: str | Iterable[str] | None = None,
     step_weights: Iterable[float] | None = None,
     family: str | None = None,
     order: int | None = None,
+    timed: bool | None = None,
     wild_type: str | None = None,
     log_base: float | str | None = None,
     scale: float | None = None,
@@ -37,7 +41,7 @@ def read(
         The file. It may be gzipped.
     format : str, optional
         The file's format, where that cannot be told from the file.
-    cohort : DataFrame, str or path, optional
+    cohort : DataFrame, Trees, Pairs, str or path, optional
         The cohort that the model was fitted to. It gives the gene names and the step weights that
         the file lacks.
     genes : str or iterable of str, optional
@@ -48,6 +52,9 @@ def read(
         Which model to take from an evam() result that holds several.
     order : int, optional
         HyperTraPS's model type (1 to 4, or -1), where the files beside this one do not say.
+    timed : bool, optional
+        Whether HyperTraPS-CT was given times, which its files do not say. If so, the parameters are
+        rates, and the model is timed. By default it is stepped.
     wild_type : str, optional
         The wild type of a landscape whose genotypes are strings of letters.
     log_base : float or "e", optional
@@ -85,6 +92,7 @@ def read(
         step_weights=step_weights,
         family=family,
         order=order,
+        timed=timed,
         wild_type=wild_type,
         log_base=log_base,
         scale=scale,
@@ -93,8 +101,8 @@ def read(
     return load(path, options, MODEL)
 
 
-def read_model_or_cohort(path: FilePath, **options: Any) -> "SCM | pd.DataFrame":
-    """Whichever the file holds. Takes the options of `read` and `read_cohort`."""
+def read_model_or_cohort(path: FilePath, **options: Any) -> "SCM | pd.DataFrame | Trees | Pairs":
+    """Whichever the file holds. Takes the options of all the public readers."""
     return load(path, Options(**options), None)
 
 

@@ -40,7 +40,8 @@ def read(source: InputFile, options: Options) -> Pairs:
         states.index = states.index.str.replace(" ", "_")
         if states.index.has_duplicates:
             raise InputError(f"tip {states.index[states.index.duplicated()][0]!r} has two rows")
-        source.remarks += [*file.remarks, INFERRED]
+        labels = f"not genes: {file.sheet.header.cells[0]!r}"
+        source.remarks += [*(remark for remark in file.remarks if remark != labels), INFERRED]
     _match_tips(tree, states.index, options, source.remarks)
     tree.suppress_unifurcations()
     if len(tree.seed_node.child_nodes()) > 2 and not tree.is_rooted:

@@ -23,6 +23,7 @@ from scm_evam.model.genotypes import Bools, Floats
 
 _SIDES = (("from", "to"), ("before", "after"), ("ancestor", "descendant"))
 _TIME = ("time", "times", "interval", "duration", "elapsed", "dt", "days", "months", "years")
+_WINDOW = ("start", "end", "start_time", "end_time", "start_times", "end_times", "t1", "t2")
 _OF_MODELS = ("Probability", "Flux", "Rate", "Relation", "Edge")
 
 
@@ -49,6 +50,11 @@ def read(source: InputFile, options: Options) -> Pairs:
     times, used = np.full(len(table), np.nan), table.find(*_TIME)
     if used is not None:
         times = times_in(table.columns([used]))
+    elif header and header.has_any(_WINDOW):
+        raise InputError(
+            f"line {header.line}: a start and an end cannot be read, since a pair has one time; "
+            "give that between the two genotypes in a column called time"
+        )
     known = {table.find(*headings) for headings in (sides[:1], sides[1:], PATIENT)} | {used}
     if left := [name for k, name in enumerate(table.names) if name and k not in known]:
         source.remarks.append(f"not used: {', '.join(map(repr, left))}")

@@ -16,7 +16,7 @@ def read_trees(
     genes: Names | None = None,
     *,
     top: int | None = None,
-    weights: FilePath | None = None,
+    tree_weights: FilePath | None = None,
     mutations: FilePath | None = None,
     merge_repeats: bool = False,
     format: str | None = None,
@@ -34,7 +34,7 @@ def read_trees(
     top : int, optional
         Keep this many of the genes that the most patients have. If there are over 100 genes and
         none are chosen, 20 are kept.
-    weights : str or path, optional
+    tree_weights : str or path, optional
         A table of the weights of TreeMHN's trees. By default it is the NAME_index.csv beside a
         NAME_trees.csv. Without weights, a patient's trees are equally likely.
     mutations : str or path, optional
@@ -72,7 +72,7 @@ def read_trees(
         sheet=sheet,
         genes=genes,
         top=top,
-        weights=weights,
+        tree_weights=tree_weights,
         mutations=mutations,
         merge_repeats=merge_repeats or None,
     )

@@ -21,7 +21,8 @@ _MUTATION = "Mutation_ID"
 
 def recognises(source: InputFile) -> bool:
     if source.kind == "r":
-        return "tree_df" in r_object(source).names
+        names = r_object(source).names
+        return "tree_df" in names and "Theta" not in names
     return source.sheet.header_with("Node_ID", _MUTATION) is not None
 
 
@@ -34,7 +35,7 @@ def read(source: InputFile, options: Options) -> Trees:
         names = dict(enumerate(numbered_genes(count, options, source.remarks), 1))
     else:
         names = _names_in(table)
-    drafts, weights = _drafts(table, names, source), options.weights
+    drafts, weights = _drafts(table, names, source), options.tree_weights
     index = source.path.with_name(source.path.name.replace("_trees.", "_index."))
     if weights is None and index != source.path and index.is_file():
         with opened(index) as beside:
@@ -52,8 +53,8 @@ def _of_saved_object(source: InputFile, options: Options) -> Trees:
     else:
         genes = Supplement(source, options).usable(stated)
     drafts = _drafts(saved["tree_df"].table(), dict(enumerate(genes, 1)), source)
-    if options.weights is not None:
-        drafts = _weighted(drafts, _weights_in(options.weights, drafts, source.remarks))
+    if options.tree_weights is not None:
+        drafts = _weighted(drafts, _weights_in(options.tree_weights, drafts, source.remarks))
     elif weights := saved.get("weights"):
         drafts = _weighted(drafts, weights.numbers().tolist())
     labels = found.texts() if (found := saved.get("tree_labels")) else []

@@ -1,0 +1,54 @@
+"""Several files of data on the same genes, such as a cohort and trees, read for one fit."""
+
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+
+import pandas as pd
+
+from scm_evam.data.pairs import Pairs
+from scm_evam.data.trees import Trees
+from scm_evam.files.formats import MODEL, Format, load, refuse_idle_options
+from scm_evam.files.options import Options
+from scm_evam.files.order.choice import chosen_genes
+from scm_evam.files.supplement import GENES
+from scm_evam.files.tables.input_file import FilePath
+from scm_evam.model.errors import InputError, Message, counted
+
+Part = pd.DataFrame | Trees | Pairs
+
+
+def load_together(paths: Sequence[FilePath], options: Options) -> tuple[tuple[Part, ...], Message]:
+    """The data over the genes that all have, and a line on those.
+
+    Each file takes the options that apply to it. `format` and `before` are about the first.
+    """
+    formats: list[Format] = []
+    parts, whole = [], replace(options, top=sys.maxsize)
+    for path in paths:
+        parts.append(load(path, whole, None, formats))
+        if formats[-1].gives == MODEL:
+            raise InputError(f"{path}: this is a model, and only data can be read together")
+        whole = replace(whole, format=None, before=None)
+    refuse_idle_options(formats, options, "format", "sheet")
+    carriers = [_carriers(part) for part in parts]
+    totals = {gene: sum(some.get(gene, 0) for some in carriers) for gene in carriers[0]}
+    shared = {gene: n for gene, n in totals.items() if all(gene in some for some in carriers)}
+    if not shared:
+        first, last = (", ".join(list(some)[:3]) for some in (carriers[0], carriers[-1]))
+        raise InputError(f"no gene is in all the files: one has {first}, another {last}")
+    remarks: list[str] = []
+    if others := len(set().union(*carriers)) - len(shared):
+        remark = f"{counted(others, 'gene')} that not every file names left out (see "
+        remarks.append(Message(remark, GENES, ")"))
+    genes = chosen_genes(shared, Options(top=options.top), remarks)
+    kept = (p[list(genes)] if isinstance(p, pd.DataFrame) else p.of_genes(genes) for p in parts)
+    extent = f"{len(paths)} files together, on {counted(len(genes), 'gene')}"
+    return tuple(kept), Message(extent, *(Message("; ", remark) for remark in remarks))
+
+
+def _carriers(part: Part) -> dict[str, float]:
+    if isinstance(part, pd.DataFrame):
+        return dict(zip(part.columns, part.sum().tolist(), strict=True))
+    totals = part.weights @ part.present if isinstance(part, Trees) else part.after.sum(axis=0)
+    return dict(zip(part.genes, totals.tolist(), strict=True))
