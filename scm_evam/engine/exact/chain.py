@@ -201,7 +201,7 @@ class Chain:
         ]
         genes, name = self.model.genes, HITTING
         if self._may_return(since):
-            return _FirstVisits(genes, pieces, name, hit=partial(self.hit, since=since))
+            return FirstVisits(genes, pieces, name, hit=partial(self.hit, since=since))
         return Distribution(genes, pieces, name, heuristic=self.model.clock.hitting_is_heuristic)
 
     def require_uncertain_hits(self) -> None:
@@ -342,7 +342,7 @@ def _checked_since(model: SCM, since: float) -> float:
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class _FirstVisits(Distribution):
+class FirstVisits(Distribution):
     """After a loss or an inactivation visits can repeat, so each genotype needs a run."""
 
     hit: Callable[[Bools], float]
