@@ -1,17 +1,22 @@
-"""A cohort as the fitters see it: distinct kinds of sample, and how often each was seen."""
+"""A cohort as the fitters see it: distinct kinds of patient, and how often each was seen."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
 from scm_evam.data.clinical import Clinical
+from scm_evam.data.histories import NO_TIME, Histories, History, by_patient
+from scm_evam.data.pairs import Pairs
+from scm_evam.data.trees import Trees
 from scm_evam.model.errors import InputError, Parameter
 from scm_evam.model.genotypes import Bools, Floats, Ints, checked_names, distinct
 
 if TYPE_CHECKING:
     import pandas as pd
 
+Data: TypeAlias = "pd.DataFrame | Trees | Pairs | Sequence[pd.DataFrame | Trees | Pairs]"
 
 MOST_SAMPLES, _MOST_ROWS = 100_000_000, 20_000
 
@@ -21,7 +26,8 @@ class Cohort:
     """`genotypes` has a column for each gene, and rows that were seen `counts` times.
 
     `gaps`, if there are any, marks the cells that were not profiled; `genotypes` is False there.
-    No two rows agree in their genotype, gaps and `clinical` strata.
+    A row with trees or pairs among the `histories` is a patient, and its genotype only lists the
+    genes that those show. No two rows agree in their genotype, gaps, `clinical` strata and history.
     """
 
     genes: tuple[str, ...]
@@ -29,6 +35,36 @@ class Cohort:
     counts: Floats
     gaps: Bools | None = None
     clinical: Clinical | None = None
+    histories: Histories | None = None
+
+    @classmethod
+    def of(
+        cls,
+        data: Data,
+        covariates: "pd.DataFrame | pd.Series | None" = None,
+        weights: "pd.Series | None" = None,
+    ) -> "Cohort":
+        """From a table of samples, trees, pairs, or a list of those. Bare trees are left out."""
+        import pandas as pd
+
+        parts = parts_of(data)
+        if len(parts) == 1 and not isinstance(parts[0], Trees | Pairs):
+            return cls.from_frame(parts[0], covariates, weights)
+        tables, histories = zip(*map(_with_histories, parts), strict=True)
+        for table in tables:
+            if odd := sorted(set(table.columns) ^ set(tables[0].columns)):
+                raise InputError(
+                    f"data that are fitted together need the same genes, and some lack {odd[0]!r}"
+                    "; select a cohort's columns, and use of_genes for trees and pairs"
+                )
+        table, rows = pd.concat(tables), [history for some in histories for history in some]
+        if sources := tuple(part for part in parts if isinstance(part, Trees | Pairs)):
+            if not rows:
+                raise InputError("no tree has a mutation, so there is nothing to fit")
+            return cls.from_frame(
+                table, *_by_name(covariates, weights), Histories.of(rows, sources)
+            )
+        return cls.from_frame(table, *_by_name(covariates, weights))
 
     @classmethod
     def from_frame(
@@ -36,17 +72,13 @@ class Cohort:
         table: "pd.DataFrame",
         covariates: "pd.DataFrame | pd.Series | None" = None,
         weights: "pd.Series | None" = None,
+        histories: Histories | None = None,
     ) -> "Cohort":
         """From a table of 0, 1 and NA with a row for each sample, in any order.
 
         A weight is the number of samples that a row stands for.
         """
-        if not hasattr(table, "columns"):
-            raise InputError(
-                "a cohort is a DataFrame of 0 and 1 with a column for each gene, not "
-                f"{type(table).__name__}; read_cohort makes one from a file"
-            )
-        genes = checked_names(map(str, table.columns))
+        genes = _genes_of(table)
         if not len(table):
             raise InputError("the cohort has no samples")
         cells = table.to_numpy()
@@ -65,14 +97,17 @@ class Cohort:
         if covariates is not None:
             known = by_sample(covariates, table.index, "the covariates")
             clinical = Clinical.from_frame(known[kept]) if len(known.columns) else None
-        return cls(genes, present[kept], counts[kept], gaps[kept], clinical).merged()
+        histories = histories and histories.of_rows(kept)
+        return cls(genes, present[kept], counts[kept], gaps[kept], clinical, histories).merged()
 
     def merged(self) -> "Cohort":
         """With equal rows as one, in an order that depends on their content alone."""
         gaps = self.gaps if self.gaps is not None and self.gaps.any() else None
         parts = self.genotypes, gaps, self.clinical.possible if self.clinical else None
         which = distinct(np.hstack([part for part in parts if part is not None]))[1]
-        first = np.unique(which, return_index=True)[1]
+        if self.histories:
+            which = which * len(self.histories.distinct) + self.histories.which
+        _, first, which = np.unique(which, return_index=True, return_inverse=True)
         merged = replace(self, gaps=gaps).of_rows(first)
         return replace(merged, counts=np.bincount(which, self.counts).astype(float))
 
@@ -86,11 +121,51 @@ class Cohort:
     def of_rows(self, rows: Ints | Bools) -> "Cohort":
         gaps = None if self.gaps is None else self.gaps[rows]
         clinical = self.clinical and self.clinical.of_rows(rows)
-        return Cohort(self.genes, self.genotypes[rows], self.counts[rows], gaps, clinical)
+        histories = self.histories and self.histories.of_rows(rows)
+        if histories and not (histories.has_trees | histories.has_pairs).any():
+            histories = None
+        return Cohort(
+            self.genes, self.genotypes[rows], self.counts[rows], gaps, clinical, histories
+        )
+
+    @property
+    def is_sample(self) -> Bools:
+        """Which rows are plain samples, with no trees or pairs."""
+        if self.histories is None:
+            return np.ones(len(self.counts), dtype=bool)
+        return ~(self.histories.has_trees | self.histories.has_pairs)
+
+    @property
+    def is_all_timed(self) -> bool:
+        """Whether it has only pairs with times, which say nothing of when tumours are sampled."""
+        return bool(self.histories and self.histories.has_pairs.all() and all(self._are_timed))
+
+    @property
+    def is_partly_timed(self) -> bool:
+        """Whether it has pairs with times beside other data, which tells the time of sampling."""
+        return any(self._are_timed) and not self.is_all_timed
+
+    @property
+    def _are_timed(self) -> list[bool]:
+        rows = self.histories.rows if self.histories else []
+        return [pair.time != NO_TIME for row in rows for pair in row.pairs]
+
+    @property
+    def extent(self) -> dict[str, int]:
+        """How many patients have a plain sample, trees, and pairs."""
+        kinds = {"samples": self.is_sample}
+        if self.histories:
+            kinds |= {"trees": self.histories.has_trees, "pairs": self.histories.has_pairs}
+        return {kind: round(self.counts @ rows) for kind, rows in kinds.items()}
+
+    @property
+    def sample_genotypes(self) -> Bools:
+        """The genotypes, with the wild type in the rows of trees and pairs."""
+        return self.genotypes & self.is_sample[:, None]
 
     @property
     def size(self) -> int:
-        """The number of samples."""
+        """The number of samples, or of patients."""
         return max(round(self.counts.sum()), 1)
 
     @property
@@ -129,7 +204,7 @@ class Cohort:
     def reordered(self, columns: list[int]) -> "Cohort":
         genes = tuple(self.genes[column] for column in columns)
         gaps = None if self.gaps is None else self.gaps[:, columns]
-        return Cohort(genes, self.genotypes[:, columns], self.counts, gaps, self.clinical).merged()
+        return replace(self, genes=genes, genotypes=self.genotypes[:, columns], gaps=gaps).merged()
 
     def reweighted(self, rng: np.random.Generator, variance: float = 1.0) -> "Cohort":
         """Each sample with a Gamma weight of mean 1: a bootstrap in which no genotype is lost."""
@@ -157,6 +232,41 @@ class Cohort:
             shown = states[self.counts - held > 1e-9 * self.counts].any(axis=0)
             held[states[:, ~shown].any(axis=1)] = 0
         return [held for held in folds if held.any()]
+
+
+def parts_of(data: Data) -> "list[pd.DataFrame | Trees | Pairs]":
+    """Each table, set of trees and set of pairs."""
+    is_list = isinstance(data, list | tuple) and data and not isinstance(data[0], list | tuple)
+    return list(data) if is_list else [data]
+
+
+def _genes_of(table: "pd.DataFrame") -> tuple[str, ...]:
+    if not hasattr(table, "columns"):
+        raise InputError(
+            "a cohort is a DataFrame of 0 and 1 with a column for each gene, not "
+            f"{type(table).__name__}; read_cohort makes one from a file"
+        )
+    return checked_names(map(str, table.columns))
+
+
+def _with_histories(part: "pd.DataFrame | Trees | Pairs") -> "tuple[pd.DataFrame, list[History]]":
+    """A table with a row for each patient, by name, and their histories."""
+    import pandas as pd
+
+    if isinstance(part, Trees | Pairs):
+        patients, histories, shown = by_patient(part)
+        return pd.DataFrame(shown.view(np.int8), patients, list(part.genes)), histories
+    genes = _genes_of(part)
+    return part.set_axis(genes, axis=1).rename(index=str), [History()] * len(part)
+
+
+def _by_name(covariates: Any, weights: Any) -> tuple[Any, Any]:
+    """Patients' names are text, though a table may have read them as numbers."""
+    covariates, weights = (
+        given.rename(index=str) if hasattr(given, "reindex") else given
+        for given in (covariates, weights)
+    )
+    return covariates, weights
 
 
 def by_sample(given: "pd.DataFrame | pd.Series", samples: "pd.Index", what: str) -> "pd.DataFrame":

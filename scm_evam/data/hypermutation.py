@@ -12,9 +12,10 @@ _FEWEST_MUTATIONS, _LARGEST_SHARE = 10, 0.08
 def rows_left_out(cohort: Cohort, choice: str) -> Bools:
     """The rows that a fit leaves out, under the user's choice for hypermutated samples."""
     what = Message(Parameter("hypermutated"))
-    if checked_choice(choice, what, ("leave_out", "keep")) == "keep":
-        return np.zeros(len(cohort.counts), dtype=bool)
-    return hypermutated(cohort)
+    apart, is_sample = np.zeros(len(cohort.counts), dtype=bool), cohort.is_sample
+    if checked_choice(choice, what, ("leave_out", "keep")) != "keep" and is_sample.any():
+        apart[is_sample] = hypermutated(cohort.of_rows(is_sample))
+    return apart
 
 
 def hypermutated(cohort: Cohort) -> Bools:

@@ -9,7 +9,7 @@ from scm_evam.analysis.computation import Computation
 from scm_evam.analysis.question import Question
 from scm_evam.analysis.ranking import rank_targets
 from scm_evam.analysis.ties import kendall_tau
-from scm_evam.data.cohort import Cohort
+from scm_evam.data.cohort import Cohort, Data
 from scm_evam.engine.machine import progress
 from scm_evam.fitting.methods import FAMILIES, checked_options, fit_cohort, options_by_method
 from scm_evam.fitting.uncertainty import ranking_records
@@ -33,7 +33,7 @@ class Agreement(NamedTuple):
 
 
 def rank_methods(
-    cohort: pd.DataFrame,
+    data: Data,
     methods: str | Iterable[str] = FAMILIES,
     objective: str = "mutations",
     seed: int = 0,
@@ -75,7 +75,7 @@ def rank_methods(
     >>> rank_methods(cohort, ["ot", "hyperhmm"]).ranks.iloc[0].to_dict()
     {'ot': 1, 'hyperhmm': 1}
     """
-    samples = Cohort.from_frame(cohort)
+    samples = Cohort.of(data)
     question, computation = ranking_records(samples, objective, seed, rank_options)
     return agreement_of(samples, methods, question, computation, seed, checked_options(fit_options))
 

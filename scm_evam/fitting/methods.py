@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from scm_evam.data.cohort import Cohort
+from scm_evam.data.cohort import Cohort, Data
 from scm_evam.data.hypermutation import rows_left_out
 from scm_evam.engine.simulation.noise import Seed
 from scm_evam.engine.workers import one_blas_thread
@@ -37,14 +37,19 @@ _MODULES = {
 }
 METHODS = tuple(_MODULES)
 DEFAULT_METHOD = "auto"
-# The methods that sum over gaps, and take covariates.
+# The methods that sum over gaps, and take covariates, trees and pairs.
 _SUMMING = ("auto", "landscape", "mhn", "omhn")
+_WHY_NOT = {
+    **dict.fromkeys(("ot", "oncobn"), "its models have no order of events"),
+    **dict.fromkeys(("cbn", "hesbcn"), "it allows for errors in single samples only"),
+    **dict.fromkeys(("hyperhmm", "hypertraps"), "its models have steps, and no rates"),
+}
 # The methods that fit one family of models.
 FAMILIES = tuple(method for method in METHODS if method != DEFAULT_METHOD)
 
 
 def fit(
-    cohort: "pd.DataFrame",
+    data: Data,
     method: str = DEFAULT_METHOD,
     seed: Seed = 0,
     *,
@@ -95,7 +100,7 @@ def fit(
     >>> model, model.info["fit"]["converged"]
     (<MHN of 4 genes: A, B, C, D>, True)
     """
-    return fit_cohort(Cohort.from_frame(cohort, covariates, weights), method, seed, options)
+    return fit_cohort(Cohort.of(data, covariates, weights), method, seed, options)
 
 
 def fit_cohort(
@@ -112,14 +117,24 @@ def fit_cohort(
     fitted = run_fitter(usual, method, number, own, draws)
     if left_out := cohort.size - usual.size:
         fitted = replace(fitted, details={**fitted.details, "hypermutated": left_out})
-    cohort, seen = usual, {"mutations": float(usual.frequencies.sum())}
-    if cohort.gaps is None:
-        seen["wild_type"] = float(cohort.step_weights[0])
+    cohort, seen = usual, _own_values(usual.of_rows(usual.is_sample))
+    if cohort.histories:
+        fitted = replace(fitted, details={**fitted.details, "data": cohort.extent})
     outcome = fitted.options, fitted.log_likelihood, fitted.converged
     with one_blas_thread:
         doubt = doubt_about(fitted.model, cohort) if checked else None
     record = FitRecord(method, number, cohort.size, *outcome, seen, doubt, fitted.details)
     return fitted.model.with_info(fit=record.as_info())
+
+
+def _own_values(samples: Cohort) -> dict[str, float] | None:
+    """What plain samples give for each objective."""
+    if not len(samples.counts):
+        return None
+    seen = {"mutations": float(samples.frequencies.sum())}
+    if samples.gaps is None:
+        seen["wild_type"] = float(samples.step_weights[0])
+    return seen
 
 
 def without_hypermutated(
@@ -135,8 +150,14 @@ def run_fitter(
     cohort: Cohort, method: str, seed: int, options: Mapping[str, Any], draws: bool
 ) -> Fitted:
     require_options(method, options)
+    if cohort.histories:
+        cohort.histories.require_gains()
     if method not in _SUMMING:
         instead = f"fit {', '.join(_SUMMING[:-1])} or {_SUMMING[-1]}"
+        if cohort.histories:
+            raise InputError(
+                f"the method {method} takes no trees or pairs: {_WHY_NOT[method]}; {instead}"
+            )
         cohort.require_complete(f"the method {method}", f"{instead}, or ")
         if cohort.clinical:
             raise InputError(f"the method {method} takes no covariates; {instead}")

@@ -11,7 +11,7 @@ import pandas as pd
 from scm_evam.analysis.computation import Computation
 from scm_evam.analysis.question import Question
 from scm_evam.analysis.ranking import rank, rank_targets
-from scm_evam.data.cohort import Cohort
+from scm_evam.data.cohort import Cohort, Data
 from scm_evam.engine.exact.chain import require_model
 from scm_evam.engine.workers import one_blas_thread
 from scm_evam.fitting.ensemble.fit import refits_of_family
@@ -32,7 +32,7 @@ from scm_evam.model.scm import SCM
 
 
 def bootstrap(
-    cohort: pd.DataFrame,
+    data: Data,
     method: str = "mhn",
     objective: str = "mutations",
     n: int = 100,
@@ -86,7 +86,7 @@ def bootstrap(
     >>> table.index[0], round(float(table["p_best"].iloc[0]), 2)
     ('A', 1.0)
     """
-    samples = Cohort.from_frame(cohort)
+    samples = Cohort.of(data)
     question, computation = ranking_records(samples, objective, seed, rank_options)
     model = refitted(samples, method, n, seed, checked_options(fit_options), workers, scheduler)
     if computation.n is not None:

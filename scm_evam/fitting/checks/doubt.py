@@ -18,6 +18,8 @@ def doubt_about(model: SCM, cohort: Cohort) -> str | None:
             f"{'Only one' if varying else 'No'} gene differs between the samples, so the cohort "
             "cannot show how genes affect each other."
         )
+    if cohort.histories:
+        return None
     return misfit(shares_of(model, cohort, QUICK))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from scm_evam.fitting.ensemble.hazards import Network, Networks
 from scm_evam.fitting.ensemble.landscapes import Landscapes, Terrain
-from scm_evam.fitting.ensemble.prepared import Prepared
+from scm_evam.fitting.ensemble.prepared import MOST_RESIDUALS, Prepared
 from scm_evam.fitting.ensemble.strata import Parameters, Timing
 from scm_evam.fitting.likelihoods.landscape import LandscapeLikelihood
 from scm_evam.fitting.likelihoods.pairwise import Pairwise
@@ -45,17 +45,15 @@ OTHER_TIMINGS = (
     Timing("similar ages", stages=3, log_prior=-2.5),
     Timing("nearly one age", stages=12, log_prior=-2.5),
 )
-# Past this many subsets a term for each would be mostly prior, and would make members bulky.
-_MOST_RESIDUALS = 5000
 
 
 def landscapes(data: Prepared) -> list[Parameters]:
-    likelihood = LandscapeLikelihood(data.sets, data.cut)
-    has_room = len(data.sets) <= _MOST_RESIDUALS
+    likelihood = LandscapeLikelihood(data.sets, data.cut, data.ordered)
+    has_room = len(data.sets) <= MOST_RESIDUALS and all(likelihood.places)
     terrains = [terrain for terrain in TERRAINS if has_room or not terrain.has_residual]
     return [Landscapes(data, likelihood, terrain) for terrain in terrains]
 
 
 def networks(data: Prepared, priors: Sequence[Network]) -> list[Parameters]:
-    likelihood = Pairwise(data.sets, sampled=True, cut=data.cut)
+    likelihood = Pairwise(data.sets, sampled=True, cut=data.cut, ordered=data.ordered)
     return [Networks(data, likelihood, network) for network in priors]

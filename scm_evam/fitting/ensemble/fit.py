@@ -92,9 +92,11 @@ def _contest(data: Prepared, shapes: Sequence[Parameters], seed: int) -> Contest
 def _all_candidates(data: Prepared, seed: int) -> Contest:
     """Other laws of sampling are tried on the best of each family, and on all only if they win."""
     shapes = catalogue.landscapes(data) + catalogue.networks(data, catalogue.NETWORKS)
-    contest = _contest(data, shapes, seed)
     # An oMHN has its own sampling.
     retimed = [shape for shape in shapes if shape.family != "omhn"]
+    if data.cohort.is_all_timed:
+        return _contest(data, retimed, seed)
+    contest = _contest(data, shapes, seed)
     standing = [c.parameters for c in contest.standing() if isinstance(c, Smooth)]
     worst_first = [shape for shape in [*standing, *retimed][::-1] if shape in retimed]
     probes = list({shape.family: shape for shape in worst_first}.values())
@@ -131,4 +133,4 @@ def _details(data: Prepared, weighed: Sequence[Weighed]) -> dict[str, object]:
         if entry.weight >= _LEAST_LISTED
     ]
     cut = {} if data.cut == UNCUT else {"mutations_followed": data.cut}
-    return {"candidates": candidates, **cut}
+    return {"candidates": candidates, **cut, **data.ordered.details}

@@ -70,7 +70,8 @@ class Networks:
     def clock(self, point: Floats, genes: tuple[str, ...], law: SamplingLaw | None) -> Timed:
         if self.family == "mhn":
             return Timed(sampling_law=law)
-        return Timed(_hazards(0.0, genes, self._problem.logs(point)[:, -1]))
+        log_rate = -math.log(law.mean) if law else 0.0
+        return Timed(_hazards(log_rate, genes, self._problem.logs(point)[:, -1]))
 
 
 def _hazards(log_rate: float, genes: tuple[str, ...], log_effects: Floats) -> Hazards:

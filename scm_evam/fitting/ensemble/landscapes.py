@@ -63,9 +63,11 @@ class Landscapes:
             terrain,
             terrain.name,
         )
-        sets, size, carriers = data.sets, data.cohort.size, data.cohort.counts @ data.expected
+        sets, size, (gains, waits, _) = data.sets, data.cohort.size, data.tally
+        carriers = data.cohort.counts @ data.expected + gains
+        trials = size - data.cohort.counts @ ~data.cohort.is_sample + gains + waits
         genes, self._pairs = sets.genes, np.tril_indices(sets.genes, -1)
-        frequencies = (carriers + 0.5) / (size + 1)
+        frequencies = (carriers + 0.5) / (trials + 1)
         # An advantage is measured at a typical moment of gaining the gene, and not in the wild
         # type. It then hardly depends on b, which suits both the prior and the optimiser.
         self._typical = frequencies / 2
@@ -155,6 +157,9 @@ class Landscapes:
         sample, place, _ = self.data.readings
         visits = np.zeros(len(sets))
         np.add.at(visits, place, (counts / np.bincount(sample))[sample])
+        for kind, places in zip(self.data.ordered.kinds, self.likelihood.places, strict=True):
+            if places:
+                np.add.at(visits, places.genotypes[kind.states.newest], kind.visits(counts))
         shares = 1 / np.maximum(
             sets.depth[sets.target] - 3.0 * bool(self.terrain.sparse_triples), 1
         )

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from scm_evam.data.cohort import Cohort
 from scm_evam.fitting.ensemble.completions import Completions, Guide
 from scm_evam.fitting.likelihoods.downsets import DownSets
+from scm_evam.fitting.likelihoods.joint import Ordered, Tally
 from scm_evam.fitting.likelihoods.passes import UNCUT, Readings
 from scm_evam.model.errors import InputError, Parameter, TooLargeError
 from scm_evam.model.genotypes import Bools, Floats, Ints, distinct
@@ -18,6 +19,8 @@ from scm_evam.model.genotypes import Bools, Floats, Ints, distinct
 MOST_GENES = 300
 # With the usual subsets a gradient takes a few milliseconds, and an ensemble needs ten thousand.
 FEW_SUBSETS, USUAL_SUBSETS = 6_000, 40_000
+# Past this many subsets a term for each would be mostly prior, and would make members bulky.
+MOST_RESIDUALS = 5000
 _MOST_COMPLETIONS, _SELDOM = 30_000, 0.04
 _LEAST_VARIANCE, _MOST_TRUSTED_SAMPLES = 1.1, 2700
 _FEWEST_FOLLOWED, _MOST_FOLLOWED, _MOST_RENAMINGS = 4, 15, 12
@@ -28,7 +31,8 @@ class Prepared:
     """`cohort` has the genes that are ever mutated, in order of name. `genes` are all, as given.
 
     `sets` are the subsets of all that its samples may be, followed up to `cut` mutations.
-    `expected` are its cells, with a guess in each gap.
+    `expected` are its cells, with a guess in each gap. Trees and pairs are in `ordered`, and their
+    rows of the cohort have the wild type.
     """
 
     genes: tuple[str, ...]
@@ -37,6 +41,7 @@ class Prepared:
     cut: int
     readings: Readings
     expected: Floats
+    ordered: Ordered
 
     @classmethod
     def of(cls, whole: Cohort, seed: int) -> "Prepared":
@@ -54,18 +59,22 @@ class Prepared:
                 Parameter("top", 30),
             )
         rng = np.random.default_rng(seed)
-        for guide, cut, listed, most in _ever_rougher(named.reordered(seen), rng):
+        mutated = named.reordered(seen)
+        samples = replace(mutated, genotypes=mutated.sample_genotypes)
+        for guide, cut, listed, most in _ever_rougher(samples, rng):
             genotypes, which = distinct(listed.genotypes)
             with suppress(TooLargeError):
                 sets = DownSets.of(genotypes, "", most)
+                ordered = Ordered.of(guide.cohort, USUAL_SUBSETS, seed)
+                sets = _with_room_for(ordered, genotypes) or sets
                 readings = Readings(listed.sample, sets.observed[which], listed.weight)
-                return cls(whole.genes, guide.cohort, sets, cut, readings, guide.expected)
+                return cls(whole.genes, guide.cohort, sets, cut, readings, guide.expected, ordered)
         raise TooLargeError("this cohort is too large; read fewer genes with ", Parameter("top"))
 
     @property
     def work(self) -> int:
         """About how many rates one likelihood takes."""
-        return len(self.sets) * self.sets.genes * len(self.strata)
+        return (len(self.sets) * self.sets.genes + self.ordered.work) * len(self.strata)
 
     @property
     def weight_variance(self) -> float:
@@ -91,11 +100,23 @@ class Prepared:
     @cached_property
     def together(self) -> Floats:
         """How many samples have each two genes. The diagonal counts each gene's carriers."""
-        return (self.expected.T * self.cohort.counts) @ self.expected
+        gains, _, after = self.tally
+        return (
+            (self.expected.T * self.cohort.counts) @ self.expected
+            + after
+            + after.T
+            + np.diag(gains)
+        )
+
+    @cached_property
+    def tally(self) -> Tally:
+        return self.ordered.tally(self.cohort.counts, self.sets.genes)
 
     @cached_property
     def twins(self) -> list[Ints]:
-        """The groups of identical columns."""
+        """The groups of identical columns. Order can tell such genes apart."""
+        if self.cohort.histories:
+            return []
         group = distinct(np.vstack([self.cohort.genotypes, self.cohort.profiled]).T)[1]
         return [np.flatnonzero(group == k) for k in np.flatnonzero(np.bincount(group) > 1)]
 
@@ -122,6 +143,15 @@ class Prepared:
                 columns[group] = np.roll(group, turn)
             renamings.append(tuple(self.cohort.genes[column] for column in columns))
         return renamings
+
+
+def _with_room_for(ordered: Ordered, genotypes: Bools) -> DownSets | None:
+    """Down-sets that also hold the genotypes of the trees and pairs, if a residual can use them."""
+    if ordered.kinds:
+        with suppress(TooLargeError):
+            passed = (kind.states.genotypes for kind in ordered.kinds)
+            return DownSets.of(np.vstack([genotypes, *passed]), "", MOST_RESIDUALS)
+    return None
 
 
 def _ever_rougher(

@@ -24,7 +24,7 @@ _LEAK, _FEWEST_EXPECTED = 0.15, 5
 def is_worth_trying(data: Prepared) -> bool:
     """Whether a quarter of the genes are hardly ever seen without some one other gene."""
     is_plain = data.cohort.gaps is None and not data.cohort.clinical and data.cut == UNCUT
-    if data.sets.genes > MOST_GENES or data.twins or not is_plain:
+    if data.sets.genes > MOST_GENES or data.twins or data.cohort.histories or not is_plain:
         return False
     together, carriers = data.together, data.together.diagonal()
     # For each parent (row) and child (column), among the samples that lack the parent.

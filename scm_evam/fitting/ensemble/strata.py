@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import rel_entr
 
 from scm_evam.fitting.ensemble.prepared import Prepared
-from scm_evam.fitting.likelihoods.passes import Passes
+from scm_evam.fitting.likelihoods.joint import Joint
 from scm_evam.fitting.priors import Prior
 from scm_evam.model.clocks import Timed
 from scm_evam.model.covariates import Covariates
@@ -23,6 +23,7 @@ _ONE = np.ones(1)
 _FASTER = np.array([-2.0, 1.6]), np.array([0.9, 0.4])
 # A covariate's term moves all genes' log rates a little, and may move a few of them far.
 _COMMON_SD, _OWN_SD, _OWN_SPARSITY = 0.3, 3.0, 1.5
+_LOG_AGE_SD = 2.0
 
 
 class Parameters(Protocol):
@@ -43,7 +44,7 @@ class Parameters(Protocol):
     log_rates: Ints
 
     @property
-    def likelihood(self) -> Passes: ...
+    def likelihood(self) -> Joint: ...
 
     def learn_from(self, counts: Floats) -> None:
         """Say which samples the next fit may see."""
@@ -68,9 +69,11 @@ class Timing:
 
 
 class Stratified:
-    """A point lists the family's own parameters, those of the faster class, and the covariates'.
+    """A point lists the family's own parameters, the faster class's, an age, and the covariates'.
 
-    Each term of a covariate has an effect on every gene, and one more that all genes share.
+    The age is the log of the mean time of sampling, in the unit of timed pairs. It is there only
+    if they come with other data. Each term of a covariate has an effect on every gene, and one
+    more that all genes share.
     """
 
     def __init__(self, data: Prepared, parameters: Parameters, timing: Timing) -> None:
@@ -80,30 +83,34 @@ class Stratified:
         self._design, self._units = _standard_design(data, shares)
         self._has_unknown_strata = bool((data.memberships.max(axis=1) < 1).any())
         fast, terms = 2 * timing.two_speeds, self._design.shape[1]
-        self._ends = len(own.centre), len(own.centre) + fast
+        age = np.log([data.ordered.age or 1] * data.cohort.is_partly_timed)
+        self._ends = np.cumsum([len(own.centre), fast, len(age)]).tolist()
         sd, sparsity = np.append([_OWN_SD] * genes, _COMMON_SD), [_OWN_SPARSITY] * genes + [0]
         self.prior = Prior.of(
             (own.centre, own.sd, own.sparsity),
             (_FASTER[0][:fast], _FASTER[1][:fast], 0),
+            (age, _LOG_AGE_SD, 0),
             (np.zeros((terms, genes + 1)), sd, np.array(sparsity)),
         )
         self.spread = np.where(np.arange(len(self.prior.sd)) < len(own.sd), parameters.spread, 1)
         carriers = data.together.diagonal()
         of_terms = np.outer(shares @ self._design**2, np.append(carriers, carriers.sum() / 3))
-        self.curvature = np.concatenate([parameters.curvature, [size / 50] * fast, of_terms], None)
+        of_time = [size / 50] * fast + [size / 4] * len(age)
+        self.curvature = np.concatenate([parameters.curvature, of_time, of_terms], None)
 
     def __call__(self, point: Floats, counts: Floats) -> tuple[float, Floats]:
         allotted, value = self._allotted(point, counts)
         likelihood, log_rates = self.parameters.likelihood, self.parameters.log_rates
         gradient = np.zeros(len(point))
-        by_own, by_faster, by_effects = self._parts(gradient)
+        by_own, by_faster, by_age, by_effects = self._parts(gradient)
         for stratum, some in enumerate(allotted):
             part, slope = self._in_stratum(stratum, point, some)
             value += part
             by_own += slope
             if self.timing.two_speeds:
-                faster, by_log_speed = likelihood.class_of_sampling(1)
-                by_faster += faster - likelihood.shares[1] * some.sum(), by_log_speed
+                by_faster += likelihood.by_class_of_sampling(1)
+            if by_age.size:
+                by_age += likelihood.by_log_age
             if by_effects.size:
                 by_rates = np.append(slope[log_rates], slope[log_rates].sum())
                 by_effects += np.outer(self._design[stratum], by_rates)
@@ -114,24 +121,27 @@ class Stratified:
         found, none = self.data.memberships.T.copy(), np.zeros(len(self.data.memberships))
         for stratum in range(len(found)):
             self._in_stratum(stratum, point, none)
-            found[stratum] *= self.parameters.likelihood.chances
+            found[stratum] *= self.parameters.likelihood.chances_of_rows(len(none))
         return found
 
     def model(
         self, point: Floats, counts: Floats, genes: tuple[str, ...], unseen_rate: float
     ) -> SCM:
         """`genes` name the cohort's columns, and `counts` give the strata their shares."""
-        own, faster, _ = self._parts(point.copy())
+        own, faster, log_age, _ = self._parts(point.copy())
         shares, means = _classes(faster)
-        # The unit of time is the mean time of sampling, as it is under Exp(1).
-        unit, stages = float(shares @ means), self.timing.stages
+        # The unit of time is that of any timed pairs, or else the mean time of sampling.
+        age = math.exp(log_age[0]) if log_age.size else self.data.ordered.age
+        unit, stages = 1 / age if age else float(shares @ means), self.timing.stages
         own[self.parameters.log_rates] += math.log(unit)
-        law = None if len(shares) == stages == 1 else SamplingLaw(shares, means / unit, stages)
+        is_usual = len(shares) == stages == 1 and not age
+        law = None if is_usual else SamplingLaw(shares, means / unit, stages)
         covariates = None
         if self.data.cohort.clinical:
             covariates, offsets = self._covariates(point, counts, genes)
             own[self.parameters.log_rates] += offsets
-        found = self.parameters.mechanisms(own, genes, dict.fromkeys(self.data.unseen, unseen_rate))
+        unseen = dict.fromkeys(self.data.unseen, unseen_rate / (age or 1))
+        found = self.parameters.mechanisms(own, genes, unseen)
         mechanisms = {name: found[name] for name in (*self.data.genes, FITNESS) if name in found}
         clock = self.parameters.clock(own, genes, law)
         return SCM(mechanisms, clock, self.parameters.family, covariates=covariates)
@@ -163,23 +173,25 @@ class Stratified:
         return shares * counts, -float(rel_entr(shares, memberships).sum(axis=0) @ counts)
 
     def _in_stratum(self, stratum: int, point: Floats, counts: Floats) -> tuple[float, Floats]:
-        own, faster, effects = self._parts(point)
+        own, faster, log_age, effects = self._parts(point)
         likelihood = self.parameters.likelihood
         likelihood.readings = self.data.strata[stratum]
         likelihood.sample_by(*_classes(faster), self.timing.stages)
+        if log_age.size:
+            likelihood.set_age(math.exp(log_age[0]))
         if effects.size:
             own = own.copy()
             own[self.parameters.log_rates] += self._design[stratum] @ self._effects(point)
         return self.parameters(own, counts)
 
     def _effects(self, point: Floats) -> Floats:
-        effects = self._parts(point)[2]
+        effects = self._parts(point)[-1]
         return effects[:, :-1] + effects[:, -1:]
 
-    def _parts(self, point: Floats) -> tuple[Floats, Floats, Floats]:
-        first, second = self._ends
-        effects = point[second:].reshape(-1, self.data.sets.genes + 1)
-        return point[:first], point[first:second], effects
+    def _parts(self, point: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+        first, second, third = self._ends
+        effects = point[third:].reshape(-1, self.data.sets.genes + 1)
+        return point[:first], point[first:second], point[second:third], effects
 
 
 def _classes(faster: Floats) -> tuple[Floats, Floats]:

@@ -1,1 +1,1 @@
-"""The likelihood of a cohort, on the genotypes that its tumours can have passed through."""
+"""The likelihood of samples, trees and pairs, on the states that they can have passed through."""

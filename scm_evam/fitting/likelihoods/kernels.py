@@ -12,6 +12,7 @@ from scm_evam.engine.jit import kernel
 
 @kernel
 def both_passes(
+    origins: Array,
     first: Array,
     target: Array,
     rate: Array,
@@ -36,7 +37,7 @@ def both_passes(
     that rate is multiplied by `speeds[c]`, and must be passed once for each stage. `p` and `v` have
     a row for each stage of each class.
 
-    Leaves p, the sweep from the wild type, and v, the derivative by the flow into each genotype.
+    Leaves p, the sweep from the `origins`, and v, the derivative by the flow into each genotype.
     So a step from x to y is taken by Σ p(x) · rate · v(y) of the samples, over the rows, and the
     derivative by leaving(x) is -Σ p(x) · v(x).
     """
@@ -48,7 +49,8 @@ def both_passes(
             divisor[row, x] = leaving[x] + (speed - 1) * seen[x]
             p[row, x] = earlier * seen[x] * p[row - 1, x] if earlier else 0.0
         if not earlier:
-            p[row, 0] = 1.0
+            for x in origins:
+                p[row, x] = 1.0
         sweep(first, target, rate, divisor[row], p[row])
         if (row + 1) % stages == 0:
             ending = shares[row // stages] * speed
@@ -72,6 +74,19 @@ def both_passes(
         if counts[k] > 0:
             total += counts[k] * np.log(chances[k])
     return total
+
+
+@kernel
+def slopes(first: Array, target: Array, p: Array, v: Array) -> tuple[Array, Array]:
+    """From both passes, the derivatives by the rate of each step and by that of leaving."""
+    by_step, by_leaving = np.zeros(len(target)), np.zeros(p.shape[1])
+    for row in range(len(p)):
+        for x in range(p.shape[1]):
+            here = p[row, x]
+            by_leaving[x] -= here * v[row, x]
+            for step in range(first[x], first[x + 1]):
+                by_step[step] += here * v[row, target[step]]
+    return by_step, by_leaving
 
 
 @kernel

@@ -3,19 +3,43 @@
 φ(z) = z / (1 − exp(−z)) is Kimura's, and z is the gain in log fitness, in units of the drift.
 """
 
+from typing import NamedTuple, Self
+
 import numpy as np
 
 from scm_evam.engine.exact.sweeps import Array
 from scm_evam.engine.jit import kernel
 from scm_evam.fitting.likelihoods.downsets import DownSets
-from scm_evam.fitting.likelihoods.kernels import hand_on
-from scm_evam.fitting.likelihoods.passes import UNCUT, Passes
-from scm_evam.model.genotypes import Floats
+from scm_evam.fitting.likelihoods.joint import Joint, Ordered
+from scm_evam.fitting.likelihoods.kernels import hand_on, slopes
+from scm_evam.fitting.likelihoods.ordered import Observations
+from scm_evam.fitting.likelihoods.passes import UNCUT
+from scm_evam.model.genotypes import Floats, Ints, as_keys, find
 
 _AT_ONCE = 16
 
 
-class LandscapeLikelihood(Passes):
+class Places(NamedTuple):
+    """Where some `genotypes` are in the down-sets, and the `cells` and `ends` of their steps."""
+
+    genotypes: Ints
+    cells: Ints
+    ends: Ints
+
+    @classmethod
+    def of(cls, kind: Observations, sets: DownSets) -> Self | None:
+        """None unless the down-sets hold all the genotypes of these trees or pairs."""
+        places = find(as_keys(sets.genotypes()), kind.states.genotypes)
+        if (places < 0).any():
+            return None
+        row = np.full(len(sets), -1)
+        row[places] = np.arange(len(places))
+        steps = row[sets.source] >= 0
+        cells = row[sets.source] * sets.genes + sets.gene
+        return cls(places, cells[steps], sets.target[steps].astype(np.intp))
+
+
+class LandscapeLikelihood(Joint):
     """Call it once `additive`, `pairwise`, `residual` and `mutation` (μ) have been filled in.
 
     `residual` has a term for each genotype of the down-sets. The derivatives are left in the arrays
@@ -23,8 +47,9 @@ class LandscapeLikelihood(Passes):
     counts only the effect of its row on its column.
     """
 
-    def __init__(self, sets: DownSets, cut: int = UNCUT) -> None:
-        super().__init__(sets, cut)
+    def __init__(self, sets: DownSets, cut: int = UNCUT, ordered: Ordered | None = None) -> None:
+        super().__init__(sets, cut, ordered)
+        self.places = [Places.of(kind, sets) for kind in self.ordered.kinds]
         width = (sets.genes + 3) // 4 * 4  # Whole vectors.
         self.additive, self.mutation, self.by_additive, self.by_log_mutation = np.zeros((4, width))
         self.pairwise, self.by_pairwise = np.zeros((2, sets.genes, width))
@@ -32,6 +57,34 @@ class LandscapeLikelihood(Passes):
         self._rates = np.empty((0, 0))
 
     def __call__(self, counts: Floats) -> float:
+        by_parameter = self.by_additive, self.by_pairwise, self.by_residual, self.by_log_mutation
+        for slope in by_parameter:
+            slope.fill(0)
+        value = self._of_samples(counts, by_parameter) if self.has_samples else 0.0
+        for kind, places in zip(self.ordered.kinds, self.places, strict=True):
+            value += self._in_order(kind, places, counts)
+        return value
+
+    def _in_order(self, kind: Observations, places: Places | None, counts: Floats) -> float:
+        genes, residual = self.sets.genes, self.residual
+        z = kind.present @ self.pairwise[:, :genes] + self.additive[:genes]
+        if places:
+            z -= residual[places.genotypes, None]
+            z.ravel()[places.cells] += residual[places.ends]
+        rates, by_gain = np.empty((2, *z.shape))
+        scale, exp_minus_z = np.tile(self.mutation[:genes], len(z)), np.exp(np.minimum(-z, 400))
+        _fixation(z.ravel(), exp_minus_z.ravel(), scale, rates.ravel(), by_gain.ravel())
+        value, by_rate = self.observe(kind, rates, counts)
+        by_gain *= by_rate
+        self.by_additive[:genes] += by_gain.sum(axis=0)
+        self.by_pairwise[:, :genes] += kind.present.T @ by_gain
+        self.by_log_mutation[:genes] += np.einsum("xg,xg->g", by_rate, rates)
+        if places:
+            self.by_residual[places.genotypes] -= by_gain.sum(axis=1)
+            self.by_residual += np.bincount(places.ends, by_gain.take(places.cells), len(residual))
+        return value
+
+    def _of_samples(self, counts: Floats, by_parameter: tuple[Floats, ...]) -> float:
         sets = self.sets
         if not self._rates.size:
             self._rates = np.empty((2, len(sets), len(self.additive)))
@@ -39,8 +92,7 @@ class LandscapeLikelihood(Passes):
         fitness = self.additive, self.pairwise, self.residual
         _rates(*steps, self.cut, *fitness, self.mutation, self.rate, self.leaving)
         value = self.run(counts)
-        slopes = self.by_additive, self.by_pairwise, self.by_residual, self.by_log_mutation
-        _gradient(*steps, self.p, self.v, *slopes)
+        _gradient(*steps, self.p, self.v, *by_parameter)
         return value
 
     def __getstate__(self) -> dict[str, object]:
@@ -132,14 +184,7 @@ def _gradient(
 ) -> None:
     genes, width = by_pairwise.shape
     sums, added = np.zeros((genes + 1, width)), np.zeros(genes + 1, np.uint32)
-    by_pairwise[:], by_residual[:], by_log_mutation[:] = 0, 0, 0
-    by_rate, by_leaving = np.zeros(len(target)), np.zeros(len(depth))
-    for row in range(len(p)):
-        for x in range(len(depth)):
-            here = p[row, x]
-            by_leaving[x] -= here * v[row, x]
-            for step in range(first[x], first[x + 1]):
-                by_rate[step] += here * v[row, target[step]]
+    by_rate, by_leaving = slopes(first, target, p, v)
     for x in range(len(depth)):
         level, by_any, total = depth[x], by_leaving[x], 0.0
         added[level] = last[x]

@@ -1,16 +1,30 @@
 """One forward and one backward pass, which give a whole cohort's likelihood and its gradient."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from scm_evam.engine.exact.sweeps import Array
-from scm_evam.fitting.likelihoods.downsets import DownSets
 from scm_evam.fitting.likelihoods.kernels import both_passes
 from scm_evam.model.genotypes import Floats, Ints
 
 UNCUT = -1
-_ONE_CLASS = np.ones(1)
+_ONE_CLASS, _WILD_TYPE = np.ones(1), np.zeros(1, dtype=np.intp)
+
+
+class Steps(Protocol):
+    """States and the steps among them, as the sweep takes them. Some states were `observed`."""
+
+    @property
+    def first(self) -> Array: ...
+
+    @property
+    def target(self) -> Array: ...
+
+    @property
+    def observed(self) -> Ints: ...
+
+    def __len__(self) -> int: ...
 
 
 class Readings(NamedTuple):
@@ -30,8 +44,8 @@ class Passes:
     A tumour is followed only until it has `cut` mutations.
     """
 
-    def __init__(self, sets: DownSets, cut: int = UNCUT) -> None:
-        self.sets, self.cut = sets, cut
+    def __init__(self, sets: Steps, cut: int = UNCUT, origins: Ints = _WILD_TYPE) -> None:
+        self.sets, self.cut, self.origins = sets, cut, origins
         count = len(sets.observed)
         self.readings = Readings(np.arange(count), sets.observed, np.ones(count))
         self.rate, self.chances = np.empty(len(sets.target)), np.empty(0)
@@ -52,11 +66,13 @@ class Passes:
     def run_on(self, first: Array, target: Array, rate: Floats, counts: Floats) -> float:
         """The log-likelihood where only some steps are listed."""
         sampling = self.seen, self.shares, self.speeds
-        self.chances = np.zeros(len(counts))
+        self.chances, self._counts = np.zeros(len(counts)), counts
         samples = *self.readings, counts, self.chances, self.found
-        return both_passes(first, target, rate, self.leaving, *sampling, *samples, self.p, self.v)
+        steps = self.origins, first, target, rate, self.leaving
+        return both_passes(*steps, *sampling, *samples, self.p, self.v)
 
-    def class_of_sampling(self, row: int) -> tuple[float, float]:
-        """Under a law of one stage: how many samples a class has, and the slope by its log mean."""
-        samples = float(self.v[row, 0])
-        return samples, self.speeds[row] * float(self.p[row] @ self.v[row]) - samples
+    def by_class_of_sampling(self, row: int) -> Floats:
+        """Under a law of one stage: the slopes by a class's log odds and by its log mean."""
+        samples = float(self.v[row, self.origins].sum())
+        by_log_mean = self.speeds[row] * float(self.p[row] @ self.v[row]) - samples
+        return np.array([samples - self.shares[row] * self._counts.sum(), by_log_mean])

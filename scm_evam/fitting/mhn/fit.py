@@ -12,10 +12,20 @@ from scm_evam.engine.machine import progress
 from scm_evam.fitting.ensemble.fit import fit_family
 from scm_evam.fitting.fitted import Fitted
 from scm_evam.fitting.likelihoods.downsets import DownSets, most_mutations
+from scm_evam.fitting.likelihoods.joint import Ordered
 from scm_evam.fitting.likelihoods.pairwise import Pairwise
 from scm_evam.fitting.mhn.problem import FEW_STARTS, Problem
-from scm_evam.model.errors import Parameter, TooLargeError, checked_count, checked_number
+from scm_evam.model.clocks import Timed
+from scm_evam.model.errors import (
+    InputError,
+    Parameter,
+    TooLargeError,
+    checked_count,
+    checked_number,
+)
 from scm_evam.model.families import mhn
+from scm_evam.model.sampling_law import SamplingLaw
+from scm_evam.model.scm import SCM
 
 MOST_GENES = 1_000
 # Cross-validation leaves out the most mutated samples, up to this share, to keep to this size.
@@ -24,6 +34,8 @@ _FOLD_TOLERANCE = 3e-6
 # Beside the cost of cross-validation, more starts hardly count.
 _STARTS_AFTER_FOLDS = 12
 _GENOTYPES_OF_ALL_STARTS = 1_000_000
+# Trees and pairs are followed whole up to so many states in all.
+_STATES = 200_000
 
 
 def _fit(
@@ -43,7 +55,11 @@ def _fit(
     folds = checked_count(checked_number(folds, "folds", 1000), "folds", 2)
     penalty = None if penalty is None else checked_number(penalty, "penalty", 1e6)
     title = "oMHN" if observation else "MHN"
-    if cohort.gaps is not None or cohort.clinical:
+    if observation and cohort.is_all_timed:
+        raise InputError(
+            "pairs with times say nothing of what brings a tumour to be sampled; fit mhn"
+        )
+    if cohort.gaps is not None or cohort.clinical or cohort.is_partly_timed:
         return fit_family(cohort, title.lower(), seed, penalty)
     if len(cohort.genes) > MOST_GENES:
         raise TooLargeError(
@@ -53,26 +69,31 @@ def _fit(
         )
     # In order of name, so that the order of the columns decides neither folds nor local optima.
     named = cohort.by_name()
-    likelihood = Pairwise(DownSets.of(named.genotypes, title), sampled=True)
+    ordered = Ordered.of(named, _STATES, seed)
+    likelihood = Pairwise(DownSets.of(named.sample_genotypes, title), True, ordered=ordered)
     if starts is None:
         usual = _STARTS_AFTER_FOLDS if penalty is None else FEW_STARTS
         starts = min(usual, max(1, _GENOTYPES_OF_ALL_STARTS // len(likelihood.sets)))
     starts = checked_count(starts, "starts")
-    record: dict[str, Any] = {}
+    record: dict[str, Any] = dict(ordered.details)
     if penalty is None:
-        scores = _held_out_scores(named, len(likelihood.sets), observation, folds, seed)
+        scores = _held_out_scores(named, likelihood, observation, folds, seed)
         penalty = max(scores, key=scores.__getitem__)
         record["cross_validation"] = {"penalties": list(scores), "held_out": list(scores.values())}
     problem = Problem(likelihood, named.genotypes, named.counts, observation)
     best = problem.search(penalty, starts, seed)
     logs = problem.logs(best.point)
-    never = np.flatnonzero(~named.genotypes.any(axis=0))
+    never = np.flatnonzero(problem.is_never_gained)
     logs[never, never] = -math.inf  # A tiny rate would become a certainty once nothing competes.
+    if ordered.age:
+        np.fill_diagonal(logs, logs.diagonal() - math.log(ordered.age))
     order, names = [named.genes.index(gene) for gene in cohort.genes], pd.Index(cohort.genes)
     model = mhn(
         pd.DataFrame(logs[np.ix_(order, order)].T, names, names),
         dict(zip(named.genes, logs[:, -1], strict=True)) if observation else None,
     )
+    if ordered.age:
+        model = SCM(model.natural, Timed(sampling_law=SamplingLaw(means=[ordered.age])), "mhn")
     options = {"penalty": penalty, "folds": folds, "starts": starts}
     details = {"objective": -best.objective / cohort.size, "iterations": best.iterations, **record}
     return Fitted(model, options, best.smooth_value, best.converged, details)
@@ -83,17 +104,21 @@ fit_omhn = partial(_fit, True)
 
 
 def _held_out_scores(
-    cohort: Cohort, size: int, observation: bool, folds: int, seed: int
+    cohort: Cohort, likelihood: Pairwise, observation: bool, folds: int, seed: int
 ) -> dict[float, float]:
     """The held-out log-likelihood of halving penalties, until it has fallen twice running."""
     followed = cohort
-    if size > _FOLD_GENOTYPES:
-        mutations = cohort.genotypes.sum(axis=1)
-        usual = np.searchsorted(np.cumsum(cohort.step_weights), 1 - _MOST_LEFT_OUT)
+    if len(likelihood.sets) > _FOLD_GENOTYPES:
+        mutations, samples = cohort.sample_genotypes.sum(axis=1), cohort.of_rows(cohort.is_sample)
+        usual = np.searchsorted(np.cumsum(samples.step_weights), 1 - _MOST_LEFT_OUT)
         light = mutations <= max(int(usual), most_mutations(mutations, _FOLD_GENOTYPES))
         followed = cohort.of_rows(light)
+        sets, ordered = (
+            DownSets.of(followed.sample_genotypes, "MHN"),
+            Ordered.of(followed, _STATES, seed),
+        )
+        likelihood = Pairwise(sets, sampled=True, ordered=ordered)
     genotypes, counts = followed.genotypes, followed.counts
-    likelihood = Pairwise(DownSets.of(genotypes, "MHN"), sampled=True)
     held_out = followed.predictable_folds(folds, np.random.default_rng(seed))
     problems = [Problem(likelihood, genotypes, counts - held, observation) for held in held_out]
     points = [problem.independence for problem in problems]

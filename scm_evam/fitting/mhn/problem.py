@@ -31,9 +31,12 @@ class Problem:
     ) -> None:
         self.likelihood, self.counts, self.size = likelihood, counts, float(counts.sum())
         self.shape = (genotypes.shape[1], genotypes.shape[1] + observation)
-        together = (genotypes.T * counts) @ genotypes
-        carriers = together.diagonal()
-        odds = np.log((carriers + 0.5) / (self.size - carriers + 0.5))
+        samples = counts * likelihood.ordered.is_sample
+        gains, waits, after = likelihood.ordered.tally(counts, genotypes.shape[1])
+        together = (genotypes.T * samples) @ genotypes + 2 * after
+        carriers, lacking = together.diagonal() + gains, samples.sum() - together.diagonal() + waits
+        odds = np.log((carriers + 0.5) / (lacking + 0.5))
+        self.is_never_gained = carriers == 0
         self.independence = self.laid_out(0.0, np.where(carriers > 0, odds, _NEVER), 0.0)
         self.penalised = self.laid_out(1.0, 0.0, 1.0)
         self.curvature = self.laid_out(together / 2, carriers, carriers) + 1
