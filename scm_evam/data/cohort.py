@@ -151,14 +151,6 @@ class Cohort:
         return [pair.time != NO_TIME for row in rows for pair in row.pairs]
 
     @property
-    def extent(self) -> dict[str, int]:
-        """How many patients have a plain sample, trees, and pairs."""
-        kinds = {"samples": self.is_sample}
-        if self.histories:
-            kinds |= {"trees": self.histories.has_trees, "pairs": self.histories.has_pairs}
-        return {kind: round(self.counts @ rows) for kind, rows in kinds.items()}
-
-    @property
     def sample_genotypes(self) -> Bools:
         """The genotypes, with the wild type in the rows of trees and pairs."""
         return self.genotypes & self.is_sample[:, None]

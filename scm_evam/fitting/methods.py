@@ -9,13 +9,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from scm_evam.data.cohort import Cohort, Data
+from scm_evam.data.cohort import Cohort, Data, parts_of
+from scm_evam.data.histories import Histories
 from scm_evam.data.hypermutation import rows_left_out
+from scm_evam.data.pairs import Pairs
+from scm_evam.data.trees import Trees
 from scm_evam.engine.simulation.noise import Seed
 from scm_evam.engine.workers import one_blas_thread
 from scm_evam.fitting.checks.doubt import doubt_about
 from scm_evam.fitting.fitted import Fitted
-from scm_evam.model.errors import InputError, checked_choice, checked_count
+from scm_evam.model.errors import InputError, checked_choice, checked_count, counted
 from scm_evam.model.fit_record import FitRecord
 from scm_evam.model.scm import SCM
 
@@ -100,7 +103,12 @@ def fit(
     >>> model, model.info["fit"]["converged"]
     (<MHN of 4 genes: A, B, C, D>, True)
     """
-    return fit_cohort(Cohort.of(data, covariates, weights), method, seed, options)
+    model = fit_cohort(Cohort.of(data, covariates, weights), method, seed, options)
+    sources = [
+        part.source if isinstance(part, Trees | Pairs) else part.attrs.get("source")
+        for part in parts_of(data)
+    ]
+    return model.with_info(source="; ".join(map(str, sources))) if all(sources) else model
 
 
 def fit_cohort(
@@ -119,7 +127,9 @@ def fit_cohort(
         fitted = replace(fitted, details={**fitted.details, "hypermutated": left_out})
     cohort, seen = usual, _own_values(usual.of_rows(usual.is_sample))
     if cohort.histories:
-        fitted = replace(fitted, details={**fitted.details, "data": cohort.extent})
+        fitted = replace(
+            fitted, details={**fitted.details, **_about_order(cohort, cohort.histories)}
+        )
     outcome = fitted.options, fitted.log_likelihood, fitted.converged
     with one_blas_thread:
         doubt = doubt_about(fitted.model, cohort) if checked else None
@@ -135,6 +145,27 @@ def _own_values(samples: Cohort) -> dict[str, float] | None:
     if samples.gaps is None:
         seen["wild_type"] = float(samples.step_weights[0])
     return seen
+
+
+def _about_order(cohort: Cohort, histories: Histories) -> dict[str, Any]:
+    """The `data` in words, whether the rates are those of a `lineage`, and what was inferred."""
+    samples, trees, paired = (
+        round(cohort.counts @ rows)
+        for rows in (cohort.is_sample, histories.has_trees, histories.has_pairs)
+    )
+    phylogenies = [p for source in histories.sources if (p := getattr(source, "phylogeny", None))]
+    branches = sum(len(phylogeny.parents) - 1 for phylogeny in phylogenies)
+    phrases = {
+        counted(samples, "sample"): samples,
+        f"the mutation trees of {counted(trees, 'patient')}": trees,
+        f"pairs of samples from {counted(paired - branches, 'patient')}": paired - branches,
+        **{f"a phylogeny of {counted(len(p.tips), 'sample')}": 1 for p in phylogenies},
+    }
+    return {
+        "data": " and ".join(phrase for phrase, count in phrases.items() if count > 0),
+        "lineage": bool(trees or phylogenies),
+        "inferred_ancestors": bool(phylogenies),
+    }
 
 
 def without_hypermutated(
