@@ -12,7 +12,7 @@ from scm_evam.engine.exact.sweeps import Array
 from scm_evam.fitting import dags
 from scm_evam.fitting.cbn.lattice import Lattice, lattice_for_rates, lattice_for_search
 from scm_evam.fitting.cbn.rates import MOST_ODDS, RateFit, final_fit, first_guess
-from scm_evam.fitting.cbn.search import TOLERANCE, Search
+from scm_evam.fitting.cbn.search import TOLERANCE, Plan, Search
 from scm_evam.fitting.fitted import Fitted
 from scm_evam.model import families
 from scm_evam.model.errors import InputError, checked_choice, checked_count
@@ -24,13 +24,17 @@ from scm_evam.model.relations import RELATIONS
 from scm_evam.model.scm import SCM
 
 MOST_GENES = 32
-# Up to 9 genes there are 20 climbs for each relation by default, and fewer as they cost more.
-CLIMBS_FOR_A_RELATION, FEWEST_CLIMBS = 20, 5
+# By default there are so many climbs for each relation, and fewer past a lattice of this size.
+CLIMBS_FOR_A_RELATION, FEWEST_CLIMBS, CHEAP_LATTICE = 20, 6, 1 << 10
+# A step of a climb fits as many changes as sum over so many genotypes, and a few for each gene.
+GENOTYPES_IN_A_STEP, CHANGES_FOR_A_GENE = 1 << 19, 5
 # An edge must gain more than the search can resolve, or a tie could decide it.
 LEAST_EDGE_COST = 2 * TOLERANCE
 # A fit outside the bound on errors is made again, with the odds of an error cut by each in turn.
 ODDS_CUTS = (0.9, 0.8, 0.65, 0.5, 0.3, 0.1, 0.01, 1e-4)
 LEAST_ODDS = 1e-9
+# That costs about 1 in log-likelihood for each mutation too few, so the search steers clear of it.
+BOUND_PRICE = 3.0
 
 
 def fit_cbn(
@@ -90,7 +94,7 @@ def quick_hesbcn(
     structure = _structure_of({gene: rule.needs for gene, rule in rules.items()}, genes)
     for gene, rule in rules.items():
         structure[1, genes.index(gene)] = RELATIONS.index(rule.relation)
-    fit = problem.search(lattice, structure, seed, climbs, edge_cost, tries)
+    fit = problem.search(lattice, structure, seed, edge_cost, Plan(climbs, tries=tries))
     return problem.fitted(fit, lattice)
 
 
@@ -107,32 +111,33 @@ class _Problem:
     def searched(self, seed: int, climbs: int | None, edge_cost: float) -> Fitted:
         small = lattice_for_search(self.ordered, self.method)
         full = lattice_for_rates(self.ordered, self.method)
-        climbs = climbs or _default_climbs(small, self.relations)
         no_edges = np.zeros((2, small.genes), np.int64)
-        near = self.search(small, no_edges, seed, climbs, edge_cost)
+        near = self.search(small, no_edges, seed, edge_cost, self._plan(small, climbs))
         return self._closely(full, near.structure, near)
+
+    def _plan(self, lattice: Lattice, climbs: int | None) -> Plan:
+        size = len(lattice.genotypes)
+        usual = self.relations * CLIMBS_FOR_A_RELATION * min(CHEAP_LATTICE / size, 1) ** 0.5
+        return Plan(
+            climbs or max(round(usual), FEWEST_CLIMBS),
+            shortlist=max(GENOTYPES_IN_A_STEP // size, CHANGES_FOR_A_GENE * lattice.genes),
+            bound_price=BOUND_PRICE * self.bounded,
+        )
 
     def with_structure(self, structure: Array) -> Fitted:
         full = lattice_for_rates(self.ordered, self.method)
         return self._closely(full, structure, first_guess(full, self.most_odds))
 
     def search(
-        self,
-        lattice: Lattice,
-        start: Array,
-        seed: int,
-        climbs: int,
-        edge_cost: float,
-        tries: float = math.inf,
+        self, lattice: Lattice, start: Array, seed: int, edge_cost: float, plan: Plan
     ) -> RateFit:
-        def best(structure: Array, most_odds: float, climbs: int, tries: float) -> RateFit:
-            cost = max(edge_cost, LEAST_EDGE_COST)
-            search = Search(lattice, self.relations, cost, seed, tries)
-            return search.best(structure, most_odds, climbs)
+        def best(structure: Array, most_odds: float, plan: Plan) -> RateFit:
+            search = Search(lattice, self.relations, max(edge_cost, LEAST_EDGE_COST), seed, plan)
+            return search.best(structure, most_odds)
 
         # With fewer errors, an edge may have to go. One more climb finds that.
-        first = best(start, self.most_odds, climbs, tries)
-        return self._within_bound(first, lambda fit: best(fit.structure, fit.most_odds, 1, tries))
+        first, one_more = best(start, self.most_odds, plan), plan._replace(climbs=1)
+        return self._within_bound(first, lambda fit: best(fit.structure, fit.most_odds, one_more))
 
     def _closely(self, lattice: Lattice, structure: Array, near: RateFit) -> Fitted:
         first = final_fit(lattice, structure, near)
@@ -182,12 +187,6 @@ def _most_odds(cohort: Cohort) -> float:
     true = ((seen - odds * (1 - seen)) / (1 - odds)).clip(0, 1)
     inside = np.logical_and.accumulate(dags.overreach(true, seen) == 0)
     return float(odds[inside].max(initial=LEAST_ODDS))
-
-
-def _default_climbs(lattice: Lattice, relations: int) -> int:
-    relative_cost = (lattice.genes / 9) ** 3 * len(lattice.genotypes) / 2**9
-    climbs = round(relations * CLIMBS_FOR_A_RELATION / max(relative_cost, 1) ** 0.7)
-    return max(climbs, FEWEST_CLIMBS)
 
 
 def _rules(model: SCM) -> Mapping[str, Restriction]:

@@ -45,21 +45,29 @@ def chain_of(structure: Array, genotypes: Array, gaining: Array) -> Arrays:
     first = np.empty(size + 2, np.uint32)
     target = np.empty(size * genes, np.uint32)
     gained = np.empty(size * genes, np.uint8)
-    states = steps = 0
+    restricted = np.empty(genes, np.uint32)
+    states = steps = rules = 0
+    for gene in range(genes):
+        restricted[rules] = gene
+        rules += structure[0, gene] != 0
     for place in range(size):
         if not number[place]:
             continue
         number[place], places[states], first[states] = states, place, steps
         states += 1
         genotype = closed = genotypes[place]
-        for gene in range(genes):
-            if structure[1, gene] == XOR and genotype >> gene & 1:
-                closed |= structure[0, gene]
-        for gene in range(genes):
-            if not closed >> gene & 1 and is_met(genotype, structure[0, gene], structure[1, gene]):
-                target[steps], gained[steps] = gaining[place, gene], gene
-                number[target[steps]] = 1
-                steps += 1
+        for rule in range(rules):
+            gene = restricted[rule]
+            parents, relation = structure[0, gene], structure[1, gene]
+            closed |= (not is_met(genotype, parents, relation)) << gene
+            closed |= parents * (relation == XOR) * (genotype >> gene & 1)
+        opened = ~closed & (1 << genes) - 1
+        while opened:
+            gene = np.uint32(count_genes(~opened & opened - 1))
+            opened &= opened - 1
+            target[steps], gained[steps] = gaining[place, gene], gene
+            number[target[steps]] = 1
+            steps += 1
     number[size] = states
     first[states] = first[states + 1] = steps
     for step in range(steps):

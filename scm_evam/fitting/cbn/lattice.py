@@ -8,7 +8,7 @@ from scm_evam.data.cohort import Cohort
 from scm_evam.engine.exact.sweeps import Array
 from scm_evam.fitting.likelihoods.downsets import subset_masks
 from scm_evam.model.errors import TooLargeError
-from scm_evam.model.genotypes import Floats, Ints
+from scm_evam.model.genotypes import Bools, Floats, Ints
 
 # Numbers of genotypes. A search would like few, and stretches to hold the cohort's own.
 SEARCHED, MOST_SEARCHED, MOST_FOR_RATES = 1 << 12, 1 << 16, 1 << 20
@@ -34,6 +34,10 @@ class Lattice(NamedTuple):
     @property
     def genes(self) -> int:
         return int(self.gaining.shape[1])
+
+    def present(self, places: Array) -> Bools:
+        """The genotypes at these places, with a column for each gene."""
+        return self.genotypes[places, None] >> np.arange(self.genes) & 1 == 1
 
     @classmethod
     def of(cls, cohort: Cohort, genotypes: Ints) -> "Lattice":
