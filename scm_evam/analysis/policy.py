@@ -86,6 +86,7 @@ def best_policy(
     """
     require_model(model)
     model = model.best
+    model.clock.require_accumulation("a best policy")
     if not model.clock.has_rates:
         raise InputError(
             "a best policy needs a timed model, in which no step is used up by a block"

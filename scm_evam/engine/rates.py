@@ -9,6 +9,7 @@ import numpy as np
 from scm_evam.engine.fixations import Fixations
 from scm_evam.engine.scope import Scope
 from scm_evam.engine.shared_work import SharedWork
+from scm_evam.model.errors import InputError
 from scm_evam.model.genotypes import Bools, Floats, Ints, all_genotypes, as_numbers
 from scm_evam.model.interventions import OBSERVATION
 from scm_evam.model.mechanisms import (
@@ -72,6 +73,11 @@ class Rates:
     @classmethod
     def of(cls, scope: Scope, phase: Phase, observation: Mechanism | None = None) -> "Rates":
         """The free genes, then the exits, then the observation if there is one."""
+        if phase.losses:
+            raise InputError(
+                "this is not offered for a reversible model, since it assumes that a gene once "
+                "gained is never lost"
+            )
         mechanisms = [(gene, phase.mechanisms[gene]) for gene in (*scope.free, *scope.exits)]
         if observation is not None:
             mechanisms.append((OBSERVATION, observation))
