@@ -1,6 +1,9 @@
-"""Write cohort.csv and sample_matrix.txt: 500 tumours simulated from lung_mhn.csv."""
+"""Write a cohort, trees and pairs, all simulated from lung_mhn.csv."""
 
 from pathlib import Path
+
+import numpy as np
+import pandas as pd
 
 import scm_evam as se
 
@@ -8,7 +11,15 @@ HERE = Path(__file__).parent
 
 
 def main() -> None:
-    cohort = se.sample(se.read(HERE / "lung_mhn.csv"), 500, seed=0)
+    model = se.read(HERE / "lung_mhn.csv")
+    theta = pd.read_csv(HERE / "lung_mhn.csv", index_col=0)
+    # Every subclone has offspring, so at the model's own rates a tree would have dozens.
+    slower = se.mhn(theta - np.log(9) * np.eye(len(theta)))
+    trees, pairs = se.sample_trees(slower, 150, seed=1), se.sample_pairs(model, 300, seed=2, time=1)
+    for name, table in {"trees.csv": trees.to_frame(), "pairs.csv": pairs.to_frame()}.items():
+        table.to_csv(HERE / name, index=False, lineterminator="\n")
+
+    cohort = se.sample(model, 500, seed=0)
     cohort.to_csv(HERE / "cohort.csv", index=False, lineterminator="\n")
 
     cohort.insert(0, "Altered", cohort.max(axis=1))

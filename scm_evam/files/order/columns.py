@@ -7,6 +7,7 @@ from scm_evam.files.order.drafts import is_wild_type
 from scm_evam.files.tables.cell_table import CellTable
 from scm_evam.files.tables.cells import is_gap
 from scm_evam.files.tables.name_lists import GENE_HEADINGS, PATIENT_HEADINGS, SAMPLE_HEADINGS
+from scm_evam.model.genotypes import is_run_together
 
 PATIENT = (*PATIENT_HEADINGS, "tumour", "tumor", "tumour_id", "tumor_id", "case", *SAMPLE_HEADINGS)
 CLONE = (
@@ -38,4 +39,9 @@ def genes_in(column: CellTable) -> list[tuple[str, ...]]:
         for cell in column.distinct()
     }
     column.refuse_cells(lambda cell: "" in listed[cell], "has a separator too many")
+    if all(len(genes) < 2 for genes in listed.values()):
+        column.refuse_cells(
+            lambda cell: is_run_together(cell, listed),
+            "seems to be several genes; put commas between them",
+        )
     return [listed[cell] for cell in column.texts()]

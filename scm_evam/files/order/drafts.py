@@ -12,7 +12,8 @@ from scm_evam.files.tables.cells import folded
 from scm_evam.files.tables.input_file import at
 from scm_evam.model.errors import InputError, Message, Parameter, TooLargeError, counted
 
-MOST_CLONES = 2_000
+# A chain of 3,200 mutations reaches this, and so do 500,000 clones of ten.
+MOST_CARRIED = 5_000_000
 _WILD_TYPES = ("root", "wt", "wildtype", "germline", "gl", "normal", "diploid")
 
 
@@ -84,11 +85,17 @@ def trees_of(
 def _tree(draft: Draft, genes: set[str], total_weight: float, merges: bool) -> Tree:
     with at(draft.place):
         clones = from_the_root(draft.parent_of)
-        if len(clones) > MOST_CLONES:
-            raise TooLargeError(f"a tree may have {MOST_CLONES:,} clones, not {len(clones):,}")
     position = {None: ROOT} | {clone: k for k, clone in enumerate(clones)}
     parents = [position[draft.parent_of[clone]] for clone in clones]
     listed = [draft.drivers_of.get(clone, ()) for clone in clones]
+    carried = {ROOT: 0}
+    for clone, parent in enumerate(parents):
+        carried[clone] = carried[parent] + len(listed[clone])
+    if sum(carried.values()) > MOST_CARRIED:
+        raise TooLargeError(
+            f"{draft.place}: its clones carry over {MOST_CARRIED:,} mutations in all; list only "
+            "the drivers"
+        )
     drivers = [tuple(gene for gene in some if gene in genes) for some in listed]
     if not merges:
         # Only the file's own repeats are faults, so a mark stands in for the genes left out.
