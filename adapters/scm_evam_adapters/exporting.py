@@ -6,7 +6,8 @@ import scm_evam as se
 from scm_evam_adapters.networkx.treatments import graph_with_treatments
 from scm_evam_adapters.networkx.writers import as_dagitty, as_dot, as_graphml
 from scm_evam_adapters.pgmpy.xmlbif import as_xmlbif
-from scm_evam_adapters.shared.switched_model import SwitchedModel, Treatments
+from scm_evam_adapters.shared.observed import observed_graph
+from scm_evam_adapters.shared.switched_model import FULL, OBSERVED, SwitchedModel, Treatments
 
 FORMATS = ("graphml", "dot", "dagitty", "xmlbif")
 
@@ -26,9 +27,9 @@ def export(
         so.
     format : {"graphml", "dot", "dagitty", "xmlbif"}
         XMLBIF holds the network that `to_pgmpy` gives. The others hold a graph.
-    view : {"genes", "structural", "individual"}, optional
+    view : {"genes", "structural", "individual", "observed", "full"}, optional
         Which graph. The default for DAGitty is "structural", on which d-separation is right. For
-        GraphML and DOT it is "genes".
+        GraphML and DOT it is "genes". XMLBIF has the views of `to_pgmpy`, "full" and "observed".
     treatments : mapping, optional
         For each name an intervention, or a list of them. Each name becomes a 0/1 node that turns
         its interventions on from time 0. It is a fair coin until `add_variable` gives it causes.
@@ -58,7 +59,7 @@ def export(
     chosen = str(format).casefold()
     if chosen not in FORMATS:
         raise se.InputError(f"the format must be one of {', '.join(FORMATS)}, not {format!r}")
-    switched = SwitchedModel(model, treatments)
+    switched = SwitchedModel(model, treatments, _network_view(chosen, view))
     names = [*switched.genes, *switched.treatments]
     for variable in model.covariates.variables if model.covariates else ():
         names += [variable.name, *variable.levels]
@@ -70,11 +71,19 @@ def export(
         return _xml_file(as_xmlbif(switched))
     if view is None:
         view = "structural" if chosen == "dagitty" else "genes"
-    graph = graph_with_treatments(switched, view)
+    graph = (
+        observed_graph(switched) if switched.is_observed else graph_with_treatments(switched, view)
+    )
     graph.graph.update(switched.remarks)
     if chosen == "graphml":
         return _xml_file(as_graphml(graph))
     return as_dot(graph) if chosen == "dot" else as_dagitty(graph)
+
+
+def _network_view(format: str, view: str | None) -> str:
+    if view is not None and (format == "xmlbif" or str(view).casefold() == OBSERVED):
+        return view
+    return FULL
 
 
 def _xml_file(xml: str) -> str:

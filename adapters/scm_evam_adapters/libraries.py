@@ -13,6 +13,7 @@ import scm_evam as se
 from scm_evam_adapters.shared.added_variables import (
     AddedVariable,
     ParentFunction,
+    graph_of,
     parent_nodes,
     require_free,
 )
@@ -23,7 +24,9 @@ if TYPE_CHECKING:
     from pgmpy.models import DiscreteBayesianNetwork
 
 
-def to_pgmpy(model: se.SCM, treatments: Treatments = None) -> "DiscreteBayesianNetwork":
+def to_pgmpy(
+    model: se.SCM, treatments: Treatments = None, view: str = "full"
+) -> "DiscreteBayesianNetwork":
     """Export a model as an exact Bayesian network for pgmpy.
 
     Parameters
@@ -34,17 +37,21 @@ def to_pgmpy(model: se.SCM, treatments: Treatments = None) -> "DiscreteBayesianN
     treatments : mapping, optional
         For each name an intervention, or a list of them. Each name becomes a 0/1 node that turns
         its interventions on from time 0. It is a fair coin until `add_variable` gives it causes.
+    view : {"full", "observed"}, default "full"
+        "full" has hidden nodes for how a tumour comes about. In "observed" a clinic can see every
+        node: treatments and covariates cause `genotype`, from which each gene is read.
 
     Returns
     -------
     pgmpy.models.DiscreteBayesianNetwork
-        A gene's node is `A` in an untimed model, and `observed(A)` in any other. Each covariate
-        is a node of its own name.
+        A gene's node is `observed(A)`, but simply `A` in the full view of an untimed model. Each
+        covariate is a node of its own name.
 
     Raises
     ------
     InputError
-        If a treatment does not apply to the model, or its name is taken.
+        If a treatment does not apply to the model, or its name is taken. Or if the full view of
+        a reversible model is asked for.
     TooLargeError
         If the network would not fit in memory. The message gives its size.
     ImportError
@@ -57,14 +64,16 @@ def to_pgmpy(model: se.SCM, treatments: Treatments = None) -> "DiscreteBayesianN
     >>> VariableElimination(network.do("drug")).query(["C"], {"drug": 1}).values.round(3)
     array([0.825, 0.175])
     """
-    switched = SwitchedModel(model, treatments)
+    switched = SwitchedModel(model, treatments, view)
     _require_extra("pgmpy")
     from scm_evam_adapters.pgmpy.network import network_of
 
     return network_of(switched)
 
 
-def to_dowhy(model: se.SCM, treatments: Treatments = None) -> "StructuralCausalModel":
+def to_dowhy(
+    model: se.SCM, treatments: Treatments = None, view: str = "full"
+) -> "StructuralCausalModel":
     """Export a model as a structural causal model for DoWhy, ready to sample.
 
     Parameters
@@ -75,17 +84,21 @@ def to_dowhy(model: se.SCM, treatments: Treatments = None) -> "StructuralCausalM
     treatments : mapping, optional
         For each name an intervention, or a list of them. Each name becomes a 0/1 node that turns
         its interventions on from time 0. It is a fair coin until `add_variable` gives it causes.
+    view : {"full", "observed"}, default "full"
+        "full" has hidden nodes for how a tumour comes about. In "observed" a clinic can see every
+        node: treatments and covariates cause `genotype`, from which each gene is read.
 
     Returns
     -------
     dowhy.gcm.StructuralCausalModel
-        A gene's node is `A` in an untimed model, and `observed(A)` in any other. Each covariate
-        is a node of its own name.
+        A gene's node is `observed(A)`, but simply `A` in the full view of an untimed model. Each
+        covariate is a node of its own name.
 
     Raises
     ------
     InputError
-        If a treatment does not apply to the model, or its name is taken.
+        If a treatment does not apply to the model, or its name is taken. Or if the full view of
+        a reversible model is asked for.
     ImportError
         If DoWhy is not installed.
 
@@ -97,11 +110,14 @@ def to_dowhy(model: se.SCM, treatments: Treatments = None) -> "StructuralCausalM
     >>> int(treated["observed(B)"].sum())
     0
     """
-    switched = SwitchedModel(model, treatments)
+    switched = SwitchedModel(model, treatments, view)
     _require_extra("dowhy")
-    from scm_evam_adapters.dowhy.causal_model import causal_model_of
+    from scm_evam_adapters.dowhy.causal_model import causal_model_of, full_nodes
+    from scm_evam_adapters.dowhy.observed import observed_model_of
 
-    return causal_model_of(switched)
+    if switched.is_observed:
+        return observed_model_of(switched)
+    return causal_model_of(switched, full_nodes(switched))
 
 
 def add_variable(
@@ -114,6 +130,7 @@ def add_variable(
     sd: float = 1.0,
     mechanism: Any = None,
     data: pd.DataFrame | None = None,
+    survival: str | None = None,
 ) -> None:
     """Add a variable to an export, or give a treatment its causes.
 
@@ -124,7 +141,8 @@ def add_variable(
     study : DiscreteBayesianNetwork or StructuralCausalModel
         What `to_pgmpy` or `to_dowhy` gave. It is changed in place.
     name : str
-        A new name, a treatment, or a variable that was added before.
+        A new name, a treatment, a variable that was added before, or in the observed view a
+        covariate.
     parents : sequence of str, optional
         Its causes. A gene among them stands for its state in the sample.
     probability : float or callable, optional
@@ -138,6 +156,9 @@ def add_variable(
         that is to be fitted.
     data : DataFrame, optional
         A row for each patient, to which this variable alone is fitted.
+    survival : str, optional
+        With `data`, this makes the variable a time to an event, which may be censored (DoWhy only).
+        It names the columns as `scm_evam.survival` takes them: "OS", or "TIME,STATUS".
 
     Raises
     ------
@@ -152,15 +173,17 @@ def add_variable(
     >>> network.get_cpds("survives").values[1].round(1)
     array([0.9, 0.3])
     """
-    graph = _graph_of(study)
+    graph = graph_of(study)
     require_free(graph, name)
     ways = [probability, mean, mechanism if data is None else data]
     if sum(way is not None for way in ways) != 1:
         raise se.InputError(f"give {name!r} one of probability=, mean=, mechanism= and data=")
+    if survival is not None and (data is None or mechanism is not None):
+        raise se.InputError("survival= names columns of data=, and takes no other option")
     if not (isinstance(sd, Real) and 0 <= float(sd) < math.inf):
         raise se.InputError(f"sd must be a number of 0 or more, not {sd!r}")
     nodes = parent_nodes(graph, [name], parents)
-    variable = AddedVariable(name, nodes, probability, mean, sd, mechanism, data)
+    variable = AddedVariable(name, nodes, probability, mean, sd, mechanism, data, survival)
     if graph is study:
         from scm_evam_adapters.pgmpy.network import add_to_network
 
@@ -202,9 +225,9 @@ def scale_rate(study: Any, gene: str, parents: Sequence[str], factor: ParentFunc
     ['threshold(A)']
     """
     graph = _dowhy_graph_of(study, "for a 0/1 covariate, use treatments={'name': Scale(...)}")
-    from scm_evam_adapters.dowhy.added_variables import scale_thresholds
+    from scm_evam_adapters.dowhy.added_variables import scale_rate_in
 
-    scale_thresholds(graph, gene, parents, factor)
+    scale_rate_in(graph, gene, parents, factor)
 
 
 def noise_data(
@@ -219,7 +242,7 @@ def noise_data(
     Parameters
     ----------
     study : StructuralCausalModel
-        What `to_dowhy` gave.
+        What `to_dowhy` gave, in the full view.
     genotype : str or collection of str
         The genes that were mutated in the sample.
     n : int, default 100,000
@@ -250,21 +273,51 @@ def noise_data(
     [1.0, 0.0]
     """
     graph = _dowhy_graph_of(study, "counterfactuals need the noise, which a network does not keep")
-    from scm_evam_adapters.dowhy.patient_noise import patient_noise
+    from scm_evam_adapters.dowhy.patient_noise import patient_noise, seeded
 
-    return patient_noise(graph, genotype, given or {}, n, seed)
+    with seeded(seed):
+        return patient_noise(graph, genotype, given or {}, n)
 
 
-def _graph_of(study: Any) -> nx.DiGraph:
-    graph = study if isinstance(study, nx.DiGraph) else getattr(study, "graph", None)
-    # pgmpy's network is a graph; DoWhy's model has one.
-    if not isinstance(graph, nx.DiGraph) or "fixed" not in graph.graph:
-        raise se.InputError(f"expected what to_pgmpy or to_dowhy gives, not {type(study).__name__}")
-    return graph
+def noise_model(study: Any, target: str) -> "StructuralCausalModel":
+    """Make one node a function of noise alone, for `gcm.intrinsic_causal_influence`.
+
+    The influences are the same as in the study. They come far sooner, since the nodes without
+    noise are gone, and `prediction_model="exact"` works.
+
+    Parameters
+    ----------
+    study : StructuralCausalModel
+        What `to_dowhy` gave.
+    target : str
+        The node whose variance is to be explained.
+
+    Returns
+    -------
+    dowhy.gcm.StructuralCausalModel
+        The target, with a parent for the noise of each of its ancestors that has any.
+
+    Raises
+    ------
+    InputError
+        If the study has no such node.
+
+    Examples
+    --------
+    >>> study = to_dowhy(se.cbn({"A": [], "B": ["A"]}, {"A": 1, "B": 2}))
+    >>> list(noise_model(study, "observed(B)").graph)
+    ['sampling time', 'threshold(A)', 'threshold(B)', 'observed(B)']
+    """
+    graph = _dowhy_graph_of(study, "a network does not keep the noise")
+    if target not in graph:
+        raise se.InputError(f"the study has no node {target!r}; a gene's is like 'observed(A)'")
+    from scm_evam_adapters.dowhy.noise_model import noise_model_of
+
+    return noise_model_of(graph, target)
 
 
 def _dowhy_graph_of(study: Any, advice: str) -> nx.DiGraph:
-    if _graph_of(study) is study:
+    if graph_of(study) is study:
         raise se.InputError(f"this takes what to_dowhy gives; {advice}")
     return study.graph
 

@@ -35,8 +35,9 @@ def export(
     view: Annotated[
         str | None,
         typer.Option(
-            help="The graph: genes, individual, or structural, the one for d-separation. "
-            "By default structural for dagitty, and genes for the others.",
+            help="The graph: genes, individual, structural (the one for d-separation, and the "
+            "default for dagitty), or observed (only what a clinic can see). "
+            "The network: full or observed.",
             metavar="NAME",
         ),
     ] = None,

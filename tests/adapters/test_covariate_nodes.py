@@ -6,6 +6,7 @@ import pytest
 
 import scm_evam as se
 import scm_evam_adapters as adapters
+from tests.adapters.support import assert_sampled_from, setting
 from tests.support.models import random_model
 from tests.support.strata import adjusted, mixed, patient
 
@@ -65,12 +66,23 @@ def test_a_patients_noise_has_the_stratum():
         assert np.allclose(rows[NODES].mean(), engine, atol=0.015)
 
 
-def test_a_replaced_mechanism_is_exact_or_refused():
+def test_in_pgmpy_a_replaced_mechanism_escapes_the_covariates():
     model, new = adjusted(random_model("mhn", 3, 1), 3), se.Replace("A", se.Restriction(3.0))
     query = inference.VariableElimination(adapters.to_pgmpy(model.intervene(new))).query
     assert query(NODES[:1], show_progress=False).values[1] == pytest.approx(0.75)
-    with pytest.raises(se.InputError, match=r"model\.given"):
-        adapters.to_dowhy(model, {"drug": new})
+
+
+@pytest.mark.parametrize(
+    ("kind", "span"), [("cbn", {}), ("mhn", {}), ("cbn", {"at": 0.3, "until": 1})]
+)
+def test_in_dowhy_a_replaced_mechanism_escapes_the_covariates(kind, span):
+    model, new = adjusted(random_model(kind, 3, 1), 3), se.Replace("A", se.Restriction(0.4))
+    study = adapters.to_dowhy(model.intervene(se.Chance(new, 0.7), **span))
+    truth = model.given({"smoker": "yes", "age at onset": 90}).intervene(
+        se.Chance(new, 0.7), **span
+    )
+    do = setting({"smoker": "yes", "age at onset": 90})
+    assert_sampled_from(gcm.interventional_samples(study, do, num_samples_to_draw=20_000), truth)
 
 
 def test_files_have_the_covariates():

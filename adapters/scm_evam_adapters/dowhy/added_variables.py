@@ -1,26 +1,26 @@
-"""The variables that users add around a DoWhy export."""
+"""Adding variables around a DoWhy export."""
 
-import copy
-import math
-from collections.abc import Mapping, Sequence
-from typing import Self
+from collections.abc import Sequence
 
 import networkx as nx
 import numpy as np
 import pandas as pd
 from dowhy import gcm
-from dowhy.gcm.causal_mechanisms import (
-    ConditionalStochasticModel,
-    InvertibleFunctionalCausalModel,
-    StochasticModel,
-)
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from dowhy.gcm.causal_mechanisms import ConditionalStochasticModel, StochasticModel
 
 import scm_evam as se
-from scm_evam_adapters.dowhy.causal_model import EXPONENTIAL, Coin, set_node
-from scm_evam_adapters.dowhy.equations import Columns, Equation, RandomRoot, bits
+from scm_evam_adapters.dowhy.causal_model import scale_thresholds
+from scm_evam_adapters.dowhy.mechanisms import mechanism_of, set_node
+from scm_evam_adapters.dowhy.observed import Genotype
+from scm_evam_adapters.dowhy.shares import Coin
+from scm_evam_adapters.dowhy.user_equations import (
+    Binary,
+    Classifier,
+    Normal,
+    NormalRoot,
+    ScaledThreshold,
+    SurvivalTime,
+)
 from scm_evam_adapters.shared import node_names
 from scm_evam_adapters.shared.added_variables import (
     AddedVariable,
@@ -29,109 +29,17 @@ from scm_evam_adapters.shared.added_variables import (
     evaluated,
     parent_nodes,
 )
-from scm_evam_adapters.shared.checks import Floats, checked_probabilities
-
-
-class UserEquation(Equation):
-    """An equation whose formula sees the parents under the names that the user gave."""
-
-    def __init__(self, name: str, labels: Mapping[str, str], formula: ParentFunction) -> None:
-        super().__init__(labels.values())
-        self.name, self.labels, self.formula = name, labels, formula
-
-    def values(self, columns: Columns) -> Floats:
-        frame = pd.DataFrame({label: columns[node] for label, node in self.labels.items()})
-        # One parent of text makes gcm hand over every column as objects.
-        return evaluated(self.formula, frame.infer_objects(), self.name)
-
-
-class Binary(UserEquation):
-    """1[U < probability]. Unlike gcm's automatic choice, it stays 0 or 1 when it is fitted."""
-
-    def draw_noise_samples(self, num_samples: int) -> np.ndarray:
-        return RandomRoot("random").draw_samples(num_samples)
-
-    def solve(self, columns: Columns, noise: Floats) -> np.ndarray:
-        return (noise < checked_probabilities(self.name, self.values(columns))).astype(int)
-
-    def fit(self, X: np.ndarray, Y: np.ndarray | None = None) -> None:
-        label_of = {node: label for label, node in self.labels.items()}
-        parents = pd.DataFrame({label_of[n]: c for n, c in self.columns(X).items()}).infer_objects()
-        self.formula = FittedChance(parents, bits(self.name, Y))
-
-    def clone(self) -> Self:
-        return copy.copy(self)
-
-
-class FittedChance:
-    """The shares in the data, where it has every combination of a few states; else logistic."""
-
-    MOST_STATES = 10
-
-    def __init__(self, parents: pd.DataFrame, outcome: np.ndarray) -> None:
-        self.labels, states = list(parents), parents.nunique()
-        self.shares = pd.Series(outcome).groupby([parents[label] for label in parents]).mean()
-        self.regression = None
-        complete = states.max() <= self.MOST_STATES and len(self.shares) == math.prod(states)
-        if not complete and 0 < outcome.mean() < 1:
-            design = pd.get_dummies(parents)
-            self.terms = design.columns
-            self.regression = make_pipeline(StandardScaler(), LogisticRegression(C=1e3))
-            self.regression.fit(design, outcome)
-        self.constant = None if 0 < outcome.mean() < 1 else outcome.mean()
-
-    def __call__(self, parents: pd.DataFrame) -> Floats | float:
-        if self.constant is not None:
-            return self.constant
-        if self.regression is not None:
-            design = pd.get_dummies(parents).reindex(columns=self.terms, fill_value=0)
-            return self.regression.predict_proba(design)[:, 1]
-        shares = parents.join(self.shares.rename(None).to_frame(), on=self.labels)[0]
-        if shares.isna().any():
-            unseen = parents[shares.isna()].iloc[0].to_dict()
-            raise se.InputError(f"the data that it was fitted to has no row with {unseen}")
-        return shares.to_numpy()
-
-
-class Normal(UserEquation, InvertibleFunctionalCausalModel):
-    """The mean, plus normal noise."""
-
-    def __init__(
-        self, name: str, labels: Mapping[str, str], mean: ParentFunction, sd: float
-    ) -> None:
-        super().__init__(name, labels, mean)
-        self.noise = RandomRoot("normal", scale=sd)
-
-    def draw_noise_samples(self, num_samples: int) -> np.ndarray:
-        return self.noise.draw_samples(num_samples)
-
-    def solve(self, columns: Columns, noise: Floats) -> np.ndarray:
-        return self.values(columns) + noise
-
-    def estimate_noise(self, target_samples: np.ndarray, parent_samples: np.ndarray) -> np.ndarray:
-        return (np.ravel(target_samples) - self.values(self.columns(parent_samples)))[:, None]
-
-
-class ScaledThreshold(UserEquation):
-    """E / factor: a rate that is twice as high reaches the threshold as if that were halved."""
-
-    def draw_noise_samples(self, num_samples: int) -> np.ndarray:
-        return EXPONENTIAL.draw_samples(num_samples)
-
-    def solve(self, columns: Columns, noise: Floats) -> np.ndarray:
-        factors = self.values(columns)
-        wrong = factors[~(np.isfinite(factors) & (factors >= 0))]
-        if len(wrong):
-            raise se.InputError(f"the factor on {self.name!r} would be {wrong[0]:g}, not 0 or more")
-        return np.divide(noise, factors, out=np.full(len(noise), np.inf), where=factors > 0)
+from scm_evam_adapters.shared.checks import LOG
 
 
 def add_to_causal_model(graph: nx.DiGraph, variable: AddedVariable) -> None:
     name, labels, parents = variable.name, variable.parents, sorted(variable.parents.values())
-    if name in graph.graph["switched"].treatments and variable.mean is not None:
-        raise se.InputError(f"treatment {name!r} is 0 or 1: give probability=, not mean=")
+    is_number = variable.mean is not None or variable.survival is not None
+    if name in graph.graph["switched"].treatments and is_number:
+        raise se.InputError(f"treatment {name!r} is 0 or 1: give probability= or data= alone")
     if variable.data is not None:
-        mechanism = _fitted(graph, variable, variable.data)
+        fitted = _fitted if variable.survival is None else _survival
+        mechanism = fitted(graph, variable, variable.data)
     elif variable.probability is not None and parents:
         mechanism = Binary(name, labels, variable.probability)
     elif variable.probability is not None:
@@ -140,7 +48,7 @@ def add_to_causal_model(graph: nx.DiGraph, variable: AddedVariable) -> None:
         mechanism = Normal(name, labels, variable.mean, variable.sd)
     elif variable.mean is not None:
         mean = evaluated(variable.mean, pd.DataFrame(index=[0]), name)[0]
-        mechanism = RandomRoot("normal", loc=mean, scale=variable.sd)
+        mechanism = NormalRoot(mean, variable.sd)
     else:
         mechanism = _checked_mechanism(variable)
     set_node(graph, name, mechanism, parents)
@@ -153,25 +61,59 @@ def _checked_mechanism(variable: AddedVariable) -> object:
     return variable.mechanism
 
 
+def _frame(graph: nx.DiGraph, nodes: Sequence[str], data: pd.DataFrame) -> pd.DataFrame:
+    columns = columns_for(graph, nodes, data)
+    frame = pd.DataFrame({node: column.to_numpy() for node, column in columns.items()})
+    return frame.astype(dict.fromkeys(frame.select_dtypes(bool), int))
+
+
 def _fitted(graph: nx.DiGraph, variable: AddedVariable, data: pd.DataFrame) -> object:
     """Fitted by gcm on a graph of its own, so that a failure leaves the model as it was."""
-    name, parents = variable.name, list(variable.parents.values())
-    columns = columns_for(graph, [name, *parents], data)
-    frame = pd.DataFrame({node: column.to_numpy() for node, column in columns.items()})
-    frame = frame.astype(dict.fromkeys(frame.select_dtypes(bool), int))
+    name, parents = variable.name, sorted(variable.parents.values())
+    frame = _frame(graph, [name, *parents], data)
     part = gcm.ProbabilisticCausalModel(nx.DiGraph([(parent, name) for parent in parents]))
     part.graph.add_node(name)
+
+    def fitted(mechanism: object) -> object:
+        part.set_causal_mechanism(name, mechanism)
+        gcm.fitting_sampling.fit_causal_model_of_target(part, name, frame)
+        return mechanism
+
     if variable.mechanism is not None:
-        part.set_causal_mechanism(name, _checked_mechanism(variable))
-    elif frame[name].isin((0, 1)).all() or name in graph.graph["switched"].treatments:
-        part.set_causal_mechanism(name, Binary(name, variable.parents, 0) if parents else Coin(0))
-    else:
-        gcm.auto.assign_causal_mechanism_node(part, name, frame, gcm.auto.AssignmentQuality.GOOD)
-    gcm.fitting_sampling.fit_causal_model_of_target(part, name, frame)
-    return part.causal_mechanism(name)
+        return fitted(_checked_mechanism(variable))
+    if frame[name].isin((0, 1)).all() or name in graph.graph["switched"].treatments:
+        return fitted(Binary(name, variable.parents, 0) if parents else Coin(0))
+    gcm.auto.assign_causal_mechanism_node(part, name, frame, gcm.auto.AssignmentQuality.GOOD)
+    chosen = part.causal_mechanism(name)
+    if isinstance(chosen, gcm.ClassifierFCM):
+        return fitted(Classifier(chosen.classifier_model))
+    fitted(chosen)
+    is_time = parents and frame[name].min() >= 0 and frame[name].nunique() > 20
+    if is_time and (chosen.draw_samples(frame[parents].to_numpy()) < 0).mean() > 0.005:
+        LOG.info(
+            f"{name!r} is never negative, so it is fitted as a time to an event. "
+            "If some of the times are censored, add it with survival=."
+        )
+        return fitted(SurvivalTime(name, variable.parents, None))
+    return chosen
 
 
-def scale_thresholds(
+def _survival(graph: nx.DiGraph, variable: AddedVariable, data: pd.DataFrame) -> SurvivalTime:
+    name, parents = variable.name, list(variable.parents.values())
+    if not parents:
+        raise se.InputError(f"name the genes or the variables that {name!r} depends on")
+    assert variable.survival is not None
+    followed = se.survival(data, variable.survival)
+    LOG.info(followed.attrs["source"])
+    known = followed["time"].notna().to_numpy()
+    times, events = followed[known].to_numpy().T
+    mechanism = SurvivalTime(name, variable.parents, variable.survival)
+    frame = _frame(graph, parents, data[known])
+    mechanism.follow({node: np.asarray(frame[node]) for node in parents}, times, events == 1)
+    return mechanism
+
+
+def scale_rate_in(
     graph: nx.DiGraph, gene: str, parents: Sequence[str], factor: ParentFunction
 ) -> None:
     switched = graph.graph["switched"]
@@ -181,11 +123,14 @@ def scale_thresholds(
             f"this {switched.model.title} has probabilities, not rates; for a 0/1 covariate, "
             f"export with treatments={{'covariate': Scale({gene!r}, 0.5)}}"
         )
-    thresholds = [
-        node for t in switched.moments if (node := node_names.threshold(gene, t)) in graph
-    ]
-    labels = parent_nodes(graph, thresholds, parents)
+    thresholds = [node_names.threshold(gene, moment) for moment in switched.moments]
+    children = [node_names.GENOTYPE] if switched.is_observed else thresholds
+    labels = parent_nodes(graph, children, parents)
     if not labels:
         raise se.InputError("name the variables that the factor depends on; Scale is a fixed one")
-    for node in thresholds:
-        set_node(graph, node, ScaledThreshold(gene, labels, factor), labels.values())
+    scaling = ScaledThreshold(gene, labels, factor)
+    if switched.is_observed:
+        genotype = Genotype(mechanism_of(graph, node_names.GENOTYPE).model.scaled(scaling))
+        set_node(graph, node_names.GENOTYPE, genotype, genotype.parents)
+    else:
+        scale_thresholds(graph, scaling)

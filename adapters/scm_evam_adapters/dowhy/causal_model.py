@@ -1,26 +1,27 @@
-"""The structural causal model that DoWhy is given."""
+"""The structural causal model that DoWhy is given, and the nodes of its full view."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 from dowhy import gcm
 from dowhy.gcm.causal_mechanisms import StochasticModel
-from dowhy.gcm.causal_models import CAUSAL_MECHANISM, PARENTS_DURING_FIT
 
 import scm_evam as se
-from scm_evam_adapters.dowhy.covariates import require_lasting_effects
-from scm_evam_adapters.dowhy.equations import (
-    Observed,
-    OfStratum,
-    Presence,
+from scm_evam_adapters.dowhy.covariates import OfStratum
+from scm_evam_adapters.dowhy.equations import Observed, Presence, SamplingTime, WaitingTime
+from scm_evam_adapters.dowhy.mechanisms import (
+    EXPONENTIAL,
+    UNIFORM,
+    Mechanism,
     RandomRoot,
-    SamplingTime,
-    WaitingTime,
-    bits,
+    set_node,
 )
+from scm_evam_adapters.dowhy.shares import Choice, Coin
 from scm_evam_adapters.dowhy.simulated import SimulatedSampling, SimulatedState, Simulation
+from scm_evam_adapters.dowhy.user_equations import ScaledThreshold
 from scm_evam_adapters.shared import node_names
 from scm_evam_adapters.shared.added_variables import remember_model, require_free
 from scm_evam_adapters.shared.checks import checked_probabilities, require_new
@@ -28,49 +29,42 @@ from scm_evam_adapters.shared.switched_model import SwitchedModel, parents_of
 
 Nodes = Iterator[tuple[str, Any]]
 
-EXPONENTIAL = RandomRoot("standard_exponential")
 
-
-class ProtectedCausalModel(gcm.StructuralCausalModel):
-    """A StructuralCausalModel that will not have the model's own mechanisms replaced."""
+class ProtectedCausalModel(gcm.InvertibleStructuralCausalModel):
+    """A StructuralCausalModel that will not have the model's own mechanisms replaced or fitted."""
 
     def set_causal_mechanism(self, node: Any, mechanism: Any) -> None:
         if node in self.graph.graph["fixed"]:
             require_free(self.graph, node)
         super().set_causal_mechanism(node, mechanism)
 
-
-class Coin(StochasticModel):
-    """A 0/1 root that can be fitted."""
-
-    def __init__(self, chance: float) -> None:
-        self.chance = chance
-
-    def fit(self, X: np.ndarray) -> None:
-        self.chance = float(bits("the data of a 0/1 variable", X).mean())
-
-    def draw_samples(self, num_samples: int) -> np.ndarray:
-        return RandomRoot("binomial", n=1, p=self.chance).draw_samples(num_samples)
-
-    def clone(self) -> "Coin":
-        return Coin(self.chance)
+    def causal_mechanism(self, node: Any) -> Any:
+        mechanism = super().causal_mechanism(node)
+        if isinstance(mechanism, Mechanism):
+            return mechanism.as_in_study(is_held=node in self.graph.graph["fixed"])
+        return mechanism
 
 
-def set_node(graph: nx.DiGraph, node: str, mechanism: Any, parents: Iterable[str]) -> None:
-    """Give a node a mechanism that is ready for use, and the edges that go with it."""
-    parents = sorted(parents)
-    graph.add_node(node, **{CAUSAL_MECHANISM: mechanism, PARENTS_DURING_FIT: parents})
-    graph.remove_edges_from(list(graph.in_edges(node)))
-    graph.add_edges_from((parent, node) for parent in parents)
-
-
-def causal_model_of(switched: SwitchedModel) -> ProtectedCausalModel:
-    graph = nx.DiGraph(switched=switched)
-    for node, mechanism in (*_switches(switched), *_covariates(switched), *_nodes(switched)):
+def causal_model_of(
+    switched: SwitchedModel, nodes: Iterable[tuple[str, Any]]
+) -> ProtectedCausalModel:
+    graph = nx.DiGraph()
+    for node, mechanism in nodes:
         require_new(node, graph)
         set_node(graph, node, mechanism, getattr(mechanism, "parents", ()))
     remember_model(graph, switched)
     return ProtectedCausalModel(graph)
+
+
+def full_nodes(switched: SwitchedModel) -> list[tuple[str, Any]]:
+    switched.require_no_losses()
+    return [*_switches(switched), *_covariates(switched), *_nodes(switched)]
+
+
+def scale_thresholds(graph: nx.DiGraph, scaling: ScaledThreshold) -> None:
+    for moment in graph.graph["switched"].moments:
+        if (node := node_names.threshold(scaling.name, moment)) in graph:
+            set_node(graph, node, scaling, scaling.parents)
 
 
 def _switches(switched: SwitchedModel) -> Nodes:
@@ -83,13 +77,9 @@ def _switches(switched: SwitchedModel) -> Nodes:
 
 def _covariates(switched: SwitchedModel) -> Nodes:
     if covariates := switched.covariates:
-        require_lasting_effects(switched)
-        yield (
-            node_names.STRATUM,
-            RandomRoot("choice", a=len(covariates.shares), p=covariates.shares),
-        )
-        for column, name in enumerate(covariates.names):
-            yield name, OfStratum([stratum[column] for stratum in covariates.strata])
+        yield node_names.STRATUM, Choice(pd.Series(covariates.shares))
+        for column, one in enumerate(covariates.variables):
+            yield one.name, OfStratum(one, [stratum[column] for stratum in covariates.strata])
 
 
 def _nodes(switched: SwitchedModel) -> Nodes:
@@ -138,7 +128,7 @@ def _simulated(switched: SwitchedModel) -> Nodes:
     simulation = Simulation(switched)
     if simulation.is_stepped:
         yield from ((node, EXPONENTIAL) for node in simulation.races())
-        yield from ((node, RandomRoot("random")) for node in simulation.successes())
+        yield from ((node, UNIFORM) for node in simulation.successes())
         yield (
             node_names.SAMPLING,
             RandomRoot("choice", a=len(switched.step_weights), p=switched.step_weights),

@@ -1,14 +1,63 @@
 """A model's covariates in DoWhy. A rate that is twice as high is a threshold that is halved."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 import scm_evam as se
+from scm_evam_adapters.dowhy.mechanisms import Columns, Equation
+from scm_evam_adapters.dowhy.shares import Choice
+from scm_evam_adapters.shared import node_names
 from scm_evam_adapters.shared.checks import Floats
 from scm_evam_adapters.shared.switched_model import SwitchedModel
+from scm_evam_adapters.shared.switches import Applied
+
+
+class OfStratum(Equation):
+    """A covariate, which has one of the `values` in each stratum.
+
+    The noise of a real patient says how far from that value they are: by a number, or by levels.
+    """
+
+    def __init__(self, variable: se.Covariate, values: Sequence[str | float]) -> None:
+        super().__init__([node_names.STRATUM])
+        self.variable, self.of_stratum = variable, numbers_of(variable, values)
+
+    def solve(self, columns: Columns, noise: Floats) -> np.ndarray:
+        numbers = self.of_stratum[np.asarray(columns[node_names.STRATUM], dtype=int)] + noise
+        levels = np.array(self.variable.levels, dtype=object)
+        return levels.take(numbers.astype(int), mode="wrap") if len(levels) else numbers
+
+    def explain(self, columns: Columns, values: np.ndarray) -> np.ndarray:
+        usual = self.of_stratum[np.asarray(columns[node_names.STRATUM], dtype=int)]
+        return numbers_of(self.variable, values) - usual
+
+    def refit(self, X: np.ndarray, Y: Any) -> None:
+        self.noise = Choice(pd.Series(self.estimate_noise(Y, X).ravel()).value_counts())
+
+
+def numbers_of(variable: se.Covariate, column: Any) -> Floats:
+    """The values of a number, or the place of each value among the levels."""
+    values = np.asarray(column)
+    if not variable.levels and values.dtype.kind in "iuf" and np.isfinite(values).all():
+        return values.astype(float)
+    which, distinct = pd.factorize(values, use_na_sentinel=False)
+    checked: list[Any] = list(map(variable.checked, distinct.tolist()))
+    return np.array(list(map(variable.levels.index, checked)) if variable.levels else checked)[
+        which
+    ]
+
+
+def nearest_stratum(covariates: se.Covariates, patient: Mapping[str, Any]) -> int:
+    """By the levels first, and then by the numbers."""
+
+    def distances(stratum: Sequence[str | float]) -> list[tuple[bool, str, float]]:
+        pairs = zip(covariates.variables, stratum, strict=True)
+        return sorted((not v.levels, v.name, v.distance(x, patient[v.name])) for v, x in pairs)
+
+    return covariates.strata.index(min(covariates.strata, key=distances))
 
 
 def covariates_of(switched: SwitchedModel, genes: Iterable[str]) -> list[str]:
@@ -17,22 +66,18 @@ def covariates_of(switched: SwitchedModel, genes: Iterable[str]) -> list[str]:
     return [one.name for gene in genes for one in covariates.effects_on(gene)] if covariates else []
 
 
-def rate_factors(switched: SwitchedModel, gene: str, columns: Mapping[str, Any]) -> Floats:
+def rate_factors(switched: SwitchedModel, gene: str, columns: Columns, count: int) -> Floats:
     """For each row. The values may be any that a do gives, and not only those of the strata."""
-    logs = np.zeros(1)
-    for variable, effects in (
+    logs = np.zeros(count)
+    for one, effects in (
         switched.covariates.effects_on(gene) if switched.covariates else {}
     ).items():
-        which, values = pd.factorize(np.asarray(columns[variable.name]), use_na_sentinel=False)
-        terms = np.array([variable.terms(variable.checked(value)) for value in values])
-        logs = logs + (terms @ effects)[which]
+        numbers = numbers_of(one, columns[one.name])
+        logs += np.take(effects, numbers) if one.levels else effects[0] * (numbers - one.centre)
     return np.exp(logs)
 
 
-def require_lasting_effects(switched: SwitchedModel) -> None:
-    """A new mechanism escapes the covariates, which a scaled threshold cannot tell."""
-    for one in switched.interventions:
-        if isinstance(one.operator, se.Replace) and covariates_of(
-            switched, [one.operator.variable]
-        ):
-            switched.model.require_one_stratum("a DoWhy export that replaces a gene's mechanism")
+def replaced_genes(switched: SwitchedModel, applied: Applied) -> set[str]:
+    """Those that are given a new mechanism at some time, on which the covariates do not act."""
+    acting = (one for one in switched.interventions if one in applied or not one.switches)
+    return {one.operator.variable for one in acting if isinstance(one.operator, se.Replace)}

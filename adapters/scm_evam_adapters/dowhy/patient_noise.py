@@ -1,53 +1,90 @@
-"""The noise of one patient, for gcm's counterfactuals. A genotype does not pin it down."""
+"""What DoWhy needs to know of real patients and no clinic can see: their noise and hidden nodes."""
 
-from collections.abc import Collection, Mapping
-from dataclasses import replace
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import networkx as nx
 import numpy as np
 import pandas as pd
-from dowhy.gcm.causal_mechanisms import InvertibleFunctionalCausalModel
-from dowhy.gcm.causal_models import CAUSAL_MECHANISM
 
 import scm_evam as se
-from scm_evam_adapters.dowhy.added_variables import Binary, ScaledThreshold
-from scm_evam_adapters.dowhy.equations import bits
-from scm_evam_adapters.dowhy.simulated import Simulation
+from scm_evam_adapters.dowhy.mechanisms import has_noise, mechanism_of, prior_noise, solved
+from scm_evam_adapters.dowhy.tumour_noise import cohort_noise, tumour_noise
+from scm_evam_adapters.dowhy.user_equations import SurvivalTime
 from scm_evam_adapters.shared import node_names
+from scm_evam_adapters.shared.added_variables import hidden_nodes
+from scm_evam_adapters.shared.observed import genes_in
 from scm_evam_adapters.shared.switched_model import SwitchedModel
 
 
+@contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """gcm's mechanisms draw from NumPy's global state, which the caller gets back as it was."""
+    state = np.random.get_state()  # noqa: NPY002
+    np.random.seed(np.random.default_rng([int(seed), 1]).integers(1 << 32))  # noqa: NPY002
+    try:
+        yield
+    finally:
+        np.random.set_state(state)  # noqa: NPY002
+
+
 def patient_noise(
-    graph: nx.DiGraph, genotype: str | Collection[str], given: Mapping[str, Any], n: int, seed: int
+    graph: nx.DiGraph, genotype: str | Collection[str], given: Mapping[str, Any], n: int
 ) -> pd.DataFrame:
     switched: SwitchedModel = graph.graph["switched"]
+    if switched.is_observed:
+        raise se.InputError(
+            "noise_data takes the full view; in the observed view, give gcm the patient's row of "
+            "patient_table, repeated, as observed_data"
+        )
     variables = switched.covariates.variables if switched.covariates else ()
     patient = {one.name: one.checked(given[one.name]) for one in variables if one.name in given}
     known = _known(graph, {node: given[node] for node in given if node not in patient})
-    model, coins = _as_treated(graph, _among(switched.model.untreated, patient), known)
-    noise = se.posterior_noise(model, genotype, n, seed)
-    tumours = se.simulate(model, noise)
-    columns = _model_columns(graph, noise, tumours.present)
-    columns |= {
-        coin: (noise.coins[:, place] < switched.switch_chances[coin]).astype(int)
-        for coin, place in coins.items()
-    }
-    if switched.covariates:
-        columns[node_names.STRATUM] = tumours.stratum
-    seen = {node: int(tumours.present[0, c]) for c, node in enumerate(switched.gene_nodes.values())}
+    columns = tumour_noise(graph, genotype, known | patient, n)
+    present = genes_in(genotype, switched.genes) if isinstance(genotype, str) else genotype
+    seen = {node: int(gene in present) for gene, node in switched.gene_nodes.items()}
     values = known | patient | seen | {node_names.EXTINCT: 0}
-    # A stream of its own, so that it does not repeat the draws of the model's noise.
-    rng = np.random.default_rng([int(seed), 1])
-    columns |= {node: _explaining(graph, node, values, len(noise), rng) for node in known}
-    state = np.random.get_state()  # noqa: NPY002 (gcm's mechanisms draw from the global state)
-    np.random.seed(rng.integers(1 << 32))  # noqa: NPY002
-    try:
-        return pd.DataFrame(
-            {node: columns[node] if node in columns else _prior(graph, node, n) for node in graph}
-        )
-    finally:
-        np.random.set_state(state)  # noqa: NPY002
+    columns |= {node: _explaining(graph, node, values, n) for node in known}
+    return pd.DataFrame(
+        {node: columns[node] if node in columns else prior_noise(graph, node, n) for node in graph}
+    )
+
+
+def completed(
+    graph: nx.DiGraph, table: pd.DataFrame, source: pd.DataFrame, genotypes: np.ndarray, seed: int
+) -> pd.DataFrame:
+    """The table with its censored times run on, and a draw of each hidden node."""
+    for node in graph.nodes - graph.graph["fixed"]:
+        _require_seen_parents(graph, node, table)
+    with seeded(seed):
+        for node in nx.topological_sort(graph):
+            mechanism = mechanism_of(graph, node)
+            if isinstance(mechanism, SurvivalTime) and mechanism.endpoint:
+                events = se.survival(source, mechanism.endpoint)["event"][table.index] == 1
+                times = table[node].to_numpy()
+                table[node] = mechanism.completed(_arrays(table), times, events.to_numpy())
+        if graph.graph["switched"].is_observed:
+            return table
+        return _with_hidden_nodes(graph, table, genotypes)
+
+
+def _with_hidden_nodes(
+    graph: nx.DiGraph, table: pd.DataFrame, genotypes: np.ndarray
+) -> pd.DataFrame:
+    """The tumours that cannot occur are left out."""
+    own = [node for node in graph if node in graph.graph["fixed"]]
+    outside = nx.node_boundary(graph.reverse(copy=False), own)
+    causes = table[sorted({*outside, *graph.graph["switched"].covariate_states})]
+    noisy = [node for node in own if has_noise(graph, node)]
+    noise = cohort_noise(graph, genotypes, _arrays(causes), noisy).set_axis(table.index).dropna()
+    table = table.loc[noise.index]
+    values = solved(graph, _arrays(noise), _arrays(table), len(table))
+    return table.assign(**{node: values[node] for node in hidden_nodes(graph)})
+
+
+def _arrays(table: pd.DataFrame) -> dict[str, np.ndarray]:
+    return {node: table[node].to_numpy() for node in table}
 
 
 def _known(graph: nx.DiGraph, given: Mapping[str, Any]) -> dict[str, Any]:
@@ -64,87 +101,19 @@ def _known(graph: nx.DiGraph, given: Mapping[str, Any]) -> dict[str, Any]:
     return known
 
 
-def _among(model: se.SCM, patient: Mapping[str, Any]) -> se.SCM:
-    """The model in which only the strata with these values have a share. All keep their places."""
-    if not patient or not (covariates := model.covariates):
-        return model
-    rows = (dict(zip(covariates.names, stratum, strict=True)) for stratum in covariates.strata)
-    shares = np.multiply(covariates.shares, [patient.items() <= row.items() for row in rows])
-    if not shares.any():
-        raise se.InputError(f"no stratum has {patient}; export model.given({patient}) instead")
-    narrowed = replace(covariates, shares=tuple(shares / shares.sum()))
-    return se.SCM(model.natural, model.clock, model.family, covariates=narrowed)
+def _require_seen_parents(graph: nx.DiGraph, node: str, seen: Collection[str]) -> None:
+    """Else its value would be evidence about the tumour's noise, which the draws do not weigh."""
+    if unseen := [parent for parent in sorted(graph.pred[node]) if parent not in seen]:
+        raise se.InputError(f"{node!r} cannot be given: its parent {unseen[0]!r} is not observed")
 
 
-def _as_treated(
-    graph: nx.DiGraph, model: se.SCM, known: Mapping[str, Any]
-) -> tuple[se.SCM, dict[str, int]]:
-    """The model that this patient followed, and the place of each coin in its interventions."""
-    switched: SwitchedModel = graph.graph["switched"]
-    coins = {}
-    for entry in switched.interventions:
-        if entry.treatment is None or bits(entry.treatment, known[entry.treatment])[0]:
-            if entry.coin:
-                coins[entry.coin] = len(model.interventions)
-            chance = se.Chance(entry.operator, entry.chance)
-            model = model.intervene(chance, at=entry.at, until=entry.until)
-    for gene in switched.genes:
-        scaled = graph.nodes.get(node_names.threshold(gene), {}).get(CAUSAL_MECHANISM)
-        if isinstance(scaled, ScaledThreshold):
-            if not known.keys() >= set(scaled.parents):
-                raise se.InputError(f"the rate of {gene!r} depends on a node of the model itself")
-            factor = scaled.values({parent: [known[parent]] for parent in scaled.parents})[0]
-            model = model.intervene(se.Scale(gene, factor))
-    return model, coins
-
-
-def _model_columns(graph: nx.DiGraph, noise: se.Noise, present: np.ndarray) -> dict[str, Any]:
-    switched: SwitchedModel = graph.graph["switched"]
-    if not switched.model.clock.has_time:
-        # To gcm, a root's noise is its value.
-        return {
-            gene: noise.genes[:, column] if graph.pred[gene] else present[:, column].astype(int)
-            for column, gene in enumerate(switched.genes)
-        }
-    if noise.successes is not None:
-        simulation = Simulation(switched)
-        columns = dict(zip(simulation.races(), noise.genes.reshape(len(noise), -1).T, strict=True))
-        columns |= zip(simulation.successes(), noise.successes.T, strict=True)
-        return columns | {node_names.SAMPLING: noise.sampling.astype(int)}
-    columns = dict(zip(map(node_names.threshold, switched.genes), noise.genes.T, strict=True))
-    columns |= {
-        node_names.threshold(gene, t): values for (t, gene), values in noise.renewals.items()
-    }
-    return columns | {
-        node_names.SAMPLING_THRESHOLD
-        if switched.observation_mechanisms
-        else node_names.SAMPLING: noise.sampling
-    }
-
-
-def _explaining(
-    graph: nx.DiGraph, node: str, values: Mapping[str, Any], n: int, rng: np.random.Generator
-) -> np.ndarray:
+def _explaining(graph: nx.DiGraph, node: str, values: Mapping[str, Any], n: int) -> np.ndarray:
     """Noise under which an added variable takes the value that was seen."""
-    mechanism, parents = graph.nodes[node][CAUSAL_MECHANISM], sorted(graph.pred[node])
+    mechanism, parents = mechanism_of(graph, node), sorted(graph.pred[node])
     if not parents:
         return np.full(n, values[node])
-    if unseen := [parent for parent in parents if parent not in values]:
-        raise se.InputError(f"{node!r} cannot be given: its parent {unseen[0]!r} is not observed")
-    row = pd.DataFrame({parent: [values[parent]] for parent in parents})
-    if isinstance(mechanism, Binary):
-        chance = mechanism.values(row)[0]
-        low, high = (0, chance) if bits(node, values[node])[0] else (chance, 1)
-        if low >= high:
-            raise se.InputError(f"{node} = {values[node]} has probability 0 given its parents")
-        return rng.uniform(low, high, n)
-    if not isinstance(mechanism, InvertibleFunctionalCausalModel):
+    _require_seen_parents(graph, node, values)
+    if not hasattr(mechanism, "estimate_noise"):
         raise se.InputError(f"{node!r} cannot be given: its mechanism does not tell its noise")
-    return np.full(n, mechanism.estimate_noise(np.array([values[node]]), row.to_numpy()).item())
-
-
-def _prior(graph: nx.DiGraph, node: str, n: int) -> np.ndarray:
-    mechanism = graph.nodes[node][CAUSAL_MECHANISM]
-    return np.ravel(
-        mechanism.draw_noise_samples(n) if graph.pred[node] else mechanism.draw_samples(n)
-    )
+    rows = pd.DataFrame({parent: values[parent] for parent in parents}, range(n))
+    return mechanism.estimate_noise(np.full(n, values[node]), rows.to_numpy()).ravel()

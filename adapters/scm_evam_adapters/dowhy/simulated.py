@@ -1,18 +1,19 @@
 """Nodes that run the engine on the noise: for genes that act on each other, schedules and steps."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import networkx as nx
 import numpy as np
 
 import scm_evam as se
-from scm_evam_adapters.dowhy.covariates import covariates_of, rate_factors
-from scm_evam_adapters.dowhy.equations import Columns, Equation, rows_by_setting, stacked
+from scm_evam_adapters.dowhy.covariates import covariates_of, rate_factors, replaced_genes
+from scm_evam_adapters.dowhy.equations import rows_by_setting
+from scm_evam_adapters.dowhy.mechanisms import Columns, Equation, Rows, rows_alike, stacked
 from scm_evam_adapters.shared import node_names
 from scm_evam_adapters.shared.checks import Floats
 from scm_evam_adapters.shared.switched_model import OBSERVATION, SwitchedModel, parents_of
-from scm_evam_adapters.shared.switches import Switches
+from scm_evam_adapters.shared.switches import Applied, Switches
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,12 +66,41 @@ class Simulation:
         outcome = SimulatedTumours(
             np.empty((count, genes), bool), np.empty(count, bool), np.empty(count)
         )
-        for applied, rows in rows_by_setting(switches, columns):
-            tumours = se.simulate(self.switched.under(applied), noise[rows])
-            for field, values in vars(outcome).items():
-                values[rows] = getattr(tumours, field)
+        factors = {
+            gene: rate_factors(self.switched, gene, columns, count)
+            for gene in self.switched.genes
+            if node_names.threshold(gene) in columns and covariates_of(self.switched, [gene])
+        }
+        for applied, rows in rows_by_setting(switches, columns, count):
+            for model, its_noise, some in self._cases(applied, noise, factors, rows):
+                tumours = se.simulate(model, its_noise)
+                for field, values in vars(outcome).items():
+                    values[some] = getattr(tumours, field)
         self._last = {node: column.copy() for node, column in columns.items()}, outcome
         return outcome
+
+    def _cases(
+        self, applied: Applied, noise: se.Noise, factors: Columns, chosen: Rows | slice
+    ) -> Iterator[tuple[se.SCM, se.Noise, Rows | slice]]:
+        """A covariate's factor goes on the threshold, unless a Replace lifts it for a time."""
+        model, replaced = self.switched.under(applied), replaced_genes(self.switched, applied)
+        if not factors:
+            yield model, noise[chosen], chosen
+            return
+        rows, phases = np.arange(len(noise))[chosen], model.branches[0].phases
+        spans = [(g, p) for g in factors.keys() & replaced for p in phases if g not in p.replaced]
+        for alike in rows_alike((factors[gene][rows] for gene, _ in spans), len(rows)):
+            some, scaled = rows[alike], model
+            for gene, phase in spans:
+                until = phase.ends if phase.ends < np.inf else None
+                scale = se.Scale(gene, factors[gene][some[0]])
+                scaled = scaled.intervene(scale, at=phase.begins, until=until)
+            own = noise[some]
+            for gene in factors.keys() - replaced:
+                own.genes[:, model.genes.index(gene)] /= factors[gene][some]
+                for thresholds in (v for (_, g), v in own.renewals.items() if g == gene):
+                    thresholds /= factors[gene][some]
+            yield scaled, own, some
 
     def _noise(self, columns: Columns, count: int) -> se.Noise:
         never, no_coins = np.full(count, np.inf), np.empty((count, 0))
@@ -92,9 +122,7 @@ class Simulation:
 
         def threshold(gene: str, moment: float = 0) -> Floats:
             """A gene that is no ancestor has no say, so it is never gained."""
-            if (node := node_names.threshold(gene, moment)) not in columns:
-                return never
-            return np.asarray(columns[node], float) / rate_factors(self.switched, gene, columns)
+            return np.asarray(columns.get(node_names.threshold(gene, moment), never), float)
 
         renewals = {(moment, gene): threshold(gene, moment) for moment, gene in self.renewals}
         thresholds = stacked(list(map(threshold, self.switched.genes)), count)
@@ -107,6 +135,8 @@ def _same(old: Columns, new: Columns) -> bool:
 
 class SimulatedState(Equation):
     """`observed(A)` for a gene; without one, `extinct`."""
+
+    is_binary = True
 
     def __init__(self, simulation: Simulation, gene: str | None = None) -> None:
         self.simulation, self.gene = simulation, gene

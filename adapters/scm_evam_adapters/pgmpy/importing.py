@@ -7,6 +7,7 @@ import numpy as np
 
 import scm_evam as se
 from scm_evam_adapters.pgmpy.tables import all_rows
+from scm_evam_adapters.shared.checks import STATE_OF_WORD
 
 
 def from_pgmpy(network: Any) -> se.SCM:
@@ -70,8 +71,7 @@ def _mechanism(network: Any, gene: str) -> se.Restriction | se.Table:
 
 def _state_order(node: str, states: list[Any]) -> list[int]:
     """The places of the states 0 and 1, which a file keeps as text."""
-    meanings = {"0": 0, "0.0": 0, "false": 0, "1": 1, "1.0": 1, "true": 1}
-    found = [meanings.get(str(state).casefold()) for state in states]
+    found = [STATE_OF_WORD.get(str(state).casefold()) for state in states]
     if found not in ([0, 1], [1, 0]):
         raise se.InputError(
             f"node {node!r} has the states {np.array(states).tolist()}, but a gene has 0 and 1; "

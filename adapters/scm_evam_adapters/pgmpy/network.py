@@ -1,13 +1,16 @@
 """The network that pgmpy is given, and the variables that users add to it."""
 
 import copy
+import inspect
 import itertools
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 from pgmpy.factors.discrete import TabularCPD
+from pgmpy.inference import CausalInference
 from pgmpy.models import DiscreteBayesianNetwork
 from pgmpy.parameter_estimator import DiscreteMLE
 
@@ -15,7 +18,12 @@ import scm_evam as se
 from scm_evam_adapters.pgmpy.tables import BINARY
 from scm_evam_adapters.pgmpy.unrolled import tables_of
 from scm_evam_adapters.shared import node_names
-from scm_evam_adapters.shared.added_variables import AddedVariable, columns_for, remember_model
+from scm_evam_adapters.shared.added_variables import (
+    AddedVariable,
+    columns_for,
+    hidden_nodes,
+    remember_model,
+)
 from scm_evam_adapters.shared.switched_model import SwitchedModel
 
 
@@ -46,6 +54,27 @@ class ProtectedNetwork(DiscreteBayesianNetwork):
         for cpd in map(cut.get_cpds, nodes):
             cpd.values = np.full(cpd.variable_card, 1 / cpd.variable_card)
         return cut
+
+    def check_model(self) -> bool:
+        """pgmpy calls this as a query begins, which is the only chance to stop a wrong one."""
+        frame = inspect.currentframe()
+        while frame and frame.f_code is not CausalInference.query.__code__:
+            frame = frame.f_back
+        if frame:
+            query = frame.f_locals
+            self._require_adjustable(query["do"], query["evidence"], set(query["adjustment_set"]))
+        return super().check_model()
+
+    def _require_adjustable(
+        self, do: Collection[str], evidence: Collection[str], adjusted: set[str]
+    ) -> None:
+        """Once it adjusts, CausalInference drops other evidence, and adjusts for effects too."""
+        effects = set(do).union(*(nx.descendants(self, node) for node in do))
+        if do and adjusted and (adjusted & effects or not adjusted.issuperset(evidence)):
+            raise se.InputError(
+                "pgmpy's CausalInference would get this query wrong; cut the edges first, with "
+                f"CausalInference(network.do({list(do)}))"
+            )
 
     def fit(
         self, data: pd.DataFrame, estimator: Any = None, sample_weight: Any = None
@@ -108,15 +137,14 @@ def network_of(switched: SwitchedModel) -> ProtectedNetwork:
     for node, table in tables.items():
         network.add_edges_from((parent, node) for parent in table.parents)
         network.cpds.append(_cpd([node, *table.parents], states, table.values))
-    shown = {*switched.gene_nodes.values(), *switched.treatments, node_names.EXTINCT}
-    network.latents = set(tables).difference(shown, switched.covariate_states)
     remember_model(network, switched)
+    network.latents = set(hidden_nodes(network))
     return network
 
 
 def add_to_network(network: ProtectedNetwork, variable: AddedVariable) -> None:
     name, parents = variable.name, list(variable.parents.values())
-    if variable.mean is not None:
+    if variable.mean is not None or variable.survival is not None:
         raise se.InputError("a pgmpy network is discrete: give probability=, or use to_dowhy")
     states = {parent: network.states_of(parent) or [] for parent in parents}
     if variable.data is not None:

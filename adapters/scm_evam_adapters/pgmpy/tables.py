@@ -28,9 +28,10 @@ class NodeTable:
 
 
 class NetworkTables(dict[str, NodeTable]):
-    """A table for each node, parents first. It begins with the switches and the covariates."""
+    """A table for each node, parents first."""
 
-    def __init__(self, switched: SwitchedModel) -> None:
+    def add_causes(self, switched: SwitchedModel) -> None:
+        """The switches and the covariates, with which the full view begins."""
         for switch, chance in switched.switch_chances.items():
             self.add(switch, BINARY, (), [1 - chance, chance])
         if covariates := switched.covariates:
@@ -70,6 +71,13 @@ def require_room(entries: int) -> None:
         "an exact discrete network of this model",
         "use fewer genes or treatments, or to_dowhy, which samples",
     )
+
+
+def normalised(weights: Floats) -> Floats:
+    """Columns that sum to 1. One that can never be met goes to the last state."""
+    weights[-1] += ~weights.any(axis=0)
+    weights /= weights.sum(axis=0)
+    return weights
 
 
 def all_rows(width: int) -> np.ndarray:

@@ -20,7 +20,15 @@ from typing import Any
 import numpy as np
 
 import scm_evam as se
-from scm_evam_adapters.pgmpy.tables import BINARY, NetworkTables, require_room, tabulated, viable
+from scm_evam_adapters.pgmpy.observed import observed_tables
+from scm_evam_adapters.pgmpy.tables import (
+    BINARY,
+    NetworkTables,
+    normalised,
+    require_room,
+    tabulated,
+    viable,
+)
 from scm_evam_adapters.pgmpy.timed_phase import transition_chances
 from scm_evam_adapters.pgmpy.untimed import untimed_tables
 from scm_evam_adapters.shared import node_names
@@ -38,6 +46,9 @@ Grid = Any
 
 def tables_of(switched: SwitchedModel) -> NetworkTables:
     """The exact network of any model."""
+    if switched.is_observed:
+        return observed_tables(switched)
+    switched.require_no_losses()
     if not switched.model.clock.has_time:
         return untimed_tables(switched)
     return UnrolledNetwork(switched).tables
@@ -47,7 +58,8 @@ class UnrolledNetwork:
     """Builds `tables` layer by layer. `copies` and `status` name the latest layer's nodes."""
 
     def __init__(self, switched: SwitchedModel) -> None:
-        self.switched, self.genes, self.tables = switched, switched.genes, NetworkTables(switched)
+        self.switched, self.genes, self.tables = switched, switched.genes, NetworkTables()
+        self.tables.add_causes(switched)
         self.is_stepped = switched.model.clock.counts_steps
         apart = switched.interventions if len(switched.switch_chances) > _FEW_SWITCHES else ()
         self.own = {
@@ -186,7 +198,7 @@ class UnrolledNetwork:
         for place, node in enumerate(nodes):
             margin = np.moveaxis(moved.sum(axis=tuple(range(place + 2, moved.ndim))), -1, 0)
             states = BINARY if place else self.statuses
-            self.tables.add(node, states, parents + nodes[:place], _shares(margin))
+            self.tables.add(node, states, parents + nodes[:place], normalised(margin))
         self.status, *self.copies = nodes
 
     def _event_chances(self, moment: float) -> Floats:
@@ -220,7 +232,7 @@ class UnrolledNetwork:
         chances[:, self.evolving[1:]] = chances[:, [EVOLVING]]
         for course, (_, rate) in zip(self.courses, self.law.classes, strict=True):
             chances[-1, course[:-1]] *= rate
-        return _shares(chances.clip(0, out=chances))
+        return normalised(chances.clip(0, out=chances))
 
     def _ask_the_engine(self, cases: Switches) -> None:
         """It refuses a model that can reach a genotype where the next event has no meaning."""
@@ -293,10 +305,3 @@ def _variant_name(applied: Applied) -> str:
 
 def _at(moment: float) -> str:
     return f"time {moment:.15g}"
-
-
-def _shares(weights: Floats) -> Floats:
-    """Columns that sum to 1. One that can never be met goes to the last state."""
-    weights[-1] += ~weights.any(axis=0)
-    weights /= weights.sum(axis=0)
-    return weights

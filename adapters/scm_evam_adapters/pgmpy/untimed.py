@@ -12,7 +12,8 @@ def untimed_tables(switched: SwitchedModel) -> NetworkTables:
     require_room(
         sum(2 << (len(switched.gene_graph.pred[g]) + len(switched.on(g).nodes)) for g in order)
     )
-    tables = NetworkTables(switched)
+    tables = NetworkTables()
+    tables.add_causes(switched)
     for gene in order:
         parents, switches = list(switched.gene_graph.pred[gene]), switched.on(gene)
         chances = np.empty((len(switches.settings), *tables.shape(parents)))

@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 import scm_evam as se
+from scm_evam_adapters.shared import node_names
 from scm_evam_adapters.shared.checks import Floats, checked_probabilities, require_new
 from scm_evam_adapters.shared.switched_model import SwitchedModel
 
@@ -27,6 +28,7 @@ class AddedVariable:
     sd: float = 1.0
     mechanism: Any = None
     data: pd.DataFrame | None = None
+    survival: str | None = None
 
     def chances(self, parents: pd.DataFrame) -> Floats:
         assert self.probability is not None
@@ -47,8 +49,24 @@ def evaluated(formula: ParentFunction, parents: pd.DataFrame, name: str) -> Floa
 
 def remember_model(graph: nx.DiGraph, switched: SwitchedModel) -> None:
     """Note which nodes are the model's own. Graph attributes outlive both libraries' copies."""
-    fixed = frozenset(graph).difference(switched.treatments)
-    graph.graph.update(switched.remarks, genes=switched.gene_nodes, fixed=fixed)
+    free = [*switched.treatments, *(switched.covariate_states if switched.is_observed else ())]
+    fixed = frozenset(graph).difference(free)
+    graph.graph.update(switched.remarks, switched=switched, genes=switched.gene_nodes, fixed=fixed)
+
+
+def graph_of(study: Any) -> nx.DiGraph:
+    """pgmpy's network is a graph; DoWhy's model has one."""
+    graph = study if isinstance(study, nx.DiGraph) else getattr(study, "graph", None)
+    if not isinstance(graph, nx.DiGraph) or "fixed" not in graph.graph:
+        raise se.InputError(f"expected what to_pgmpy or to_dowhy gives, not {type(study).__name__}")
+    return graph
+
+
+def hidden_nodes(graph: nx.DiGraph) -> list[str]:
+    """The nodes that no clinic can see."""
+    switched, fixed = graph.graph["switched"], graph.graph["fixed"]
+    seen = {*switched.gene_nodes.values(), *switched.covariate_states, node_names.EXTINCT}
+    return [] if switched.is_observed else [n for n in graph if n in fixed and n not in seen]
 
 
 def parent_nodes(

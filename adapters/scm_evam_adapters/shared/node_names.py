@@ -3,6 +3,7 @@
 SAMPLING = "sampling time"
 SAMPLING_THRESHOLD = "sampling threshold"
 STRATUM = "stratum"
+GENOTYPE = "genotype"
 EXTINCT = "extinct"
 # No gene can have this name.
 NO_GENE = "(none)"

@@ -1,7 +1,6 @@
 """A model with a 0/1 switch on each treatment and each Chance: what both libraries are given."""
 
 import itertools
-import logging
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,7 +11,7 @@ import numpy as np
 
 import scm_evam as se
 from scm_evam_adapters.shared import node_names
-from scm_evam_adapters.shared.checks import require_new
+from scm_evam_adapters.shared.checks import LOG, bits, require_new
 from scm_evam_adapters.shared.switches import Applied, SwitchedIntervention, Switches
 
 Treatments = Mapping[str, se.Intervention | Sequence[se.Intervention]] | None
@@ -20,6 +19,7 @@ Treatments = Mapping[str, se.Intervention | Sequence[se.Intervention]] | None
 Patient = tuple[str | float, ...]
 
 FITNESS, OBSERVATION = "fitness", "observation"
+VIEWS = FULL, OBSERVED = "full", "observed"
 
 
 @dataclass(frozen=True)
@@ -40,9 +40,12 @@ class SwitchedModel:
     twenty genes make forty cases and not a million.
     """
 
-    def __init__(self, model: se.SCM, treatments: Treatments) -> None:
+    def __init__(self, model: se.SCM, treatments: Treatments, view: str = FULL) -> None:
         if not isinstance(model, se.SCM):
             raise se.InputError(f"expected a model, not {type(model).__name__}; see scm_evam.read")
+        if str(view).casefold() not in VIEWS:
+            raise se.InputError(f"the view must be {FULL} or {OBSERVED}, not {view!r}")
+        self.is_observed = view.casefold() == OBSERVED
         self.remarks = _remarks_on(model)
         self.model = model = model.best
         self.genes = model.genes
@@ -66,7 +69,7 @@ class SwitchedModel:
         self.moments = sorted({0.0, *(t for e in self.interventions for t in (e.at, e.until) if t)})
         self._models: dict[tuple[Applied, Patient], se.SCM] = {}
         self.under(frozenset(self.interventions))  # Refuses treatments that contradict each other.
-        if not model.clock.has_time and self.risks:
+        if not (model.clock.has_time or self.is_observed) and self.risks:
             raise se.InputError(
                 "a gene that is both held at 1 and killed ends the tumour, which the export of an "
                 "untimed model has no node for; drop one of the two"
@@ -109,6 +112,23 @@ class SwitchedModel:
                 model = model.intervene(*operators, at=at, until=until)
             self._models[applied, patient] = model
         return self._models[applied, patient]
+
+    def for_patient(self, values: Mapping[str, Any]) -> se.SCM:
+        """The model that a patient follows, from the value of each treatment and covariate."""
+        model = self.model.given({name: values[name] for name in self.covariate_states})
+        taken = [name for name in self.treatments if bits(name, values[name])[0]]
+        return model.intervene(*(one for name in taken for one in self.treatments[name]))
+
+    @property
+    def has_losses(self) -> bool:
+        return bool(getattr(self.model, "losses", None))
+
+    def require_no_losses(self) -> None:
+        if self.has_losses:
+            raise se.InputError(
+                "in a reversible model a gene can be gained and lost any number of times, so no "
+                f"finite graph holds its history; export it with view={OBSERVED!r}"
+            )
 
     @cached_property
     def covariate_states(self) -> dict[str, Sequence[str | float]]:
@@ -204,8 +224,8 @@ class SwitchedModel:
     @property
     def gene_nodes(self) -> dict[str, str]:
         """The node that holds each gene's state in the sample."""
-        has_time = self.model.clock.has_time
-        return {gene: node_names.observed(gene) if has_time else gene for gene in self.genes}
+        is_read = self.model.clock.has_time or self.is_observed
+        return {gene: node_names.observed(gene) if is_read else gene for gene in self.genes}
 
     @property
     def step_weights(self) -> tuple[float, ...]:
@@ -224,7 +244,7 @@ def _remarks_on(model: se.SCM) -> dict[str, str]:
         f"This export is the best model ({model.best.title}) of an ensemble of "
         f"{len(model.members):,}, so its numbers can differ from the ensemble's averages."
     )
-    logging.getLogger("scm_evam.adapters").info(remark)
+    LOG.info(remark)
     return {"ensemble": remark}
 
 

@@ -1,0 +1,277 @@
+"""The observed view in DoWhy. Its node `genotype` is the whole of the full view, folded up.
+
+The noise of that node is all the noise of a tumour, so both views give the same counterfactuals.
+"""
+
+import itertools
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+from dowhy.gcm.causal_mechanisms import StochasticModel
+
+import scm_evam as se
+from scm_evam_adapters.dowhy.causal_model import (
+    ProtectedCausalModel,
+    causal_model_of,
+    full_nodes,
+    scale_thresholds,
+)
+from scm_evam_adapters.dowhy.mechanisms import (
+    UNIFORM,
+    Columns,
+    Equation,
+    Mechanism,
+    Rows,
+    has_noise,
+    prior_noise,
+    rows_alike,
+    solved,
+    stacked,
+)
+from scm_evam_adapters.dowhy.shares import Choice, Coin, Levels, Resampled, Shares
+from scm_evam_adapters.dowhy.tumour_noise import cohort_noise
+from scm_evam_adapters.dowhy.user_equations import ScaledThreshold
+from scm_evam_adapters.pgmpy.tables import all_rows
+from scm_evam_adapters.shared import node_names
+from scm_evam_adapters.shared.checks import Floats
+from scm_evam_adapters.shared.observed import (
+    DIED_OUT,
+    genes_in,
+    labels_of,
+    observed_graph,
+    strata_of,
+)
+from scm_evam_adapters.shared.switched_model import SwitchedModel
+
+# Past these it is quicker to simulate each tumour than to work out the frequencies.
+_MOST_GENES, _MOST_SETTINGS = 13, 64
+# How many different numbers gcm's stand-in for a mechanism can tell apart, and a float's bits.
+_MOST_KINDS, _BITS = 255, 52
+
+
+def observed_model_of(switched: SwitchedModel) -> ProtectedCausalModel:
+    graph, model = observed_graph(switched), FoldedModel(switched, {})
+    mechanisms: dict[str, Any] = {name: Coin(0.5) for name in switched.treatments}
+    for name in switched.covariate_states:
+        mechanisms[name] = _covariate(switched, name, list(graph.pred[name]))
+    mechanisms[node_names.GENOTYPE] = (Genotype if model.causes else RootGenotype)(model)
+    readers = {node: gene for gene, node in switched.gene_nodes.items()}
+    last = LastReading(switched.genes)
+    nodes = ((node, mechanisms.get(node) or Reading(last, readers.get(node))) for node in graph)
+    return causal_model_of(switched, nodes)
+
+
+def _covariate(switched: SwitchedModel, name: str, parents: Sequence[str]) -> Any:
+    assert switched.covariates
+    strata = strata_of(switched)
+    causes = {parent: strata[parent].to_numpy() for parent in parents}
+    shares = Shares(causes, strata[name].to_numpy(), switched.covariates.shares)
+    if not parents:
+        return Choice(shares.overall)
+    kind = Levels if switched.covariates.variable(name).levels else Resampled
+    return kind(name, parents, shares)
+
+
+class FoldedModel:
+    """The tumours of each kind of patient: their frequencies, and the full view that makes them."""
+
+    def __init__(self, switched: SwitchedModel, scalings: Mapping[str, ScaledThreshold]) -> None:
+        self.switched, self.scalings = switched, scalings
+        scaling = (parent for one in scalings.values() for parent in one.parents)
+        self.causes = sorted({*switched.treatments, *switched.covariate_states, *scaling})
+        self._laws: dict[tuple[Any, ...], pd.Series] = {}
+
+    def scaled(self, scaling: ScaledThreshold) -> "FoldedModel":
+        return FoldedModel(self.switched, {**self.scalings, scaling.name: scaling})
+
+    def law(self, setting: tuple[Any, ...]) -> pd.Series:
+        """The exact frequencies, where the `causes` have these values."""
+        if setting not in self._laws:
+            if sum(map(len, self._laws.values())) > 1e6:
+                self._laws.clear()
+            values = dict(zip(self.causes, setting, strict=True))
+            scales = (scaling.for_patient(values) for scaling in self.scalings.values())
+            model = self.switched.for_patient(values).intervene(*scales)
+            self._laws[setting] = se.predict(model, method="exact").to_series()
+        return self._laws[setting]
+
+    @cached_property
+    def graph(self) -> nx.DiGraph:
+        switched = SwitchedModel(self.switched.model, self.switched.treatments)
+        graph = causal_model_of(switched, full_nodes(switched)).graph
+        for scaling in self.scalings.values():
+            scale_thresholds(graph, scaling)
+        return graph
+
+    @cached_property
+    def noisy(self) -> list[str]:
+        own = (node for node in self.graph if node not in (*self.causes, node_names.STRATUM))
+        return [node for node in own if has_noise(self.graph, node)]
+
+    def prior(self, count: int) -> Floats:
+        return stacked([prior_noise(self.graph, node, count) for node in self.noisy], count)
+
+    def genotypes(self, columns: Columns, noise: Floats) -> np.ndarray:
+        values = solved(
+            self.graph, dict(zip(self.noisy, noise.T, strict=True)), columns, len(noise)
+        )
+        states = [values[node] for node in self.graph.graph["genes"].values()]
+        labels = labels_of(stacked(states, len(noise), bool), self.switched.genes)
+        return np.where(values.get(node_names.EXTINCT, 0), DIED_OUT, labels)
+
+
+class NoiseBatch:
+    """The noise of some tumours, with a row for each."""
+
+    def __init__(self, model: FoldedModel, values: Floats) -> None:
+        self.model, self.values = model, values
+
+    def column(self) -> np.ndarray:
+        """gcm has room for one value for each node, so each row goes in as one object."""
+        each = (TumourNoise(self, row) for row in range(len(self.values)))
+        return np.fromiter(each, object, len(self.values))
+
+    @cached_property
+    def kinds(self) -> list[float]:
+        """A number that tells the genotype of each tumour in every kind of patient."""
+        model, genes = self.model, self.model.switched.genes
+        states = [model.switched.covariate_states.get(node, (0, 1)) for node in model.causes]
+        is_discrete = all(len(some) < 3 or isinstance(some[0], str) for some in states)
+        size = math.prod(map(len, states)) * (len(genes) + 1)
+        if is_discrete and not model.scalings and size <= _BITS:
+            numbers = pd.Series(1 + np.arange(1 << len(genes)), _all_labels(genes))
+            kinds = np.zeros(len(self.values))
+            for setting in itertools.product(*states):
+                columns = dict(
+                    zip(model.causes, (np.full(len(kinds), x) for x in setting), strict=True)
+                )
+                labels = model.genotypes(columns, self.values)
+                kinds = kinds * 2 * len(numbers) + numbers.reindex(labels, fill_value=0).to_numpy()
+            if len(np.unique(kinds)) <= _MOST_KINDS:
+                return kinds.tolist()
+        raise se.InputError(
+            "the noise of so many kinds of tumour does not fit in one number; ask the full view, "
+            "or give noise_model(study, target) to gcm with prediction_model='exact'"
+        )
+
+
+def _all_labels(genes: Sequence[str]) -> np.ndarray:
+    return labels_of(all_rows(len(genes)), genes)
+
+
+class TumourNoise:
+    """One tumour's noise. gcm asks for it as a number where it fits a stand-in for the model."""
+
+    __slots__ = ("batch", "row")
+
+    def __init__(self, batch: NoiseBatch, row: int) -> None:
+        self.batch, self.row = batch, row
+
+    def __float__(self) -> float:
+        return self.batch.kinds[self.row]
+
+
+class Genotype(Levels):
+    """A label, such as "A, B". A copy that gcm fits has `shares` in place of the model."""
+
+    def __init__(self, model: FoldedModel) -> None:
+        self.name, self.parents, self.model = node_names.GENOTYPE, model.causes, model
+        self.is_refitted = False
+
+    @property
+    def classes(self) -> list[str]:
+        genes = self.model.switched.genes
+        if len(genes) > _MOST_GENES:
+            raise se.TooLargeError(f"this lists every genotype, so it takes {_MOST_GENES} genes")
+        return [*_all_labels(genes), DIED_OUT]
+
+    def laws(self, columns: Columns, count: int) -> Iterator[tuple[pd.Series, Rows]]:
+        if self.is_refitted:
+            yield from super().laws(columns, count)
+            return
+        for rows in rows_alike(columns.values(), count):
+            yield self.model.law(tuple(column[rows[0]] for column in columns.values())), rows
+
+    def refit(self, X: np.ndarray, Y: Any) -> None:
+        super().refit(X, Y)
+        self.is_refitted = True
+
+    def draw_samples(self, parent_samples: np.ndarray) -> np.ndarray:
+        columns, count, model = self.columns(parent_samples), len(parent_samples), self.model
+        settings = math.prod(len(pd.unique(column)) for column in columns.values())
+        is_small = len(model.switched.genes) <= _MOST_GENES and settings <= _MOST_SETTINGS
+        if is_small or self.is_refitted or model.switched.has_losses:
+            return self.picked(columns, UNIFORM.draw_samples(count).ravel())[:, None]
+        return model.genotypes(columns, model.prior(count))[:, None]
+
+    def draw_noise_samples(self, num_samples: int) -> np.ndarray:
+        return NoiseBatch(self.model, self.model.prior(num_samples)).column()[:, None]
+
+    def solve(self, columns: Columns, noise: np.ndarray) -> np.ndarray:
+        if self.is_refitted:
+            raise se.InputError(
+                "a genotype that was fitted anew has no noise; use the study itself"
+            )
+        values = np.array([one.batch.values[one.row] for one in noise])
+        return self.model.genotypes(columns, values)
+
+    def explain(self, columns: Columns, values: np.ndarray) -> np.ndarray:
+        noise = cohort_noise(self.model.graph, values, columns, self.model.noisy)
+        if len(rows := np.flatnonzero(noise.isna().any(axis=1))):
+            patient = "".join(f", {node} = {column[rows[0]]}" for node, column in columns.items())
+            raise se.InputError(
+                f"the model cannot make {len(rows):,} of these tumours, so they have no noise; "
+                f"leave them out. The first has the genotype {values[rows[0]]!r}{patient}"
+            )
+        return NoiseBatch(self.model, noise.to_numpy()).column()
+
+
+class RootGenotype(Mechanism, StochasticModel):
+    """The genotype where there is no treatment and no covariate."""
+
+    def __init__(self, model: FoldedModel) -> None:
+        self.model, self.genotype = model, Genotype(model)
+
+    def draw_samples(self, num_samples: int) -> np.ndarray:
+        return self.genotype.draw_samples(np.empty((num_samples, 0)))
+
+    def refit(self, X: np.ndarray, Y: Any) -> None:
+        self.genotype = Genotype(self.model)
+        self.genotype.refit(np.empty((len(X), 0)), X)
+
+
+class LastReading:
+    """Reads a column of genotypes, and keeps the last, which the next gene usually shares."""
+
+    def __init__(self, genes: Sequence[str]) -> None:
+        self.genes = genes
+        self._labels, self._states = np.empty(0, dtype=object), np.empty((0, 0))
+
+    def states(self, labels: np.ndarray) -> np.ndarray:
+        """A row for each gene, and a last one for extinction."""
+        # Of objects these are the addresses, which is far quicker than comparing text.
+        if labels.dtype != object or labels.tobytes() != self._labels.tobytes():
+            which, distinct = pd.factorize(labels, use_na_sentinel=False)
+            genotypes = [genes_in(label, self.genes) for label in distinct]
+            rows = [[gene in genotype for genotype in genotypes] for gene in self.genes]
+            states = np.array([*rows, distinct == DIED_OUT]).take(which, axis=1)
+            self._labels, self._states = labels.astype(object), states
+        return self._states
+
+
+class Reading(Equation):
+    """`observed(A)` for a gene; without one, `extinct`."""
+
+    is_binary = True
+
+    def __init__(self, last: LastReading, gene: str | None) -> None:
+        super().__init__([node_names.GENOTYPE])
+        self.last, self.row = last, last.genes.index(gene) if gene else -1
+
+    def solve(self, columns: Columns, noise: Floats) -> np.ndarray:
+        return self.last.states(columns[node_names.GENOTYPE])[self.row].astype(int)
