@@ -205,7 +205,7 @@ class Genotype(Levels):
         columns, count, model = self.columns(parent_samples), len(parent_samples), self.model
         settings = math.prod(len(pd.unique(column)) for column in columns.values())
         is_small = len(model.switched.genes) <= _MOST_GENES and settings <= _MOST_SETTINGS
-        if is_small or self.is_refitted or model.switched.has_losses:
+        if is_small or self.is_refitted or model.switched.model.losses:
             return self.picked(columns, UNIFORM.draw_samples(count).ravel())[:, None]
         return model.genotypes(columns, model.prior(count))[:, None]
 

@@ -50,6 +50,8 @@ def from_networkx(graph: nx.DiGraph) -> se.SCM:
         )
     if "covariate" in nx.get_node_attributes(graph, "kind").values():
         raise se.InputError("a graph does not hold the strata of covariates; use scm_evam.write")
+    if nx.get_node_attributes(graph, "loss_equation") or nx.get_node_attributes(graph, "loss_rate"):
+        raise se.InputError("a graph does not hold the losses of a model; use scm_evam.write")
     parameter = _parameter_of(graph)
     values = dict(graph.nodes(data=parameter))
     model = _mhn(graph, values) if parameter == "log_rate" else _dag(graph, parameter, values)

@@ -119,15 +119,12 @@ class SwitchedModel:
         taken = [name for name in self.treatments if bits(name, values[name])[0]]
         return model.intervene(*(one for name in taken for one in self.treatments[name]))
 
-    @property
-    def has_losses(self) -> bool:
-        return bool(getattr(self.model, "losses", None))
-
     def require_no_losses(self) -> None:
-        if self.has_losses:
+        if self.model.losses:
             raise se.InputError(
-                "in a reversible model a gene can be gained and lost any number of times, so no "
-                f"finite graph holds its history; export it with view={OBSERVED!r}"
+                "in a reversible model a gene can be gained and lost any number of times, and the "
+                f"full view has no nodes for that; only the view {OBSERVED!r} can be exported, "
+                "without the noise that counterfactuals need"
             )
 
     @cached_property
