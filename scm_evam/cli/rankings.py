@@ -14,40 +14,52 @@ if TYPE_CHECKING:
 
 
 def deliver_ranking(heading: str, analysis: "Analysis", output: Output) -> None:
-    from scm_evam.report.verdict import verdict
-
-    ranking = analysis.ranking
+    ranking, rivals = analysis.ranking, words.of_rivals(analysis.ranking)
 
     def show() -> None:
         say(f"{heading}\nThe {words.scale_of(ranking)}\n")
-        show_table(words.for_people(ranking), words.SIGNED)
-        say("\n" + "\n".join([*verdict(ranking), *words.footnotes(ranking)]))
+        show_table(words.for_people(rivals), words.SIGNED)
+        say("\n" + "\n".join([*_verdict(analysis), *words.footnotes(rivals)]))
 
     output.deliver(ranking.table, show, *([] if output.for_people else _caveats(analysis)))
     output.draw(lambda: se.plot_ranking(ranking.to_frame()))
 
 
 def deliver_by_stratum(heading: str, analysis: "Analysis", output: Output) -> None:
-    from scm_evam.report.verdict import verdict, verdict_by_stratum
+    from scm_evam.report.verdict import verdict_by_stratum
 
     ranking, strata = analysis.ranking, analysis.by_stratum
     assert strata is not None
 
     def show() -> None:
         say(f"{heading}\nThe effect on the {words.scale_of(ranking)}, by {strata.covariate}\n")
-        show_table(words.side_by_side(strata, ranking))
+        show_table(words.side_by_side(strata, words.of_rivals(ranking)))
         say("\n* marks a contender. -o FILE writes every interval.\n")
         say("\n".join(verdict_by_stratum(strata)))
-        say("\nFor all the patients together:\n" + "\n".join(verdict(ranking)))
+        say("\nFor all the patients together:\n" + "\n".join(_verdict(analysis)))
 
     output.deliver(strata.to_frame(), show, *([] if output.for_people else _caveats(analysis)))
     output.draw(lambda: se.plot_ranking(strata))
 
 
+def _verdict(analysis: "Analysis") -> list[str]:
+    from scm_evam.report.patient import Patient
+    from scm_evam.report.verdict import verdict
+
+    patient = Patient.of(analysis)
+    of_patient = [*patient.cautions, *patient.sentences] if patient else []
+    return [*of_patient, *verdict(analysis.ranking)]
+
+
 def _caveats(analysis: "Analysis") -> list[str]:
     """What the verdict tells people, for results that go to a file or a program."""
-    causal = [] if analysis.question.survival is None else [words.SURVIVAL_AS_CAUSAL]
-    return [*words.from_members(analysis.model), *words.doubts(analysis.model), *causal]
+    from scm_evam.report.patient import Patient
+    from scm_evam.report.verdict import cautions, foregone
+
+    ranking, patient = analysis.ranking, Patient.of(analysis)
+    doubt = [f"Caution: {ranking.doubt}"] if ranking.doubt else []
+    of_patient = [*patient.cautions, *foregone(ranking)] if patient else []
+    return [*words.from_members(analysis.model), *doubt, *of_patient, *cautions(ranking)]
 
 
 def deliver_policy(heading: str, model: "se.SCM", question: "Question", output: Output) -> None:

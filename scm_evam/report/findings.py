@@ -3,49 +3,57 @@
 import math
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import pandas as pd
 
+from scm_evam.analysis.competing_clones import able_to_grow
 from scm_evam.analysis.paths import likeliest_paths
 from scm_evam.analysis.probabilities import predict
 from scm_evam.analysis.ranking import rank_targets
 from scm_evam.analysis.results import COMPARED, Comparison, Ranking
-from scm_evam.analysis.ties import ranks
 from scm_evam.engine.distribution import Distribution
-from scm_evam.engine.machine import progress
 from scm_evam.model.genotypes import NO_TARGET, Genotype, names_in
-from scm_evam.model.interventions import Kill
 from scm_evam.model.scm import SCM
+from scm_evam.report import verdict, words
+from scm_evam.report.patient import Patient
 from scm_evam.workflow.analysing import Analysis
 
-MOST_TARGETS = 24
-# Past this many genotypes, in all the members together, the targets' views are simulated: each
-# would take a second or more to be exact.
-_MOST_EXACT_GENOTYPES, _DRAWS = 2**22, 10_000
+_MOST_TARGETS, _MOST_ROWS = 24, 14
+# Past this many genotypes, in all the members together, conditioning is simulated.
+_MOST_EXACT_GENOTYPES = 2**22
 
 
 @dataclass(frozen=True, eq=False)
 class Target:
-    """`shares` has each gene's frequency: `untreated`, `killed`, and `conditioned` if possible."""
+    """`shares` has each gene's frequency at `baseline`, after the `do`, and `conditioned`.
 
-    gene: str
+    The last is NaN if no tumour lacks the target.
+    """
+
+    name: str
     shares: pd.DataFrame
-    genotypes: pd.Series
 
     @property
-    def most_changed(self) -> pd.DataFrame:
-        change = (self.shares["killed"] - self.shares["untreated"]).abs().round(12)
-        return self.shares.loc[change.nlargest(8).index]
+    def means(self) -> pd.Series:
+        """The mean number of mutations."""
+        return self.shares.sum(skipna=False)
 
     @property
-    def gap(self) -> float:
-        """By how much conditioning is off, over all the genes."""
-        return float((self.shares["conditioned"] - self.shares["killed"]).abs().sum())
+    def changes(self) -> pd.Series:
+        """What each gene adds to the effect on the number of mutations, the largest first."""
+        change = (self.shares["do"] - self.shares["baseline"]).round(12)
+        return change.sort_values(key=abs, ascending=False, kind="stable")
+
+    @property
+    def rows(self) -> int:
+        """How many genes get a row of their own. The rest share one."""
+        return len(self.shares) if len(self.shares) <= _MOST_ROWS else _MOST_ROWS - 2
 
 
 @dataclass(frozen=True, eq=False)
 class Findings:
-    """`analysis` has the ranking by mutations or by survival."""
+    """`focal` are the genes of the ranking by what tumours carry, if the user chose them."""
 
     analysis: Analysis
     focal: Genotype | None
@@ -61,76 +69,125 @@ class Findings:
         return any(len(set(values)) == 1 for values in zip(*strata, strict=True))
 
     @cached_property
-    def rankings(self) -> dict[str, Ranking]:
-        """By objective: what was asked, mutations, wild type, and carrying the focal genes."""
-        asked, first = replace(self.analysis.question, survival=None), self.analysis.ranking
-        questions = [replace(asked, objective=name) for name in ("mutations", "wild_type")]
+    def patient(self) -> Patient | None:
+        return Patient.of(self.analysis)
+
+    @cached_property
+    def main(self) -> Ranking:
+        """The ranking that was asked for, which the page leads with."""
+        return words.of_rivals(self.analysis.ranking)
+
+    @cached_property
+    def others(self) -> dict[str, Ranking]:
+        """By objective: mutations, wild type and carrying the focal genes, if not asked for."""
+        focals: dict[str, Genotype | None] = {"mutations": None, "wild_type": None}
         if focal := self._usual_focal() if self.focal is None else self.focal:
-            questions.append(replace(asked, objective="carries", focal=focal))
-        return {asked.objective: first} | {
-            one.objective: rank_targets(self.model, one, self.analysis.computation)
-            for one in questions
-            if one.objective != self.analysis.question.objective
-        }
+            focals["carries"] = focal
+        focals.pop(str(self.main.objective), None)
+        rankings = {name: self._ranked(name, focal) for name, focal in focals.items()}
+        # No target brings a tumour back to the wild type, unless its mutations can be undone.
+        return {name: one for name, one in rankings.items() if one.table["value"].any()}
+
+    @property
+    def reconciled(self) -> list[str]:
+        """What the other aims make of the verdict. Focal genes that nobody chose have no say."""
+        return [
+            verdict.beside(ranking, self.main)
+            for name, ranking in self.others.items()
+            if (name != "carries" or self.focal is not None) and not ranking.doubt
+        ]
+
+    @property
+    def cautions(self) -> list[str]:
+        r_hat = max(ranking.r_hat or 0 for ranking in (self.main, *self.others.values()))
+        of_patient = self.patient.cautions if self.patient else []
+        return [*of_patient, *verdict.cautions(replace(self.main, r_hat=r_hat))]
+
+    @cached_property
+    def by_mutations(self) -> Ranking:
+        """With each gene's frequency under each target, which a ranking from a table lacks."""
+        ranking = self.others.get("mutations", self.main)
+        return self._ranked("mutations") if ranking.carriers is None else ranking
+
+    @property
+    def span(self) -> float:
+        """The largest effect on the number of mutations, which sets the decimals of the views."""
+        return float(self.by_mutations.table["effect"].abs().max())
 
     @cached_property
     def targets(self) -> list[Target]:
-        """The best, and of the rest those that do worst."""
-        ranking = self.rankings["mutations"].table.drop(NO_TARGET)
-        worst = ranking.index[ranking["worse"]][-MOST_TARGETS // 6 :]
-        chosen = {*ranking.index.drop(worst)[: MOST_TARGETS - len(worst)], *worst}
-        genes = [gene for gene in ranking.index if gene in chosen]
-        return [self._target(gene) for gene in progress(genes, "targets")]
+        """The first in the main ranking, and of the rest those that do worst."""
+        table = self.main.table.drop(NO_TARGET)
+        worst = table.index[table["worse"]][-_MOST_TARGETS // 6 :]
+        chosen = {*table.index.drop(worst)[: _MOST_TARGETS - len(worst)], *worst}
+        return [self._target(name) for name in table.index if name in chosen]
+
+    @cached_property
+    def leader(self) -> Target | None:
+        """The target that the verdict names first, or else the first in the table."""
+        by_name = {target.name: target for target in self.targets}
+        named = [] if self.main.doubt else verdict.likeliest_first(self.main)
+        return next((by_name[name] for name in (*named, *by_name) if name in by_name), None)
 
     @cached_property
     def untreated(self) -> Distribution:
-        return self._predicted(self.model)
+        asked, computation = self.analysis.question, self.analysis.computation
+        small = len(self.model.members) * 2 ** len(self.model.genes) <= _MOST_EXACT_GENOTYPES
+        method = "auto" if small else "simulate"
+        tumours: dict[str, Any] = {
+            "time": asked.time,
+            "start": asked.start,
+            "population": asked.population,
+        }
+        model = able_to_grow(self.model, asked.population)
+        return predict(model, **tumours, method=method, n=computation.n, seed=computation.seed)
 
     @cached_property
     def conditioning(self) -> pd.DataFrame:
-        """The mean number of mutations after each kill and given each absence, with both ranks."""
-        seen = {t.gene: t.shares["conditioned"].sum(skipna=False) for t in self.targets}
-        means = self.rankings["mutations"].table.loc[list(seen), ["value", "rank"]]
-        means = means.set_axis(["killed", "rank if killed"], axis=1)
-        means = means.assign(conditioned=list(seen.values())).dropna()
-        return means.assign(**{"rank if conditioned": ranks(means["conditioned"])})
+        """The mean number of mutations with each target hit, and among the tumours that lack it."""
+        means = pd.DataFrame({target.name: target.means for target in self.targets}, COMPARED)
+        return means.T.dropna().rename_axis("target")
 
-    @cached_property
-    def most_misread(self) -> Comparison | None:
-        """Each gene's frequency under the target for which conditioning is furthest off."""
-        target = max(self.targets, key=lambda target: target.gap)
-        if target.gene not in self.conditioning.index:
+    @property
+    def first_if_conditioned(self) -> str | None:
+        """Of targets that conditioning cannot tell apart, it is a contender if one is."""
+        seen, draws = self.conditioning["conditioned"], self.untreated.draws
+        rightly = seen[seen.index.isin(self.by_mutations.contenders)]
+        if rightly.empty or self.main.doubt:
             return None
-        shares = target.shares.set_axis(list(COMPARED), axis=1)
-        treated = bool(self.model.interventions)
-        return Comparison(shares.iloc[:0], shares, (target.gene,), treated, self.untreated.exact)
+        # Three standard errors, if a tumour's number of mutations spreads as much as its mean.
+        noise = 3 * (1 + seen.min()) / math.sqrt(draws) if draws else 1e-9
+        return str((seen if rightly.min() > seen.min() + noise else rightly).idxmin())
+
+    @property
+    def comparison(self) -> Comparison | None:
+        if self.leader is None or self.leader.name not in self.conditioning.index:
+            return None
+        shares, genes = self.leader.shares, names_in(self.leader.name)
+        exact = self.untreated.exact and self.by_mutations.exact
+        return Comparison(shares.iloc[:0], shares, genes, self.main.treated, exact)
+
+    def _ranked(self, objective: str, focal: Genotype | None = None) -> Ranking:
+        asked = replace(self.analysis.question, direction=None, weights=None, survival=None)
+        question = replace(asked, objective=objective, focal=focal)
+        return words.of_rivals(rank_targets(self.model, question, self.analysis.computation))
 
     def _usual_focal(self) -> Genotype:
-        best, start = self.model.best, self.analysis.question.start
+        """The likeliest first steps, if they leave enough genes to be targets."""
+        asked, best = self.analysis.question, self.model.best
+        spare = len(best.genes) - len(self.patient.genes if self.patient else ()) - asked.size
+        if spare < 1 or asked.targets is not None or best.losses:
+            return ()
+        if self.patient and self.patient.next is not None:
+            return tuple(self.patient.next.index[:1])
         model = best.untreated if best.branches[-1].is_scheduled else best
-        had = names_in(start or ())
-        steps = min(2, max(1, (len(model.genes) - len(had)) // 2))
-        paths = likeliest_paths(model, model.branches[-1], start, steps, 1)
-        return (*had, *(gene for path in paths for gene in path.genes))
+        paths = likeliest_paths(model, model.branches[-1], asked.start, 1 + (spare > 2), 1)
+        return tuple(gene for path in paths for gene in path.genes)
 
-    def _predicted(self, model: SCM) -> Distribution:
-        asked, seed = self.analysis.question, self.analysis.computation.seed
-        small = len(model.members) * 2 ** len(model.genes) <= _MOST_EXACT_GENOTYPES
-        method = "auto" if small else "simulate"
-        return predict(
-            model, time=asked.time, start=asked.start, method=method, n=_DRAWS, seed=seed
-        )
-
-    def _target(self, gene: str) -> Target:
-        killed, absent = self._predicted(self.model.intervene(Kill(gene))), {gene: 0}
+    def _target(self, name: str) -> Target:
+        carriers, absent = self.by_mutations.carriers, dict.fromkeys(names_in(name), 0)
+        assert carriers is not None
         possible = self.untreated.probability(absent) > 0
-        shares = {
-            "untreated": self._marginals,
-            "killed": killed.marginals(),
-            "conditioned": self.untreated.given(absent).marginals() if possible else math.nan,
-        }
-        return Target(gene, pd.DataFrame(shares), killed.to_series(4))
-
-    @cached_property
-    def _marginals(self) -> pd.Series:
-        return self.untreated.marginals()
+        conditioned = self.untreated.given(absent).carriers() if possible else math.nan
+        columns = carriers.loc[NO_TARGET], carriers.loc[name], conditioned
+        return Target(name, pd.DataFrame(dict(zip(COMPARED, columns, strict=True))))

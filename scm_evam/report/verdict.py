@@ -1,41 +1,84 @@
 """What a ranking allows us to say. The terminal, the plots and the report all say this."""
 
-from collections.abc import Iterator
-
-import pandas as pd
+from collections.abc import Iterator, Sequence
 
 from scm_evam.analysis.by_stratum import RankingsByStratum
 from scm_evam.analysis.results import Ranking
-from scm_evam.analysis.verdict import near_best
-from scm_evam.model.genotypes import NO_TARGET
+from scm_evam.model.genotypes import NO_TARGET, names_in
 from scm_evam.report import words
 
-_CERTAIN = 1 - 1e-9
-_MOST_DESCRIBED = 6
+_MOST_DESCRIBED = 4
 _CONVERGED = 1.1
 
 
 def verdict(ranking: Ranking) -> list[str]:
     """Sentences on what to target and what not to, and then on what that rests on."""
-    lethal = _lethal(ranking.table)
-    sentences = []
-    if lethal:
-        sentences.append(
-            f"{words.action(ranking, words.joined(lethal, 'or'))} eliminates this tumour."
-        )
+    return [*answer(ranking), *cautions(ranking), *grounds(ranking)]
+
+
+def answer(ranking: Ranking) -> list[str]:
+    """What to target, and what not to."""
+    ranking = words.of_rivals(ranking)
     if ranking.doubt:
-        return [*sentences, f"No target can be recommended. {ranking.doubt}", *_premises(ranking)]
-    sentences += [*_choice(ranking, lethal), *_harm(ranking), *_disagreements(ranking)]
-    return [*sentences, *_premises(ranking), *_grounds(ranking), *words.followed(ranking.fit)]
+        return [f"No target can be recommended. {ranking.doubt}", *foregone(ranking)]
+    return [*_choice(ranking), *harm(ranking), *foregone(ranking)]
+
+
+def cautions(ranking: Ranking) -> list[str]:
+    """Reasons to trust the answer less than its intervals suggest."""
+    sentences = [] if ranking.doubt else list(disagreements(words.of_rivals(ranking)))
+    if ranking.uncertainty == "posterior" and (ranking.r_hat or 0) > _CONVERGED:
+        sentences.append(
+            f"The draws have not converged (R-hat {ranking.r_hat:.2f}): intervals are rough."
+        )
+    if ranking.objective == "survival":
+        sentences.append(words.SURVIVAL_AS_CAUSAL)
+    return [*sentences, *words.lineage(ranking.fit), *words.shortfalls(ranking.fit)]
+
+
+def grounds(ranking: Ranking) -> list[str]:
+    """Whom the numbers are about, and which models they come from."""
+    patients = [f"The numbers are {ranking.patients}."] if ranking.patients else []
+    clones = [f"Clones compete: {ranking.population}."] if ranking.population else []
+    return [*patients, *clones, *(() if ranking.doubt else _models(ranking))]
+
+
+def beside(ranking: Ranking, main: Ranking) -> str:
+    """What another aim makes of the main ranking's choice."""
+    if is_flat(ranking):
+        return f"No target changes the {ranking.description}."
+    if ranking.doubt:
+        return "No target can be recommended for this aim either."
+    sentence = f"If the aim is {words.aim(ranking)}, {_in_brief(ranking)}"
+    chosen = [target for target in main.contenders if target in ranking.table.index]
+    if set(chosen) == set(ranking.contenders):
+        return f"{sentence} too."
+    if not chosen:
+        return f"{sentence}."
+    if shared := [_name(main, target) for target in likeliest_first(ranking) if target in chosen]:
+        return f"{sentence}. So {words.joined(shared, 'or')} may serve both aims."
+    marks = words.harm(ranking)
+    harmful = [target for target in chosen if marks[target] == "worse"]
+    harms = f": by this one, hitting {words.joined(harmful, 'or')} does harm" if harmful else ""
+    return f"{sentence}. So the choice depends on the aim{harms}."
+
+
+def is_flat(ranking: Ranking) -> bool:
+    """Whether there are targets, and none makes any difference."""
+    table = ranking.table
+    return len(table) > 1 and not table.filter(["effect", "low", "high"]).any(axis=None)
 
 
 def verdict_by_stratum(strata: RankingsByStratum) -> list[str]:
     """A sentence on each stratum, and one on whether their best targets differ."""
-    rankings = {value: Ranking.from_frame(table) for value, table in strata.rankings.items()}
+    rankings = {
+        value: words.of_rivals(Ranking.from_frame(table))
+        for value, table in strata.rankings.items()
+    }
     if doubt := next(iter(rankings.values())).doubt:
         return [f"No target can be recommended. {doubt}"]
     sentences = [
-        f"{strata.covariate} = {value}: {_in_brief(one)}." for value, one in rankings.items()
+        f"{strata.covariate} = {value}: {_in_stratum(one)}." for value, one in rankings.items()
     ]
     if (chance := strata.p_best_differs) is None:
         firsts = [set(one.table.index[one.table["rank"] == 1]) for one in rankings.values()]
@@ -43,74 +86,93 @@ def verdict_by_stratum(strata: RankingsByStratum) -> list[str]:
         return [*sentences, f"{subject} comes first in every stratum, if the model is true."]
     if words.percent(chance) in ("0%", "100%"):  # The members are too few to show certainty.
         members = "every member" if chance > 0.5 else "no member"
-        return [*sentences, f"The best target differs between the strata in {members}."]
-    differs = (
-        f"The chance that the best target differs between the strata is {words.percent(chance)}."
-    )
+        differs = f"The best target differs between the strata in {members}."
+    else:
+        share = words.percent(chance)
+        differs = f"The chance that the best target differs between the strata is {share}."
+    first, *others = rankings.values()
+    shared = [t for t in likeliest_first(first) if all(t in one.contenders for one in others)]
+    if shared and chance > 0.5:
+        names = words.joined((_name(first, target) for target in shared), "or")
+        differs += f" But no stratum rules out {names}, so the data do not show where it differs."
     return [*sentences, differs]
 
 
+def _in_stratum(ranking: Ranking) -> str:
+    if (best := ranking.best_target) is None:
+        return _in_brief(ranking)
+    return f"the best target is {words.combination(best)}, with the effect {_effect(ranking, best)}"
+
+
 def _in_brief(ranking: Ranking) -> str:
-    if (best := ranking.best_target) is not None:
-        effect = _effect(ranking, best)
-        return f"the best target is {words.combination(best)}, with the effect {effect}"
-    names = words.joined(_name(ranking, target) for target in ranking.contenders)
+    if is_flat(ranking):
+        return "no target makes a difference"
+    if ranking.contenders == (NO_TARGET,):
+        return "no target does better than none"
+    names = words.joined(_name(ranking, target) for target in likeliest_first(ranking))
     return f"the contenders are {names}" if len(ranking.contenders) > 1 else f"{names} comes first"
 
 
-def _premises(ranking: Ranking) -> Iterator[str]:
-    if ranking.patients:
-        yield f"The numbers are {ranking.patients}."
-    if ranking.objective == "survival":
-        yield words.SURVIVAL_AS_CAUSAL
-
-
-def _lethal(table: pd.DataFrame) -> list[str]:
-    if "extinct" not in table or table["extinct"][NO_TARGET] > _CERTAIN:
-        return []
-    return list(table.index[table["extinct"] > _CERTAIN])
-
-
-def _choice(ranking: Ranking, lethal: list[str]) -> Iterator[str]:
-    table = ranking.table
-    contenders = [target for target in ranking.contenders if target not in lethal]
-    others = table.drop([NO_TARGET, *lethal])
-    if lethal and not contenders:
-        yield from _runners_up(ranking, others)
-    elif not contenders or not set(contenders) <= set(table.index):
-        yield "This is part of a ranking, which does not show what is best."
-    elif ranking.uncertainty and len(contenders) > 1:
-        yield from _contest(ranking, contenders)
-    elif NO_TARGET in contenders and (len(contenders) == 1 or not _helpful(ranking, others)):
-        yield _nothing_helps(ranking, "other target" if lethal else "target")
-    elif len(contenders) > 1:
-        yield _near_tie(ranking, contenders)
-    else:
-        yield from _leader(
-            ranking, contenders[0], "Best of the others" if lethal else "Best target"
+def foregone(ranking: Ranking) -> Iterator[str]:
+    hit = {gene for target in ranking.foregone for gene in names_in(target)}
+    if had := [gene for gene in names_in(ranking.start or ()) if gene in hit]:
+        yield (
+            f"{words.action(ranking, words.joined(had, 'or'))} eliminates this tumour by "
+            "definition, so the choice is among the genes that it lacks."
         )
 
 
-def _helpful(ranking: Ranking, targets: pd.DataFrame) -> list[str]:
-    return list(targets.index[targets["rank"] < ranking.table["rank"][NO_TARGET]])
+def _choice(ranking: Ranking) -> Iterator[str]:
+    table, contenders = ranking.table, list(ranking.contenders)
+    if is_flat(ranking):
+        value, note = table["value"][NO_TARGET], "" if ranking.exact else " in this simulation"
+        yield f"No target does better than none: the {ranking.description} stays {value:.4g}{note}."
+    elif ranking.foregone and len(table) == 1:
+        yield "There is no gene left to block."
+    elif not contenders or not set(contenders) <= set(table.index):
+        yield "This is part of a ranking, which does not show what is best."
+    elif ranking.uncertainty and len(_groups(ranking)) > 1:
+        yield from _contest(ranking)
+    elif NO_TARGET in contenders and (len(contenders) == 1 or table["rank"][NO_TARGET] == 1):
+        yield _nothing_helps(ranking)
+    elif len(contenders) > 1:
+        yield _near_tie(ranking, contenders)
+        if words.has_intervals(ranking):
+            yield _prospects(ranking, contenders)
+    else:
+        yield from _leader(ranking, contenders[0])
 
 
-def _nothing_helps(ranking: Ranking, subject: str) -> str:
-    sentence = f"No {subject} does better than none"
+def likeliest_first(ranking: Ranking) -> list[str]:
+    if "p_best" not in ranking.table:
+        return list(ranking.contenders)
+    chances = words.chances(ranking)
+    return sorted(ranking.contenders, key=lambda target: -chances[target])
+
+
+def _groups(ranking: Ranking) -> list[tuple[str, ...]]:
+    """The contenders, with those that tie in every member taken together."""
+    tied = {target: tuple(group) for group in ranking.ties for target in group}
+    return list(dict.fromkeys(tied.get(one, (one,)) for one in likeliest_first(ranking)))
+
+
+def _nothing_helps(ranking: Ranking) -> str:
+    sentence = "No target does better than none"
     if ranking.uncertainty and "p_best" in ranking.table:
-        chance = words.percent(ranking.table["p_best"][NO_TARGET])
+        chance = words.percent(words.chances(ranking)[NO_TARGET])
         return f"{sentence}. The chance that {words.no_target(ranking)} is best is {chance}."
     return f"{sentence}." if ranking.exact else f"{sentence}, as far as this simulation can tell."
 
 
-def _leader(ranking: Ranking, target: str, title: str) -> Iterator[str]:
+def _leader(ranking: Ranking, target: str) -> Iterator[str]:
     row, name = ranking.table.loc[target], words.combination(target)
     if target == ranking.best_target:
+        title = "Best gene to block" if ranking.foregone else "Best target"
         yield f"{title}: {name}. {_change(ranking, 'it', [target])}"
     else:  # It had no rival, or the table no longer proves that it beat them.
         yield _change(ranking, name, [target])
     if words.has_intervals(ranking) and target == ranking.best_target:
-        yield _prospects(ranking, target)
+        yield _prospects(ranking, [target])
     elif words.has_intervals(ranking):
         yield f"Its effect is {_effect(ranking, target)}."
     if row.get("extinct", 0) > 0:
@@ -128,50 +190,30 @@ def _near_tie(ranking: Ranking, targets: list[str]) -> str:
     return f"{names} {tie}. {_change(ranking, 'one of them', targets)}"
 
 
-def _runners_up(ranking: Ranking, others: pd.DataFrame) -> Iterator[str]:
-    """The contenders all end the tumour, so the ranking has not weighed the rest as rivals."""
-    helpful = _helpful(ranking, others)
-    if not helpful:
-        if len(others):
-            yield "No other target does better than none."
-        return
-    rivals = others.loc[helpful]
-    close = near_best(-rivals["effect"].abs().to_numpy()) | (rivals["rank"] == rivals["rank"].min())
-    leaders = list(rivals.index[close])
-    if ranking.uncertainty:
-        described = (f"{target} has {_effect(ranking, target)}" for target in helpful[:3])
-        yield f"Of the others' effects, {words.joined(described)}."
-    elif len(leaders) > 1:
-        yield f"Of the others, {_near_tie(ranking, leaders)}"
-    else:
-        yield f"Best of the others: {words.joined(leaders)}. {_change(ranking, 'it', leaders)}"
-
-
-def _contest(ranking: Ranking, contenders: list[str]) -> Iterator[str]:
-    if "p_best" in ranking.table:
-        contenders = sorted(contenders, key=lambda target: -ranking.table["p_best"][target])
-    names = words.joined(_name(ranking, target) for target in contenders)
+def _contest(ranking: Ranking) -> Iterator[str]:
+    names = words.joined(_name(ranking, target) for target in likeliest_first(ranking))
     yield f"No target stands out. The contenders are {names}."
     if words.has_intervals(ranking):
-        yield from (_prospects(ranking, target) for target in contenders[:_MOST_DESCRIBED])
+        yield from (_prospects(ranking, group) for group in _groups(ranking)[:_MOST_DESCRIBED])
 
 
 def _name(ranking: Ranking, target: str) -> str:
     return words.no_target(ranking) if target == NO_TARGET else words.combination(target)
 
 
-def _prospects(ranking: Ranking, target: str) -> str:
-    facts = []
+def _prospects(ranking: Ranking, tied: Sequence[str]) -> str:
+    facts = ["always tied"] if len(tied) > 1 else []
     if "p_best" in ranking.table:
-        chance = words.percent(ranking.table["p_best"][target])
+        chance = words.percent(words.chances(ranking)[tied[0]])
         # Members that all agree are too few to show certainty.
         facts.append(
             "best in every member" if chance == "100%" else f"{chance} chance of being best"
         )
-    if target == NO_TARGET:
-        return f"{words.no_target(ranking).capitalize()}: {', '.join(facts) or 'no effect'}."
-    facts.append(f"effect {_effect(ranking, target)}")
-    return f"{words.combination(target)}: {', '.join(facts)}."
+    if NO_TARGET not in tied:
+        facts.append(f"effect {_effect(ranking, tied[0])}")
+    none = [words.no_target(ranking).capitalize()] if NO_TARGET in tied else []
+    names = words.joined([*none, *(target for target in tied if target != NO_TARGET)])
+    return f"{names}: {', '.join(facts) or 'no effect'}."
 
 
 def _effect(ranking: Ranking, target: str) -> str:
@@ -198,14 +240,15 @@ def _change(ranking: Ranking, subject: str, targets: list[str]) -> str:
     )
 
 
-def _harm(ranking: Ranking) -> Iterator[str]:
-    marks = words.harm(ranking)
+def harm(ranking: Ranking) -> Iterator[str]:
+    """The worst come first, so that a list that is cut short hides only the mildest."""
+    marks = words.harm(ranking)[::-1]
     for mark, targets in sorted(marks.index.groupby(marks).items(), reverse=True):
         if mark:
             yield f"{mark.capitalize()} than {words.no_target(ranking)}: {words.joined(targets)}."
 
 
-def _disagreements(ranking: Ranking) -> Iterator[str]:
+def disagreements(ranking: Ranking) -> Iterator[str]:
     for one in ranking.disagreements:
         yield (
             f"Families that fit about equally well disagree on {words.combination(one.target)}: "
@@ -214,7 +257,7 @@ def _disagreements(ranking: Ranking) -> Iterator[str]:
         )
 
 
-def _grounds(ranking: Ranking) -> Iterator[str]:
+def _models(ranking: Ranking) -> Iterator[str]:
     if ranking.uncertainty in (None, "survival"):
         if ranking.uncertainty:
             yield "The intervals show only how uncertain the hazard ratios are."
@@ -230,5 +273,3 @@ def _grounds(ranking: Ranking) -> Iterator[str]:
         if shares:
             lead = "Families that the data support" if ranking.fit else "Its families"
             yield f"{lead}, by weight: {words.joined(shares, most=12)}."
-    if ranking.uncertainty == "posterior" and (ranking.r_hat or 0) > _CONVERGED:
-        yield f"The draws have not converged (R-hat {ranking.r_hat:.2f}): intervals are rough."

@@ -1,6 +1,8 @@
 """Results in plain words, for the terminal, plots and the page. `--help` waits for this file."""
 
+import math
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from scm_evam.model.errors import counted
@@ -22,10 +24,44 @@ SURVIVAL_AS_CAUSAL = (
 _MEMBERS = {"bootstrap": "resample", "posterior": "posterior draw", "survival": "draw"}
 
 
+def of_rivals(ranking: "Ranking") -> "Ranking":
+    """Without the targets that win by definition, which `foregone` still names."""
+    if ranking.of_the_rest is None:
+        return ranking
+    return replace(ranking.of_the_rest, foregone=ranking.foregone)
+
+
+def chances(ranking: "Ranking") -> "pd.Series":
+    """Each target's chance of being best. Those that always tie are best together."""
+    shared = ranking.table["p_best"].copy()
+    for group in ranking.ties:
+        rows = shared.index.isin(group)
+        shared[rows] = min(shared[rows].sum(), 1)
+    return shared
+
+
+def chance_in_a_cell(chance: float) -> str:
+    """The members are too few to show that anything is certain."""
+    share = percent(min(max(chance, 1e-3), 0.999)).replace("under ", "<")
+    return share.replace("over ", ">")
+
+
+def with_ranges(ranking: "Ranking") -> "pd.DataFrame":
+    """The table, with the 95% intervals of its members, or else of its simulation."""
+    table, margin = ranking.table, 1.96 * ranking.table["standard_error"]
+    if has_intervals(ranking):
+        return table
+    return table.assign(low=table["effect"] - margin, high=table["effect"] + margin)
+
+
 def for_people(ranking: "Ranking") -> "pd.DataFrame":
     """The columns that are worth reading, rank first, and a last one of marks."""
-    table = ranking.table
+    table = ranking.table.copy()
     hidden = {"rank", "worse", "contender", "value_error"}
+    if "p_best" in table:
+        table["p_best"] = chances(ranking)
+    if "extinct" in table and not table["extinct"].any():
+        hidden.add("extinct")
     if ranking.exact or has_intervals(ranking):
         hidden.add("standard_error")
     if has_intervals(ranking):
@@ -41,9 +77,11 @@ def for_people(ranking: "Ranking") -> "pd.DataFrame":
 
 def side_by_side(strata: "RankingsByStratum", overall: "Ranking") -> "pd.DataFrame":
     """The effects in each stratum and in all of them, with a star for a contender."""
-    effects = strata.effects
+    from scm_evam.analysis.results import Ranking
+
+    effects = strata.effects.drop(list(overall.foregone))
     tables = {
-        f"{value} ({percent(strata.shares[value])})": table
+        f"{value} ({percent(strata.shares[value])})": of_rivals(Ranking.from_frame(table)).table
         for value, table in strata.rankings.items()
     }
     columns = {
@@ -75,6 +113,8 @@ def footnotes(ranking: "Ranking") -> list[str]:
     if has_intervals(ranking):
         chance = "" if ranking.doubt else "; p best is the chance of being best"
         notes.append(f"The effect's 95% interval runs from low to high{chance}.")
+        if chance and any(chances(ranking)[list(group)].any() for group in ranking.ties):
+            notes.append("Targets that always tie are best together, and share one chance.")
     elif "own" in ranking.table:
         notes.append("An effect is the change in the target's own count plus that in the rest.")
     return notes
@@ -96,19 +136,46 @@ def from_best(model: "SCM", subject: str) -> list[str]:
 
 def doubts(model: "SCM") -> list[str]:
     doubt = [f"Caution: {model.fit.doubt}"] if model.fit and model.fit.doubt else []
-    return [*doubt, *followed(model.fit)]
+    return [*doubt, *shortfalls(model.fit)]
 
 
-def followed(record: "FitRecord | None") -> list[str]:
-    """A sentence on a fit that cut its most mutated samples short."""
-    if record is None or "mutations_followed" not in record.details:
+def shortfalls(record: "FitRecord | None") -> list[str]:
+    """Sentences on a fit that stopped early, or that cut its most mutated samples short."""
+    if record is None:
         return []
-    most = record.details["mutations_followed"]
-    return [f"Samples with more than {most} mutations were followed only until they had {most}."]
+    sentences = [] if record.converged else ["The fit did not converge, so its numbers may be off."]
+    if most := record.details.get("mutations_followed"):
+        sentences.append(
+            f"Samples with more than {most} mutations were followed only until they had {most}."
+        )
+    return sentences
+
+
+def lineage(record: "FitRecord | None") -> list[str]:
+    """Sentences on a fit to trees or to a phylogeny."""
+    notes = {
+        "inferred_ancestors": "The ancestors on the phylogeny were inferred, not observed, and the "
+        "intervals take them as known.",
+        "lineage": "The rates are those of one lineage of cells, not of a whole tumour.",
+    }
+    return [note for name, note in notes.items() if record and record.details.get(name)]
 
 
 def no_target(ranking: "Ranking") -> str:
     return "the given treatment alone" if ranking.treated else "no intervention"
+
+
+def aim(ranking: "Ranking") -> str:
+    """What the ranking is after, as in "fewer mutations"."""
+    aims = {
+        ("mutations", "min"): "fewer mutations",
+        ("subclones", "min"): "fewer subclones",
+        ("survival", "min"): "longer survival",
+        ("wild_type", "max"): "more tumours with no mutation",
+        ("carries", "min"): f"fewer tumours with {combination(ranking.focal or '')}",
+    }
+    way = "lower" if ranking.direction == "min" else "higher"
+    return aims.get((str(ranking.objective), ranking.direction), f"a {way} {ranking.description}")
 
 
 def action(ranking: "Ranking", target: str) -> str:
@@ -173,6 +240,19 @@ def number(value: float, signed: bool = False, decimals: int = 4) -> str:
     if value == 0:
         return "0"
     return f"{value:{sign}.{decimals}f}" if 1e-3 <= abs(value) < 1e6 else f"{value:{sign}.2e}"
+
+
+def to_scale(value: float, scale: float, signed: bool = False) -> str:
+    """With the decimals that show three digits of `scale`, and at least three."""
+    decimals = max(3, 2 - math.floor(math.log10(scale or 1)))
+    if decimals > 6 or value != value:
+        return number(value, signed)
+    return f"{value:{'+' if signed else ''}.{decimals}f}" if round(value, decimals) else "0"
+
+
+def fine_percent(share: float) -> str:
+    """To a tenth of a percent, and what is rarer than that to one digit."""
+    return f"{share:.1%}" if share >= 1e-3 else f"{100 * round(share, 12):.1g}%"
 
 
 def percent(share: float) -> str:

@@ -54,8 +54,8 @@ def test_the_table_is_written_to_a_file(run):
 
 def test_for_one_patient_the_answer_names_what_eliminates_the_tumour(run, line):
     result = run("rank", line, "--start", "A")
-    assert "Killing A eliminates this tumour." in result.out
-    assert "Best of the others: C." in result.out
+    assert "Killing A eliminates this tumour by definition" in result.out
+    assert "Best gene to block: C." in result.out
     assert "extinct" in result.out
 
 

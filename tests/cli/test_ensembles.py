@@ -59,11 +59,13 @@ def test_the_terminal_the_plot_and_the_report_give_one_verdict(run, given, model
         return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", text)).split())
 
     given(model)
-    expected = " ".join(verdict(Ranking.from_frame(se.rank(model))))
+    sentences = verdict(Ranking.from_frame(se.rank(model)))
+    expected = " ".join(sentences)
     assert expected in plain(run("rank", "m.json", "--plot", "a.svg").out)
     assert expected in plain(Path("a.svg").read_text("utf-8"))
     assert run("report", "m.json").status == 0
-    assert expected in plain(Path("report.html").read_text("utf-8"))
+    top = plain(Path("report.html").read_text("utf-8").partition("<nav>")[0])
+    assert all(sentence in top for sentence in sentences)
 
 
 @pytest.mark.parametrize("command", ["rank", "predict"])

@@ -80,7 +80,7 @@ def test_a_report_by_stratum_and_survival_counts_every_sample(run):
         assert "3 with none" in text and "4 with a negative or infinite time" in text
         assert "1,193 samples" in text
     assert "By survival. Best target: C." in page and "survival as causal" in page
-    assert '<h2 id="strata">By smoker' in page and "Fewer tumours with" in page
+    assert '<h2 id="strata">By smoker' in page and "fewer tumours with" in page
 
 
 def test_a_folder_brings_its_clinical_table(run):

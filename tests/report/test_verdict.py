@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 import scm_evam as se
 from scm_evam.analysis.results import Ranking
 from scm_evam.model.fit_record import FitRecord
-from scm_evam.report.verdict import verdict
+from scm_evam.report.verdict import cautions, verdict
 from tests.support.verdicts import DOUBT, apart, disagreeing, doubted
 
 
@@ -76,4 +76,4 @@ def test_a_table_without_its_contenders_names_no_winner():
 def test_a_fit_that_cut_samples_short_says_so():
     record = FitRecord("auto", 0, 100, {}, -1.0, True, details={"mutations_followed": 14})
     model = se.example("figure1").with_info(fit=record.as_info())
-    assert "more than 14 mutations were followed only" in verdict(se.analyse(model).ranking)[-1]
+    assert "more than 14 mutations were followed only" in cautions(se.analyse(model).ranking)[0]

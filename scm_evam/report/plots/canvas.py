@@ -1,6 +1,5 @@
 """Axes measured in inches, on which diagrams are drawn."""
 
-import itertools
 from typing import Any
 
 import numpy as np
@@ -9,24 +8,21 @@ from matplotlib.patches import FancyArrowPatch, FancyBboxPatch
 from matplotlib.path import Path
 
 from scm_evam.model.genotypes import Floats
-from scm_evam.report.plots.style import (
-    FONT,
-    INK,
-    PALE,
-    PALE_ORANGE,
-    VERMILLION,
-    axes_for,
-    inches,
-    text,
-)
+from scm_evam.report.plots.style import FONT, INK, PALE, axes_for, inches, text
 
-_SMALL, _LINE, _PADDING = FONT - 2, 0.16, 0.09
+_SMALL, _LINE, _PADDING = FONT - 1.5, 0.16, 0.09
 
 
 def box_size(name: str, *captions: str) -> tuple[float, float]:
     """Of the box around a name with small lines under it."""
     widths = [inches(text(name)), *(inches(text(caption), _SMALL) for caption in captions)]
     return max(*widths, 0.14) + 2 * _PADDING, _LINE * (1 + len(captions)) + 1.5 * _PADDING
+
+
+def bend(start: Any, end: Any) -> Floats:
+    """An S from point to point, which leaves and arrives along the second axis."""
+    way = np.linspace(0, 1, 16)
+    return np.add(start, np.c_[way**2 * (3 - 2 * way), way] * np.subtract(end, start))
 
 
 class Canvas:
@@ -44,36 +40,22 @@ class Canvas:
         style = {"ha": "center", "va": "center", "color": INK} | style
         self.ax.text(point[0], point[1], text(words), size=size * self.scale, **style)
 
-    def box(
-        self, centre: Any, name: str, *captions: str, marked: bool = False, **style: Any
-    ) -> None:
-        size = np.array(box_size(name, *captions))
+    def box(self, centre: Any, size: Any, name: str, *captions: str, **style: Any) -> None:
         look: dict[str, Any] = {"fc": PALE, "ec": INK, "lw": 0.8, "zorder": 2}
-        look |= {"fc": PALE_ORANGE, "ec": VERMILLION, "lw": 2} if marked else style
         rounded = "round,pad=0,rounding_size=0.07"
-        self.ax.add_artist(
-            FancyBboxPatch(tuple(centre - size / 2), size[0], size[1], rounded, **look)
-        )
+        corner = tuple(centre - np.divide(size, 2))
+        self.ax.add_artist(FancyBboxPatch(corner, size[0], size[1], rounded, **look | style))
         for line, words in enumerate((name, *captions)):
             point = centre + np.array([0, _LINE * (line - len(captions) / 2) + 0.01])
             self.write(point, words, _SMALL if line else FONT)
 
     def arrow(self, points: Floats, **style: Any) -> None:
-        """From the first point to the last, rounding the corners between them."""
-        vertices, codes = [points[0]], [Path.MOVETO]
-        for corner, following in itertools.pairwise(points[1:]):
-            vertices += [corner, (corner + following) / 2]
-            codes += [Path.CURVE3] * 2
-        if len(points) > 2:
-            vertices[-1] = points[-1]
-        else:
-            vertices, codes = list(points), [Path.MOVETO, Path.LINETO]
         look: dict[str, Any] = {
             "arrowstyle": "-|>",
             "color": INK,
             "lw": 1.1,
             "mutation_scale": 11 * self.scale,
         }
-        arrow = FancyArrowPatch(path=Path(np.array(vertices), codes), zorder=1, **look | style)
+        arrow = FancyArrowPatch(path=Path(points), zorder=1, **look | style)
         arrow.set_in_layout(False)
         self.ax.add_artist(arrow)

@@ -93,7 +93,7 @@ def plot_course(
     moments = sorted({t for one in models for e in one.interventions for t in (e.at, e.until) if t})
     times = _times(model, moments, last)
     exact = len(model.members) == 1 and len(model.genes) <= _MOST_EXACT_GENES
-    ax = style.axes_for(ax, 5.5, 3.2)
+    ax = style.axes_for(ax, style.axis_length() + 0.5, 0.64 * style.axis_length())
     marker = "o" if model.clock.counts_steps else ""
     lines, labels = [], []
     for one, (colour, dashes) in zip(models, _LOOKS, strict=False):

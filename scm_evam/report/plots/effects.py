@@ -1,6 +1,7 @@
 """An MHN's effects on rates, or a fitted landscape's on fitness, as a heat map."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
@@ -17,6 +18,8 @@ from scm_evam.model.scm import SCM
 from scm_evam.report.plots import style
 
 _MOST_NUMBERED, _MOST_NAMED = 25, 150
+_NUMBERED_CELL, _SMALLEST_CELL = 0.45, 0.13
+_NUMBER: dict[str, Any] = {"ha": "center", "va": "center", "size": 8.5, "in_layout": False}
 _STRONGEST = np.log(100)
 
 
@@ -42,9 +45,9 @@ def plot_effects(model: SCM, *, genes: Genotype | None = None, ax: Axes | None =
     """Draw the effects of an MHN or a fitted landscape as a heat map.
 
     For an MHN, a cell is the factor by which the gene of its column multiplies the rate of the gene
-    of its row, and the diagonal has the base rates. For a landscape, a cell is what two genes add
-    to fitness together, beyond what each adds alone, which is on the diagonal. The row of a gene
-    that a treatment holds is hatched.
+    of its row, and the diagonal has the base rates. Observation and losses have rows of their own.
+    For a landscape, a cell is what two genes add to fitness together, beyond what each adds alone,
+    which is on the diagonal. The row of a gene that a treatment holds is hatched.
 
     Parameters
     ----------
@@ -96,6 +99,7 @@ def plot_effects(model: SCM, *, genes: Genotype | None = None, ax: Axes | None =
 def _of_hazards(model: SCM, names: tuple[str, ...], ax: Axes | None) -> Axes:
     rules = {gene: model.natural[gene] for gene in names}
     observed = {**rules, f"({OBSERVATION})": model.clock.observation}
+    observed |= {f"{gene} reverts": model.losses.get(gene) for gene in names}
     hazards = {name: rule for name, rule in observed.items() if isinstance(rule, Hazards)}
     logs = np.array([rule.spread(names) for rule in hazards.values()])
     limit = float(np.clip(np.abs(logs).max(), np.log(2), _STRONGEST))
@@ -122,7 +126,9 @@ def _heat_map(
 ) -> Axes:
     """The columns are the first rows. The diagonal is of another kind, and gets no colour."""
     count = values.shape[1]
-    cell = 0.4 if count <= _MOST_NUMBERED else min(0.16, 24 / count)
+    cell = _NUMBERED_CELL if count <= _MOST_NUMBERED else min(0.16, 24 / count)
+    if style.narrow.get():
+        cell = min(max(0.9 * style.axis_length() / count, _SMALLEST_CELL), cell)
     ax = style.axes_for(ax, max(cell * count, 1.6), max(cell * len(rows), 1.6))
     image = ax.imshow(
         np.ma.masked_array(values.clip(-limit, limit), np.eye(len(rows), count) > 0),
@@ -134,20 +140,19 @@ def _heat_map(
     every, labels = -(-count // _MOST_NAMED), [style.text(name) for name in rows]
     ax.set_yticks(range(0, len(labels), every), labels[::every])
     ax.set_xticks(range(0, count, every), labels[:count:every], rotation=90)
-    ax.tick_params(length=0)
+    ax.tick_params(length=0, labelsize=style.FONT if cell > 0.2 else style.FONT - 1.5)
     for row, name in enumerate(rows):
         if isinstance(model.mechanisms.get(name), Constant):
             corner = (-0.5, row - 0.5)
             ax.add_artist(Rectangle(corner, count, 1, fill=False, hatch="//", ec=style.ORANGE))
-    if count <= _MOST_NUMBERED:
+    if cell == _NUMBERED_CELL:
         for row, column in np.argwhere((values != 0) | np.eye(len(rows), count, dtype=bool)):
             value = values[row, column]
             colour = "white" if row != column and abs(value) > 0.6 * limit else style.INK
-            ax.text(
-                column, row, written(value), ha="center", va="center", size=style.FONT - 3, c=colour
-            )
-    bar = ax.figure.colorbar(image, ax.inset_axes((1.03, 0.15, 0.2 / max(cell * count, 4), 0.7)))
+            ax.text(column, row, written(value), c=colour, **_NUMBER)
+    bar = ax.figure.colorbar(image, ax.inset_axes((1.03, 0.15, 0.15 / max(cell * count, 4), 0.7)))
     ticks = np.linspace(-limit, limit, 5).tolist()
+    bar.ax.tick_params(labelsize=style.FONT - 1.5)
     bar.set_ticks(ticks, labels=[unit.format(written(tick)) for tick in ticks])
     return ax
 

@@ -1,7 +1,7 @@
 """The causal graph, as in the paper's Fig. 3."""
 
-import math
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import networkx as nx
@@ -16,22 +16,33 @@ from scm_evam.model.mechanisms.epistasis import Epistasis
 from scm_evam.model.scm import SCM
 from scm_evam.report.plots import style
 from scm_evam.report.plots.canvas import Canvas, box_size
+from scm_evam.report.plots.column import LEFT, RIGHT, in_column
 from scm_evam.report.plots.effects import fitness_effects
-from scm_evam.report.plots.layers import layered
+from scm_evam.report.plots.layers import Layout, layered
 from scm_evam.report.plots.style import BLUE, GREY, INK, VERMILLION
 
 MOST_NODES, MOST_EDGES = 300, 3000
-# In a ring, more edges than this hide each other.
-_STRONGEST = 40
-_BAR = "|-|,widthA=0,widthB=0.35"
+# Of more arcs than this, some hide the others; and of many edges, each is drawn faintly.
+_STRONGEST, _MANY = 40, 80
+_WIDEST_ARCS = 6.5
+# With a head at the end, and at both ends.
+_ARROWS, _BARS = ("-|>", "<|-|>"), ("|-|,widthA=0,widthB=0.27", "|-|,widthA=0.27,widthB=0.27")
+_BARRED = ("inhibits", "veto (XOR)")
 _LOOKS: dict[str, dict[str, Any]] = {
     "promotes": {"color": VERMILLION},
-    "inhibits": {"color": BLUE, "arrowstyle": _BAR},
-    "veto (XOR)": {"color": BLUE, "arrowstyle": _BAR, "ls": ":"},
+    "inhibits": {"color": BLUE},
+    "veto (XOR)": {"color": BLUE, "ls": (0, (4, 1))},
     "condition of a treatment": {"color": style.GREEN, "ls": "-."},
     "effect of a covariate": {"color": style.ORANGE, "lw": 0.8},
     "cut at times": {"color": INK, "ls": "--"},
     "cut": {"color": GREY, "ls": "--"},
+}
+_REPLACED: dict[str, Any] = {"fc": style.PALE_ORANGE, "ec": VERMILLION, "lw": 2}
+_BOXES: dict[str, dict[str, Any]] = {
+    "noise": {"fc": "white", "ls": ":"},
+    "coin": {"fc": "white", "ls": ":"},
+    "loss": {"fc": "white"},
+    "covariate": {"fc": "white", "ec": style.ORANGE},
 }
 _KINDS = {"veto": "veto (XOR)", "condition": "condition of a treatment", "cut": "cut"}
 
@@ -41,8 +52,8 @@ def plot_graph(
 ) -> Axes:
     """Draw a causal graph, with cut edges dashed and the intervened variables marked.
 
-    An acyclic graph stands in layers. Genes that act on each other stand in a ring, with the 40
-    strongest effects of an MHN or a fitted landscape.
+    An acyclic graph stands in layers. Genes that act on each other stand in a column, with
+    inhibitions on its left. Of an MHN or a fitted landscape, the 40 strongest effects are drawn.
 
     Parameters
     ----------
@@ -79,16 +90,9 @@ def plot_graph(
         require_known(chosen := names_in(genes), model.genes)
         unwanted = set(model.genes).difference(chosen)
         graph.remove_nodes_from([n for n, d in graph.nodes.items() if d.get("gene", n) in unwanted])
-    # A veto acts against the restrictions, and so has no say in the layers.
-    order = nx.DiGraph()
-    order.add_nodes_from(graph)
-    order.add_edges_from(
-        edge[::-1] if edge[1] == "parent fitness" else edge
-        for edge, data in graph.edges.items()
-        if data["kind"] not in ("veto", "condition") and data.get("was") != "veto"
-    )
-    in_ring = not nx.is_directed_acyclic_graph(order)
-    hidden = _drop_weak_edges(graph) if in_ring else ""
+    _add_losses(graph)
+    is_acyclic = nx.is_directed_acyclic_graph(graph)
+    hidden = "" if is_acyclic else _drop_weak_edges(graph)
     if len(graph) > MOST_NODES or len(graph.edges) > MOST_EDGES:
         raise TooLargeError(
             f"{len(graph):,} nodes and {len(graph.edges):,} edges are too many to draw (the limits "
@@ -96,19 +100,20 @@ def plot_graph(
             Parameter("genes"),
             ", or export the graph",
         )
-    canvas = _in_ring(graph, ax) if in_ring else _in_layers(graph, order, ax)
+    _join_mutual_edges(graph)
+    ax = _drawn(graph, _laid_out(graph, is_acyclic), ax)
     parts = [model.best.title, model.covariates, *model.interventions[:3]]
     title = "; ".join(str(part) for part in parts if part)
     more = "; ..." if len(model.interventions) > 3 else ""
-    style.heading_from_best(canvas.ax, title + more + hidden, model)
+    style.heading_from_best(ax, title + more + hidden, model)
     shown = [name for name in _LOOKS if name in map(_meaning, graph.edges.values())]
     if shown:
         lines = [
             Line2D([], [], color=_LOOKS[n]["color"], ls=_LOOKS[n].get("ls", "-")) for n in shown
         ]
         names = [{"promotes": "promotes →", "inhibits": "inhibits ⊣"}.get(n, n) for n in shown]
-        style.legend_below(canvas.ax, lines, names, drop=0)
-    return canvas.ax
+        style.legend_below(ax, lines, names, drop=0)
+    return ax
 
 
 def _with_cut_edges(model: SCM, view: str) -> nx.DiGraph:
@@ -118,6 +123,18 @@ def _with_cut_edges(model: SCM, view: str) -> nx.DiGraph:
             if edge not in graph.edges:
                 graph.add_edge(*edge, **data | {"kind": "cut", "was": data["kind"]})
     return graph
+
+
+def _add_losses(graph: nx.DiGraph) -> None:
+    """A loss that other genes act on is a node of its own, which stands after its gene."""
+    for source, gene, edge in list(graph.edges(data=True)):
+        if edge.get("acts_on_loss") and edge["kind"] != "cut":
+            loss = gene, "loss"
+            graph.add_node(loss, kind="loss", label=f"{gene} reverts", replaced=False, after=gene)
+            effect = {"log_effect": edge["loss_log_effect"]} if "loss_log_effect" in edge else {}
+            graph.add_edge(source, loss, kind="loss", **effect)
+            if edge["kind"] == "loss":
+                graph.remove_edge(source, gene)
 
 
 def _weigh_by_fitness(graph: nx.DiGraph, fitness: Epistasis) -> None:
@@ -156,91 +173,81 @@ def _meaning(edge: Mapping[str, Any]) -> str:
 
 
 def _draw_edge(canvas: Canvas, points: Floats, edge: Mapping[str, Any], among: int) -> None:
-    look = {"lw": 0.5, "alpha": max(60 / among, 0.12)} if among > 2 * _STRONGEST else {}
+    look: dict[str, Any] = {"lw": 0.5, "alpha": max(60 / among, 0.12)} if among > _MANY else {}
     if "log_effect" in edge:
-        look["lw"] = 0.6 + min(abs(edge["log_effect"]), 3) * 0.7
-    canvas.arrow(points, **look | _LOOKS.get(_meaning(edge), {}))
+        look["lw"] = 0.6 + min(abs(edge["log_effect"]), 3) * 0.55
+    heads = _BARS if _meaning(edge) in _BARRED else _ARROWS
+    points = points.copy()
+    for end, inner in ((0, 1), (-1, -2)) if edge.get("mutual") else ((-1, -2),):
+        way = points[inner] - points[end]  # A bar that touched its box would be lost in the border.
+        points[end] += way * 0.04 / np.hypot(*way)
+    canvas.arrow(
+        points, arrowstyle=heads["mutual" in edge], **look | _LOOKS.get(_meaning(edge), {})
+    )
     if edge["kind"] == "cut":
-        # On a bent edge, where the curve is and not its corner.
-        middle = points[-2:].mean(axis=0) if len(points) != 3 else [0.25, 0.5, 0.25] @ points
+        middle = points[len(points) // 2]
         canvas.write(middle, "×", style.FONT + 5, color=VERMILLION, weight="bold")
 
 
 def _lines(node: Mapping[str, Any]) -> list[str]:
-    """The name, the relation with the parameter, and the interventions."""
+    """The name, the relation with the parameter, any loss, and the interventions."""
     facts = [node["relation"]] if ", " in node.get("needs", "") else []
     facts += [
         f"{short} {node[key]:.3g}"
         for key, short in (("rate", "rate"), ("probability", "p"))
         if key in node
     ]
-    return [node["label"], *filter(None, [" · ".join(facts), node.get("interventions")])]
+    loss = f"reverts at {node['loss_rate']:.3g}" if "loss_rate" in node else "can revert"
+    lines = " · ".join(facts), "loss_equation" in node and loss, node.get("interventions")
+    return [node["label"], *filter(None, lines)]
 
 
-def _in_layers(graph: nx.DiGraph, order: nx.DiGraph, ax: Axes | None) -> Canvas:
+def _join_mutual_edges(graph: nx.DiGraph) -> None:
+    """Two edges between a pair that would look alike become one line with two heads."""
+
+    def look(source: Any, target: Any) -> tuple[str, float]:
+        edge = graph.edges[source, target]
+        return _meaning(edge), round(edge.get("log_effect", 0), 6)
+
+    for source, target in list(graph.edges):
+        both = graph.has_edge(source, target) and graph.has_edge(target, source)
+        if both and look(source, target) == look(target, source):
+            graph.remove_edge(target, source)
+            graph.edges[source, target]["mutual"] = True
+
+
+def _laid_out(graph: nx.DiGraph, is_acyclic: bool) -> Layout:
     sizes = {node: box_size(*_lines(data)) for node, data in graph.nodes.items()}
-    # Edges outside the layers need room between neighbours.
-    spare = 0.0 if len(order.edges) == len(graph.edges) else 0.4
-    layout = layered(order, sizes, 0.16 + spare, late_roots=graph.graph["view"] != "genes")
-    canvas = Canvas(ax, layout.size[0], layout.size[1], margin=0.1 + spare / 2)
+    if is_acyclic:
+        # The parent's fitness stands above its genes, out of the way of the offspring.
+        turned = {edge: edge[::-1] if edge[1] == "parent fitness" else edge for edge in graph.edges}
+        flow = nx.create_empty_copy(graph)
+        flow.add_edges_from(turned.values())
+        layout = layered(flow, sizes, style.room(), late_roots=graph.graph["view"] != "genes")
+        if layout.size[0] <= style.room() or not style.narrow.get():
+            routes = {e: layout.routes[t][:: 1 if e == t else -1] for e, t in turned.items()}
+            return replace(layout, routes=routes)
+    needs = nx.create_empty_copy(graph)
+    needs.add_edges_from(
+        e for e, data in graph.edges.items() if data.get("was", data["kind"]) == "restriction"
+    )
+    # Each gene follows closely on those that it needs. Otherwise the genes keep their order.
+    order = list(nx.dfs_postorder_nodes(needs.reverse()))
+    order.sort(
+        key={node: order.index(graph.nodes[node].get("after", node)) for node in order}.__getitem__
+    )
+    barred = {edge for edge, data in graph.edges.items() if _meaning(data) in _BARRED}
+    if not 0 < len(barred) < len(graph.edges):
+        barred = {e for e in graph.edges if (order.index(e[0]) - order.index(e[1])) % 2 == 0}
+    sides = {edge: LEFT if edge in barred else RIGHT for edge in graph.edges}
+    return in_column({node: sizes[node] for node in order}, sides, min(style.room(), _WIDEST_ARCS))
+
+
+def _drawn(graph: nx.DiGraph, layout: Layout, ax: Axes | None) -> Axes:
+    canvas = Canvas(ax, layout.size[0], layout.size[1], margin=0.05)
     for node, data in graph.nodes.items():
-        noise = {"fc": "white", "ls": ":"} if data["kind"] in ("noise", "coin") else {}
-        look = {"fc": "white", "ec": style.ORANGE} if data["kind"] == "covariate" else noise
-        canvas.box(layout.centres[node], *_lines(data), marked=data["replaced"], **look)
-    for (source, target), edge in graph.edges.items():
-        if (source, target) in layout.routes:
-            points = layout.routes[source, target]
-        elif target == "parent fitness":
-            points = layout.routes[target, source][::-1]
-        else:
-            points = _bent(layout.centres[source], layout.centres[target], 0.3)
-            points[0] = _on_border(points[0], sizes[source], points[1])
-            points[2] = _on_border(points[2], sizes[target], points[1])
-        _draw_edge(canvas, points, edge, len(graph.edges))
-    return canvas
-
-
-def _bent(start: Floats, end: Floats, bend: float) -> Floats:
-    """Each edge bends to its own left, so that the two between a pair stay apart."""
-    dx, dy = end - start
-    return np.array([start, (start + end) / 2 + bend * np.array([dy, -dx]), end])
-
-
-def _on_border(centre: Floats, size: tuple[float, float], towards: Floats) -> Floats:
-    way = towards - centre
-    return centre + way / np.max(np.abs(way) / (np.array(size) / 2 + 0.04))
-
-
-def _in_ring(graph: nx.DiGraph, ax: Axes | None) -> Canvas:
-    """Names stand outside the ring: level if they are few, and otherwise like spokes."""
-    count, level = len(graph), len(graph) <= 12
-    radius = max(1.1, 0.3 * math.sqrt(count) + 0.075 * count)
-    reach = radius + 0.25 + max(style.inches(style.text(node)) for node in graph)
-    centre = np.array([reach, radius + 0.4 if level else reach])
-    canvas = Canvas(ax, *2 * centre)
-    angles = dict(zip(graph, 2 * math.pi * (np.arange(count) + 0.5) / count, strict=True))
-    ways = {node: np.array([math.sin(a), -math.cos(a)]) for node, a in angles.items()}
-    for node, way in ways.items():
-        marked, right = graph.nodes[node]["replaced"], way[0] > 0
-        shape, colour = ("s", VERMILLION) if marked else ("o", INK)
-        if graph.nodes[node]["kind"] == "covariate":
-            shape, colour = "D", style.ORANGE
-        canvas.ax.plot(*centre + radius * way, shape, color=colour, ms=7 * canvas.scale)
-        canvas.write(
-            centre + (radius + 0.16) * way,
-            node,
-            ha="center" if abs(way[0]) < 0.01 and level else "left" if right else "right",
-            rotation=0 if level else (90 if right else 270) - math.degrees(angles[node]),
-            rotation_mode="anchor",
-            bbox={"fc": style.PALE_ORANGE, "ec": colour, "boxstyle": "round,pad=0.2"}
-            if marked
-            else None,
-        )
-    for (source, target), edge in graph.edges.items():
-        points = _bent(centre + radius * ways[source], centre + radius * ways[target], 0.06)
-        points[1] += 0.3 * (centre - points[1])  # Away from the genes between the two.
-        for end in (0, 2):
-            way = points[1] - points[end]
-            points[end] += way * min(0.13 / np.hypot(*way), 0.6)
-        _draw_edge(canvas, points, edge, len(graph.edges))
-    return canvas
+        look = _REPLACED if data["replaced"] else _BOXES.get(data["kind"], {})
+        canvas.box(layout.centres[node], layout.boxes[node], *_lines(data), **look)
+    for edge, data in graph.edges.items():
+        _draw_edge(canvas, layout.routes[edge], data, len(graph.edges))
+    return canvas.ax

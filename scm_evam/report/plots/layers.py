@@ -1,7 +1,6 @@
 """Boxes in layers, placed so that edges are short, cross little, and pass no box."""
 
 import itertools
-import math
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -11,12 +10,16 @@ import numpy as np
 from scipy.optimize import isotonic_regression
 
 from scm_evam.model.genotypes import Floats
+from scm_evam.report.plots.canvas import bend
 
 Sizes = Mapping[Any, tuple[float, float]]
+Edge = tuple[Any, Any]
 
 # In inches: between layers, between unconnected parts, and for an edge that passes a layer.
-_BETWEEN, _APART, _LANE = 0.5, 0.3, 0.12
-_WIDEST_ROW = 9.0
+_BETWEEN, _APART, _LANE = 0.5, 0.3, 0.02
+# The room that an edge's end has to itself on a box, and how far it runs straight from there.
+PORT, STUB = 0.13, 0.12
+_GAP = 0.14
 
 
 @dataclass(frozen=True)
@@ -24,88 +27,97 @@ class Layout:
     """Points are (x, y) in inches, with y growing downwards. A route runs from box to box."""
 
     centres: dict[Any, Floats]
-    routes: dict[tuple[Any, Any], Floats]
+    boxes: dict[Any, Floats]
+    routes: dict[Edge, Floats]
     size: Floats
 
 
-def layered(graph: nx.DiGraph, sizes: Sizes, gap: float, late_roots: bool) -> Layout:
-    """An acyclic graph from the top down, or from the left if that is much more compact.
+def layered(graph: nx.DiGraph, sizes: Sizes, room: float, late_roots: bool) -> Layout:
+    """An acyclic graph from the top down, or from the left if only that fits the `room`.
 
-    Neighbours are `gap` apart. With `late_roots`, a root stands just before its first child.
+    If neither does, it is the more compact. With `late_roots`, a root stands just before its first
+    child.
     """
-    down = _packed(graph, sizes, gap, late_roots, sideways=False)
-    if down.size[0] <= _WIDEST_ROW:
+    down = _packed(graph, sizes, room, late_roots, sideways=False)
+    if down.size[0] <= room:
         return down
-    across = _packed(graph, sizes, gap, late_roots, sideways=True)
-    return down if down.size[0] <= across.size.max() else across
+    across = _packed(graph, sizes, room, late_roots, sideways=True)
+    return across if across.size[0] <= room or across.size.max() < down.size[0] else down
 
 
 def _packed(
-    graph: nx.DiGraph, sizes: Sizes, gap: float, late_roots: bool, sideways: bool
+    graph: nx.DiGraph, sizes: Sizes, room: float, late_roots: bool, sideways: bool
 ) -> Layout:
     """The connected parts, largest first, in rows."""
     groups = sorted(nx.weakly_connected_components(graph), key=len, reverse=True)
     ordered = ([node for node in graph if node in group] for group in groups)
-    parts = [_part(graph, nodes, sizes, gap, late_roots, sideways) for nodes in ordered]
-    area = sum((part.size + _APART).prod() for part in parts)
-    widest = max(_WIDEST_ROW, 1.3 * math.sqrt(area), *(part.size[0] for part in parts))
-    corner, whole = np.zeros(2), Layout({}, {}, np.zeros(2))
+    parts = [_part(graph, nodes, sizes, late_roots, sideways) for nodes in ordered]
+    widest = max(room, *(part.size[0] for part in parts))
+    corner, whole = np.zeros(2), Layout({}, {}, {}, np.zeros(2))
     for part in parts:
         if corner[0] + part.size[0] > widest:
             corner = np.array([0, whole.size[1] + _APART])
         whole.centres.update({node: point + corner for node, point in part.centres.items()})
+        whole.boxes.update(part.boxes)
         whole.routes.update({edge: points + corner for edge, points in part.routes.items()})
         np.maximum(whole.size, corner + part.size, out=whole.size)
-        corner = corner + np.array([part.size[0] + _APART, 0])
+        corner = corner + np.array([part.size[0] + _GAP, 0])
     return whole
 
 
 def _part(
-    graph: nx.DiGraph,
-    nodes: list[Hashable],
-    sizes: Sizes,
-    gap: float,
-    late_roots: bool,
-    sideways: bool,
+    graph: nx.DiGraph, nodes: list[Hashable], sizes: Sizes, late_roots: bool, sideways: bool
 ) -> Layout:
     """Worked out as (across, along) the flow, and turned at the end."""
     turn = slice(None, None, -1 if sideways else 1)
-    edges = list(graph.edges(nodes))
     depth = _depths(graph.subgraph(nodes), nodes, late_roots)
     # An edge has a thin stand-in in each layer that it passes.
     chains = {
         edge: [edge[0], *((edge, d) for d in range(depth[edge[0]] + 1, depth[edge[1]])), edge[1]]
-        for edge in edges
+        for edge in graph.edges(nodes)
     }
-    size = {node: np.array(sizes[node])[turn] for node in nodes}
-    links = nx.Graph()
+    size = {}
+    for node in nodes:
+        ends = max(len(graph.pred[node]), len(graph.succ[node]))
+        size[node] = np.maximum(sizes[node][turn], (PORT * ends, 0))
+    links = nx.DiGraph()
     links.add_nodes_from(nodes)
     for chain in chains.values():
         links.add_edges_from(itertools.pairwise(chain))
         for stand_in in chain[1:-1]:
             depth[stand_in], size[stand_in] = stand_in[1], np.array([_LANE, 0])
     layers = [[n for n in depth if depth[n] == d] for d in range(max(depth.values()) + 1)]
-    across = _spread(layers, links, {node: box[0] + gap for node, box in size.items()})
+    widths = {node: box[0] + _GAP for node, box in size.items()}
+    across = _spread(layers, links.to_undirected(), widths)
     thick = np.array([max(size[node][1] for node in layer) for layer in layers])
     along = np.cumsum(thick + _BETWEEN) - _BETWEEN - thick / 2
 
-    def route(chain: list[Any]) -> Floats:
-        points = []
-        for node, other in zip(chain, [chain[1], *chain[:-1]], strict=True):
-            half, middle = size[node][0] / 2 * bool(size[node][1]), along[depth[node]]
-            # An arrow meets its box on the side that it comes from, so that heads stay apart.
-            x = across[node] + 0.7 * half * math.tanh(across[other] - across[node])
-            sides = [1] if node is chain[0] else [-1] if node is chain[-1] else [-1, 1]
-            reach = (size[node][1] or thick[depth[node]]) / 2
-            points += [(x, middle + side * reach) for side in sides]
-        return np.array(points)[:, turn]
+    def port(node: Any, other: Any, others: Mapping[Any, Any]) -> float:
+        place = sorted(others, key=across.__getitem__).index(other)
+        return across[node] + size[node][0] * ((place + 0.5) / len(others) - 0.5)
 
-    centres = {node: np.array([across[node], along[depth[node]]])[turn] for node in nodes}
-    extent = (
-        max(across[node] + (size[node][0] + gap) / 2 for node in across),
-        along[-1] + thick[-1] / 2,
+    def step(upper: Any, lower: Any) -> Floats:
+        """It bends only between the layers, where there is no box."""
+        leaves = port(upper, lower, links.succ[upper])
+        enters = port(lower, upper, links.pred[lower])
+        gap = along[depth[upper]] + thick[depth[upper]] / 2
+        first = leaves, along[depth[upper]] + size[upper][1] / 2
+        last = enters, along[depth[lower]] - size[lower][1] / 2
+        return np.vstack(
+            [first, bend((leaves, gap + _LANE), (enters, gap + _BETWEEN - STUB)), last]
+        )
+
+    routes = {
+        edge: np.vstack([step(*pair) for pair in itertools.pairwise(chain)])[:, turn]
+        for edge, chain in chains.items()
+    }
+    extent = max(across[node] + widths[node] / 2 for node in across), along[-1] + thick[-1] / 2
+    return Layout(
+        {node: np.array([across[node], along[depth[node]]])[turn] for node in nodes},
+        {node: size[node][turn] for node in nodes},
+        routes,
+        np.array(extent)[turn],
     )
-    return Layout(centres, {edge: route(chains[edge]) for edge in edges}, np.array(extent)[turn])
 
 
 def _depths(graph: nx.DiGraph, nodes: list[Hashable], late_roots: bool) -> dict[Any, int]:

@@ -13,9 +13,9 @@ from scm_evam.model.errors import checked_count
 from scm_evam.model.genotypes import Genotype, as_labels
 from scm_evam.model.scm import SCM
 from scm_evam.report.plots import style
-from scm_evam.report.plots.canvas import Canvas, box_size
+from scm_evam.report.plots.canvas import Canvas, bend, box_size
 
-_ROW, _GAP, _MOST_BRANCHES = 0.38, 0.55, 4
+_ROW, _GAP, _MOST_BRANCHES = 0.38, 0.3, 4
 Tree = tuple[str, str, list[Path]]
 
 
@@ -70,8 +70,11 @@ def plot_paths(
     columns = [[root for _, root, _ in trees], *itertools.zip_longest(*orders)]
     widths = np.array([max(box_size(label)[0] for label in column if label) for column in columns])
     lefts = np.cumsum(widths + _GAP) - widths - _GAP
+    width = lefts[-1] + widths[-1] + 0.6
+    if style.narrow.get() and width > style.room() and steps > 1:
+        return plot_paths(model, treated, start=start, steps=steps - 1, top=top, ax=ax)
     heights = [_ROW * (max(len(paths), 1) + 1.3) for *_, paths in trees]
-    canvas = Canvas(ax, max(lefts[-1] + widths[-1] + 0.7, 3.5), sum(heights) - 0.3 * _ROW)
+    canvas = Canvas(ax, max(width, 3.5), sum(heights) - 0.3 * _ROW)
     for number, (title, root, paths) in enumerate(trees):
         top_edge = sum(heights[:number])
         canvas.write((0, top_edge + _ROW / 2), title, style.FONT + 1, ha="left", weight="bold")
@@ -116,14 +119,11 @@ def _draw_tree(
         label = genes[-1] if genes else root
         width, left = box_size(label)[0], lefts[len(genes)]
         y = top + _ROW * float(np.mean(its_rows))
-        canvas.box(np.array([left + width / 2, y]), label)
+        canvas.box(np.array([left + width / 2, y]), box_size(label), label)
         right_ends[genes] = np.array([left + width, y])
         if genes:
-            begin = right_ends[genes[:-1]]
-            bend = left - _GAP / 2
-            points = np.array([begin, (bend, begin[1]), (bend, y), (left, y)])
             canvas.arrow(
-                points,
+                bend(right_ends[genes[:-1]][::-1], (y, left))[:, ::-1],
                 arrowstyle="-",
                 color=colour,
                 lw=0.7 + 9 * chances[genes] ** 0.7,

@@ -14,7 +14,7 @@ from scm_evam.report import words
 from scm_evam.report.plots import style
 from scm_evam.report.verdict import verdict, verdict_by_stratum
 
-_ROW = 0.26
+_ROW, _BETWEEN_PANELS = 0.26, 0.8
 # The wide intervals of a rarer stratum may run off its panel, or they would squeeze all the others.
 _RARE = 0.05
 
@@ -68,10 +68,14 @@ def plot_ranking(
 def draw_ranking(
     ranking: Ranking, top: int = 25, ax: Axes | None = None, caption: list[str] | None = None
 ) -> Axes:
-    untreated, targets = ranking.table["value"][NO_TARGET], ranking.table.drop(NO_TARGET)
+    ranking = words.of_rivals(ranking)
+    untreated, targets = (
+        ranking.table["value"][NO_TARGET],
+        words.with_ranges(ranking).drop(NO_TARGET),
+    )
     worst = min(int(targets["worse"].sum()), top // 5) if len(targets) > top else 0
     shown = pd.concat([targets.head(top - worst), targets.tail(worst)])
-    ax = style.axes_for(ax, 5, _ROW * len(shown) + 0.3, len(caption or ()))
+    ax = style.axes_for(ax, style.axis_length(), _ROW * len(shown) + 0.3, len(caption or ()))
     rows, worse = np.arange(len(shown)), shown["worse"].to_numpy()
     keys: dict[str, object] = {
         words.no_target(ranking): ax.axvline(untreated, color=style.INK, ls="--", lw=1)
@@ -82,24 +86,20 @@ def draw_ranking(
         (points,) = ax.plot(values, rows[chosen], marker, color=colour, ms=7, zorder=3)
     if worse.any():
         keys["worse on average" if ranking.uncertainty else "worse than none"] = points
-    if words.has_intervals(ranking):
+    if words.has_intervals(ranking) or not ranking.exact:
+        source = words.replicates(ranking) if words.has_intervals(ranking) else "the simulation"
         ends = untreated + shown["low"], untreated + shown["high"]
-        label = f"95% interval, from {words.replicates(ranking)}"
-        keys[label] = ax.hlines(rows, *ends, color=style.INK)
-    elif not ranking.exact:
-        margin = 1.96 * shown["standard_error"]
-        ends = shown["value"] - margin, shown["value"] + margin
-        keys["95% interval of the simulation"] = ax.hlines(rows, *ends, color=style.INK)
+        keys[f"95% interval of the effect, from {source}"] = ax.hlines(rows, *ends, color=style.INK)
     extinct = shown.get("extinct", 0 * rows)
     style.rows_of(ax, list(map(_label, shown.index, extinct)))
     for tick, contender in zip(ax.get_yticklabels(), shown["contender"], strict=True):
         if contender and not ranking.doubt:
             tick.set_fontweight("bold")
     ax.ticklabel_format(axis="x", useOffset=False)
-    ax.locator_params(axis="x", nbins=6)
+    ax.locator_params(axis="x", nbins=4 if style.narrow.get() else 6)
     ax.use_sticky_edges = False
     ax.margins(x=0.06)
-    ax.set_xlabel(style.text(words.scale_of(ranking), 110))
+    ax.set_xlabel(style.phrase(words.scale_of(ranking)))
     title = words.action(ranking, "each target")
     if ranking.start:
         title += f" in a tumour with {ranking.start}"
@@ -118,18 +118,24 @@ def draw_by_stratum(
     ax: Axes | None = None,
     caption: list[str] | None = None,
 ) -> Axes:
-    """A panel for each stratum, all on one scale."""
-    targets, count = strata.effects.index[:top], len(strata.rankings)
-    ax = style.axes_for(ax, max(5, count), _ROW * len(targets) + 0.3, len(caption or ()) + 2)
-    rows = np.arange(len(targets))
-    style.rows_of(ax, list(map(words.combination, targets)))
-    ax.set_xticks([])
-    ax.spines["bottom"].set_visible(False)
-    for place, (value, frame) in enumerate(strata.rankings.items()):
-        ranking, first = Ranking.from_frame(frame), next(iter(ax.child_axes), None)
-        panel = ax.inset_axes((place / count, 0, 0.9 / count, 1), sharex=first)
+    """A panel for each stratum, all on one scale. On a phone they stand in rows of three."""
+    rankings = [words.of_rivals(Ranking.from_frame(frame)) for frame in strata.rankings.values()]
+    targets = strata.effects.index.drop(list(rankings[0].foregone))[:top]
+    count, width = len(strata.rankings), style.axis_length()
+    across, width = (min(count, 3), width) if style.narrow.get() else (count, max(width, count))
+    tall = _ROW * len(targets) + 0.3
+    height = -(-count // across) * (tall + _BETWEEN_PANELS) - _BETWEEN_PANELS
+    ax, rows = style.axes_for(ax, width, height, len(caption or ()) + 2), np.arange(len(targets))
+    ax.set(xticks=[], yticks=[], frame_on=False)
+    for place, (value, ranking) in enumerate(zip(strata.rankings, rankings, strict=True)):
+        first = next(iter(ax.child_axes), None)
+        line, column = divmod(place, across)
+        bottom = 1 - (line * (tall + _BETWEEN_PANELS) + tall) / height
+        panel = ax.inset_axes((column / across, bottom, 0.9 / across, tall / height), sharex=first)
         table = ranking.table.loc[targets]
-        style.rows_of(panel, [""] * len(rows))
+        style.rows_of(panel, list(map(words.combination, targets)))
+        if column:
+            panel.set_yticks([])
         panel.axvline(0, color=style.INK, ls="--", lw=1)
         if words.has_intervals(ranking):
             ends = table["low"], table["high"]
@@ -141,13 +147,14 @@ def draw_by_stratum(
             panel.plot(table["effect"][chosen], rows[chosen], "o", color=style.BLUE, mfc=fill)[0]
             for chosen, fill in ((leads, style.BLUE), (~leads, "white"))
         ]
-        panel.locator_params(axis="x", nbins=max(3, 10 // count))
-        panel.tick_params(labelsize=style.FONT - 2)
-        label = f"{style.text(value, max(12, 60 // count))}\n{words.percent(strata.shares[value])}"
-        panel.set_title(label, fontsize=style.FONT - 1)
-    ax.set_xlabel(style.text(f"effect on the {words.scale_of(ranking)}", 120), labelpad=20)
-    title = f"{words.action(ranking, 'each target')}, by {strata.covariate}"
-    ax.set_title(style.text(title, None), loc="left", fontsize=style.FONT + 1, y=1, pad=36)
+        panel.locator_params(axis="x", nbins=max(2, int(2 * width / across)))
+        panel.tick_params(labelsize=style.FONT - 1.5)
+        label = (
+            f"{style.text(value, int(12 * width / across))}\n{words.percent(strata.shares[value])}"
+        )
+        panel.set_title(label, fontsize=style.FONT - 1, y=1)
+    ax.set_xlabel(style.phrase(f"effect on the {words.scale_of(ranking)}"), labelpad=20)
+    style.heading(ax, f"{words.action(ranking, 'each target')}, by {strata.covariate}", pad=36)
     style.legend_below(ax, points, ["contender", "other target"])
     style.caption(ax, caption or [], drop=68)
     return ax
@@ -159,7 +166,9 @@ def _label(target: str, extinct: float) -> str:
 
 
 def _side_by_side(ranks: pd.DataFrame, ax: Axes | None) -> Axes:
-    ax = style.axes_for(ax, 0.6 * ranks.shape[1] + 0.4, _ROW * len(ranks) + 0.3)
+    ax = style.axes_for(
+        ax, min(0.6 * ranks.shape[1] + 0.4, style.axis_length()), _ROW * len(ranks) + 0.3
+    )
     worst = ranks.to_numpy().max()
     ax.imshow(ranks, "Blues_r", vmin=1, vmax=worst + 1, aspect="auto")
     for (row, column), rank in np.ndenumerate(ranks.to_numpy()):

@@ -18,9 +18,22 @@ BLUE, ORANGE, VERMILLION, GREEN = "#0072B2", "#E69F00", "#D55E00", "#009E73"
 INK, GREY, PALE, PALE_ORANGE = "#222222", "#8a8a8a", "#eef3f8", "#fde3b0"
 FONT = 10
 _LONGEST_NAME, _CAPTION_WIDTH = 48, 82
+_NARROW_NAME, _NARROW_LINE = 22, 46
 
 # Set while a plot is drawn for a file, which then needs neither pyplot nor a screen.
 offscreen = ContextVar("offscreen", default=False)
+# Set while a plot is drawn to be legible on a phone.
+narrow = ContextVar("narrow", default=False)
+
+
+def room() -> float:
+    """The inches across that a diagram may take."""
+    return 4.3 if narrow.get() else 9
+
+
+def axis_length() -> float:
+    """The inches across a plot of numbers, without its labels."""
+    return 3.1 if narrow.get() else 5
 
 
 def axes_for(ax: Axes | None, width: float, height: float, lines: int = 0) -> Axes:
@@ -37,13 +50,21 @@ def axes_for(ax: Axes | None, width: float, height: float, lines: int = 0) -> Ax
     return plt.subplots(figsize=(width + 2, height + 1.2 + lines / 6), layout="constrained")[1]
 
 
-def text(words: str, longest: int | None = _LONGEST_NAME) -> str:
-    """Users' text as a label: never mathematics, and cut in the middle if it is very long."""
+def text(words: str, longest: int = _LONGEST_NAME) -> str:
+    """A name as a label, cut in the middle if it is very long."""
+    longest = min(longest, _NARROW_NAME) if narrow.get() else longest
+    if len(words) > longest:
+        words = f"{words[: longest // 2]}…{words[1 - longest // 2 :]}"
+    return phrase(words)
+
+
+def phrase(words: str) -> str:
+    """Users' text is never mathematics. On a phone, long lines are broken."""
     words = "".join(
         c if c.isprintable() or c == "\n" else "\N{REPLACEMENT CHARACTER}" for c in words
     )
-    if longest and len(words) > longest:
-        words = f"{words[: longest // 2]}…{words[1 - longest // 2 :]}"
+    if narrow.get():
+        words = "\n".join(textwrap.fill(line, _NARROW_LINE) for line in words.split("\n"))
     return words.replace("$", r"\$")
 
 
@@ -54,8 +75,10 @@ def inches(label: str, size: float = FONT) -> float:
     return measure(label, FontProperties(size=size), ismath=False)[0] / 72
 
 
-def heading(ax: Axes, words: str) -> None:
-    ax.set_title(text(words, None), loc="left", fontsize=FONT + 1, color=INK)
+def heading(ax: Axes, words: str, pad: float = 6) -> None:
+    size = FONT if narrow.get() else FONT + 1
+    # With `y`, matplotlib need not measure everything else to place it.
+    ax.set_title(phrase(words), loc="left", fontsize=size, color=INK, y=1, pad=pad)
 
 
 def wrapped(sentences: list[str]) -> list[str]:
@@ -66,7 +89,7 @@ def caption(ax: Axes, lines: list[str], drop: float) -> None:
     """Under the axes by `drop` points."""
     if lines:
         ax.annotate(
-            text("\n".join(lines), None),
+            phrase("\n".join(lines)),
             (0, 0),
             (0, -drop),
             "axes fraction",
@@ -98,10 +121,13 @@ def legend_below(
     ax: Axes, handles: list, labels: list[str], drop: float = 38, columns: int = 4
 ) -> None:
     """Under the axes by `drop` points, where it can cover nothing."""
+    drop += 12 * ax.get_xlabel().count("\n")
+    if narrow.get():
+        columns = min(columns, 1 if max(map(len, labels)) > _NARROW_NAME else 2)
     below = offset_copy(ax.transAxes, ax.figure, y=-drop, units="points")  # type: ignore[arg-type]
     ax.legend(
         handles,
-        [text(label, None) for label in labels],
+        list(map(phrase, labels)),
         loc="upper center",
         bbox_to_anchor=(0.5, 0),
         bbox_transform=below,
