@@ -141,8 +141,10 @@ class Pairs:
 
     def _refuse(self, bad: Bools, *cause: str | Parameter) -> None:
         if bad.any():
-            whose = "patient" if self.phylogeny is None else "the branch to"
-            raise InputError(f"{whose} {self.patients[bad.argmax()]!r}: ", *cause)
+            name = self.patients[bad.argmax()]
+            place = f"{'patient' if self.phylogeny is None else 'the branch to'} {name!r}"
+            # Where a file names no patients, each pair is called after its place there.
+            raise InputError(*cause).at(name if name.startswith(("line ", "row ")) else place)
 
     def to_frame(self) -> "pd.DataFrame":
         """List the pairs, in a table that `read_pairs` reads back.

@@ -85,6 +85,7 @@ FORMATS = (
     Format("mutations", "cBioPortal's table of mutations", COHORT, SHEETS, _CHOICE),
     Format("hyperhmm", "HyperHMM's transitions", MODEL, (*SHEETS, "r"), _WALK),
     Format("hypertraps_transitions", "HyperTraPS's transitions", MODEL, SHEETS, _WALK),
+    Format("hypermk", "HyperMk's result", MODEL, (*SHEETS, "r"), ("genes",)),
     Format("edge_table", "a table of edges", MODEL, SHEETS),
     Format("landscape", "a table of fitness", MODEL, SHEETS, (*_FITNESS, "wild_type")),
     Format("counts", "genotype counts", COHORT, SHEETS, _CHOICE),

@@ -79,7 +79,7 @@ class Patients:
     fit_options: Mapping[str, str] = field(default_factory=dict)
 
     def samples(self, data: Data) -> Cohort:
-        return Cohort.from_frame(data, self.covariates, self.weights)
+        return Cohort.of(data, self.covariates, self.weights)
 
     def differ_in(self, content: Content) -> bool:
         """Whether the model of them will be an average over several kinds of patient."""

@@ -6,8 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 import rdata
+from scipy.linalg import expm
 
 import scm_evam as se
+from scm_evam.model.genotypes import all_genotypes
 from tests.files.order_samples import CLONES, RATES, THETA
 
 LOGS = np.array([[-1, 0.5], [2, -0.25]])
@@ -77,3 +79,33 @@ def test_the_tools_own_timed_cases(shared, saved):
         )
         chance = se.predict(model, start=start, time=case["end"])[end]
         assert np.log(chance) == pytest.approx(case["exact_log_probability"], abs=1e-8)
+
+
+def test_hypermk_has_the_first_gene_as_the_highest_bit(saved):
+    model = se.read(saved(RATES), genes="A,B")
+    assert (rate(model, "A"), rate(model, "B"), rate(model, "A", "B")) == (2, 1, 4)
+    expected = expm(np.loadtxt(RATES.splitlines(), delimiter=","))[0]
+    predicted = se.predict(model, time=1)
+    assert [predicted[x] for x in ("WT", "B", "A", "A, B")] == pytest.approx(expected)
+
+
+def test_hypermk_saved_in_r(saved, tmp_path):
+    rates = np.loadtxt(RATES.splitlines(), delimiter=",")
+    fit = {"transition_matrix": rates, "converged": False}
+    rdata.write_rds(tmp_path / "fit.rds", {"L": 2.0, "fitted_mk": fit})
+    model = se.read(tmp_path / "fit.rds")
+    assert model == se.read(saved(RATES)) and "did NOT converge" in model.info["source"]
+
+
+def test_hypermk_files_that_hold_no_rates(refusal):
+    assert "chance of a jump" in refusal('"From","To","Rate"\n0,1,0.3\n0,2,0.7\n')
+    assert "only one gene can change" in refusal(RATES.replace("-3,1,2,0", "-3,1,1,1"))
+    assert "2^n genotypes, not 3" in refusal("-1.5,1.5,0\n0,-1,1\n0,0,0\n")
+
+
+@pytest.mark.parametrize("name", ["ovarian3_irreversible", "ovarian4_reversible"])
+def test_hypermk_results_at_time_one(shared, name):
+    path = shared / "data" / "order" / "hypermk" / f"{name}.Q.csv"
+    model = se.read(path)
+    found = se.predict(model, time=1).at(all_genotypes(len(model.genes)))
+    assert found == pytest.approx(expm(np.loadtxt(path, delimiter=","))[0], abs=1e-9)

@@ -50,6 +50,11 @@ def test_a_bad_pair_is_named(refusal, row, cause):
     assert cause in refusal(f"{PAIRS}{row}\n")
 
 
+def test_an_empty_cell_is_the_wild_type_only_where_that_has_no_other_name(saved, refusal):
+    assert rows(se.read_pairs(saved("from,to\n,A\nA,A\n")))[0] == ["line 2", "WT", "A"]
+    assert "an empty cell is no genotype" in refusal("from,to\n,A\nWT,A\n")
+
+
 def test_a_window_of_time_is_not_ignored(refusal):
     assert "a pair has one time" in refusal("from,to,start,end\nWT,A,0.5,1.2\n")
 

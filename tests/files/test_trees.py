@@ -75,6 +75,11 @@ def test_genes_that_are_run_together_are_not_taken_for_one(refusal):
     assert "several genes" in refusal(HEADER + "P,a,,A1\nP,b,a,B1\nQ,a,,A1+B1\n")
 
 
+@pytest.mark.parametrize("spelling", ["kras", "KRAS."])
+def test_two_spellings_of_a_gene_are_not_two_genes(refusal, spelling):
+    assert "seem to be one gene" in refusal(f"{CLONES}P3,a,,{spelling}\n")
+
+
 def test_a_huge_tree_is_refused(saved):
     rows = "".join(f"P,{k + 1},{k},G{k}\n" for k in range(3300))
     with pytest.raises(se.TooLargeError, match="patient 'P': its clones carry over 5,000,000"):

@@ -10,27 +10,25 @@ from scm_evam.files.tables.sheet import Row, Sheet
 from scm_evam.model.errors import InputError
 from scm_evam.model.genotypes import Floats
 
-_MADE_UP = re.compile(r"[VX]\d+")
-
 
 def _header(sheet: Sheet) -> Row:
-    """R's V1, V2 and so on, or such a row above the first."""
-    first = next((row for row in sheet.head if not row.is_comment), sheet.head[0])
-    if all(map(_MADE_UP.fullmatch, first.filled)):
-        return first
-    return Row(first.line - 1, [cell and f"V{k}" for k, cell in enumerate(first.cells)])
+    """R's V1, V2 and so on, or such a row above the first that is no title."""
+    rows = [row for row in sheet.head if len(row.filled) > 1 and not row.is_comment] or sheet.head
+    for row in rows[:3]:
+        if all(re.fullmatch(f"[VXvx]{k}", cell) for k, cell in enumerate(row.filled, 1)):
+            return row
+    return Row(rows[0].line - 1, [cell and f"V{k}" for k, cell in enumerate(rows[0].cells)])
 
 
 def first_rows(source: InputFile) -> Floats:
-    """Of a text that may be such a matrix of rates or logarithms. Any other has no rows."""
+    """Of a text that may be such a matrix, with NaN for a bad cell. Any other has no rows."""
     header = _header(source.sheet)
     width = len(header.filled)
-    rows = [row.filled[-width:] for row in source.sheet.below(header)]
-    if len(rows) <= width and {len(row) for row in rows} == {width}:
-        values = np.array([[as_number(cell) for cell in row] for row in rows])
-        if np.isfinite(values).all() and (values < 0).any():
-            return values
-    return np.zeros((0, 0))
+    rows = [row.filled[-width:] for row in source.sheet.below(header) if len(row.filled) >= width]
+    values = np.array([[as_number(cell) for cell in row] for row in rows]).reshape(-1, width)
+    numbers = values[np.isfinite(values)]
+    is_matrix = len(rows) <= width and len(numbers) >= values.size - 1
+    return values if is_matrix and (numbers < 0).any() and (numbers % 1).any() else values[:0]
 
 
 def matrix_in(source: InputFile) -> Floats:

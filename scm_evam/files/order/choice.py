@@ -1,5 +1,7 @@
 """Which genes of trees or pairs to keep."""
 
+import unicodedata
+from collections import defaultdict
 from collections.abc import Mapping
 
 import numpy as np
@@ -20,8 +22,10 @@ def chosen_genes(
         raise InputError("it names no gene")
     unseen = [gene for gene in genes if gene not in carriers]
     # Trees and labels cannot name a gene that nobody gained, so such a gene may be asked for.
-    folded = set(map(str.casefold, carriers))
-    slips = [gene for gene in unseen if gene.casefold() in folded or unseen == genes]
+    spellings = defaultdict(list)
+    for gene in carriers:
+        spellings[_plain(gene)].append(gene)
+    slips = [gene for gene in unseen if _plain(gene) in spellings or unseen == genes]
     require_known(slips, carriers, Message(GENES))
     if unseen and isinstance(options.genes, ListedGenes):
         remarks.append(f"{len(unseen):,} of the {len(genes):,} listed genes not found")
@@ -34,4 +38,11 @@ def chosen_genes(
             remarks.append(Message(remark, CHOOSE_GENES, ")"))
         order = commonest(np.array([carriers.get(gene, 0) for gene in genes]), genes)
         genes = [genes[k] for k in sorted(order[:top])]
+    for gene in genes:
+        if len(alike := spellings[_plain(gene)]) > 1 and not {*alike} <= {*options.gene_names}:
+            raise InputError(f"{alike[0]!r} and {alike[1]!r} seem to be one gene; spell them alike")
     return checked_names(genes)
+
+
+def _plain(gene: str) -> str:
+    return unicodedata.normalize("NFKC", gene).casefold().rstrip(".")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from scm_evam.data.trees import Trees, place_of
 from scm_evam.files.options import Options
+from scm_evam.files.order.columns import as_name
 from scm_evam.files.order.drafts import Draft, link, trees_of, with_roots
 from scm_evam.files.order.drivers import Drivers, drivers_in, with_drivers
 from scm_evam.files.tables.cells import cleaned
@@ -48,8 +49,8 @@ def _drivers(options: Options) -> Drivers:
 
 def _patient(path: Path, drivers: Drivers) -> str:
     """The name of the file or of a folder above it; if possible, one that has mutations."""
-    own = re.sub(r"[._-]?allTrees[._-]?", "", path.name.removesuffix(".gz")).removesuffix("txt")
-    names = [own.strip("."), *(folder.name for folder in path.absolute().parents)]
+    own = re.sub(r"(?i)allTrees|\.txt(\.gz)?$", "", path.name).strip("._-")
+    names = [own, *(folder.name for folder in path.absolute().parents)]
     names = [name for name in names if name not in ("", "Trees")]
     return next((name for name in names if name in drivers), [*names, path.stem][0])
 
@@ -58,12 +59,14 @@ def _drafts(source: InputFile, drivers: Drivers) -> list[Draft]:
     patient = _patient(source.path, drivers)
     trees: list[dict[str, str | None]] = []
     for number, line in enumerate(source.text.splitlines(), 1):
-        cells = [cleaned(cell) for cell in line.split()]
+        cells = [as_name(cleaned(cell)) for cell in re.findall(r"[^\s,;]+", line)]
         if re.match(r"\s*#\s*tree\b", line):
             trees.append({})
         elif cells and not cells[0].startswith("#"):
-            if len(cells) != 2 or not trees:
-                raise InputError(f"line {number}: expected '# tree 1', or a parent and its child")
+            if len(cells) != 2 or not trees or not all(map(str.isdecimal, cells)):
+                raise InputError(
+                    f"line {number}: expected '# tree 1', or the numbers of two clusters"
+                )
             with at(f"line {number}, {place_of(patient, f'{patient}/{len(trees)}')}"):
                 link(trees[-1], cells[1], cells[0])
     stated = _COUNT.search(source.text)

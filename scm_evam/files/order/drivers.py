@@ -48,6 +48,8 @@ def with_drivers(drafts: Sequence[Draft], drivers: Drivers, remarks: list[str]) 
         inside = {clone: own[clone] for clone in draft.parent_of if clone in own}
         strays |= {(draft.patient, c, gene) for c in own.keys() - inside for gene in own[c]}
         joined.append(replace(draft, drivers_of=inside))
+    if not any(draft.drivers_of for draft in joined):
+        raise InputError(Parameter("mutations"), " names none of the clusters that the trees have")
     if strays:
         patient, clone, gene = min(strays)
         remarks.append(

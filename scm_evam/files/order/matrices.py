@@ -9,7 +9,7 @@ import pandas as pd
 from scm_evam.data.pairs import Pairs
 from scm_evam.files.cohorts import binary
 from scm_evam.files.options import Options
-from scm_evam.files.order.pairs import pairs_of, times_in
+from scm_evam.files.order.pairs import TIME, pairs_of, times_in
 from scm_evam.files.tables.cells import is_number
 from scm_evam.files.tables.input_file import InputFile, opened
 from scm_evam.files.tables.sheet import Row
@@ -29,18 +29,16 @@ def read(source: InputFile, options: Options) -> Pairs:
     if options.times is not None:
         with opened(options.times) as file:
             first = file.sheet.head[0]
-            table = file.sheet.table(
-                Row(first.line - 1, ["time"]) if is_number(first.cells[0]) else None
-            )
-            times = times_in(table.columns([-1]))
+            header = Row(first.line - 1, ["time"]) if is_number(first.cells[0]) else None
+            table = file.sheet.table(header or file.sheet.header_with_any(TIME, alone=True))
+            times = times_in(table.column(*TIME) if len(table.names) > 1 else table)
             _require_rows(len(times), len(after))
-    is_named = after.index.name is not None
-    patients = [name if is_named else f"row {name + 1}" for name in after.index]
-    states = (table[after.columns].to_numpy(bool) for table in (before, after))
+    is_named = after.index.name is not None and after.index.nunique() > 1
+    patients = list(after.index) if is_named else [f"row {k + 1}" for k in range(len(after))]
+    genes = tuple(after.columns)
+    states = before[after.columns].to_numpy(bool), after.to_numpy(bool)
     options = replace(options, genes=None)  # The tables have those genes alone by now.
-    return pairs_of(
-        list(after.columns), next(states), next(states), times, patients, options, source.remarks
-    )
+    return pairs_of(genes, *states, times, patients, options, source.remarks)
 
 
 def states_in(source: InputFile, options: Options, top: int | None = sys.maxsize) -> pd.DataFrame:

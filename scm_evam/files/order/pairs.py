@@ -19,10 +19,10 @@ from scm_evam.files.tables.cells import is_gap
 from scm_evam.files.tables.input_file import InputFile
 from scm_evam.files.tables.sheet import Row
 from scm_evam.model.errors import InputError, Parameter
-from scm_evam.model.genotypes import Bools, Floats
+from scm_evam.model.genotypes import WILD_TYPE, Bools, Floats
 
 _SIDES = (("from", "to"), ("before", "after"), ("ancestor", "descendant"))
-_TIME = ("time", "times", "interval", "duration", "elapsed", "dt", "days", "months", "years")
+TIME = ("time", "times", "interval", "duration", "elapsed", "dt", "days", "months", "years")
 _WINDOW = ("start", "end", "start_time", "end_time", "start_times", "end_times", "t1", "t2")
 _OF_MODELS = ("Probability", "Flux", "Rate", "Relation", "Edge")
 
@@ -38,7 +38,7 @@ def recognises(source: InputFile) -> bool:
     if header is None or value_column(header.cells) or header.has_any(_OF_MODELS):
         return False
     cells = {cell for row in source.sheet.below(header) for cell in row.cells}
-    return sides != _SIDES[0] or header.has_any((*_TIME, *PATIENT)) or "Root" not in cells
+    return sides != _SIDES[0] or header.has_any((*TIME, *PATIENT)) or "Root" not in cells
 
 
 def read(source: InputFile, options: Options) -> Pairs:
@@ -47,7 +47,7 @@ def read(source: InputFile, options: Options) -> Pairs:
     genes, present = _genotypes(table, sides, Supplement(source, options))
     patients = names_in(table, PATIENT, "")
     patients = [name or f"line {line}" for name, line in zip(patients, table.lines, strict=True)]
-    times, used = np.full(len(table), np.nan), table.find(*_TIME)
+    times, used = np.full(len(table), np.nan), table.find(*TIME)
     if used is not None:
         times = times_in(table.columns([used]))
     elif header and header.has_any(_WINDOW):
@@ -103,8 +103,11 @@ def _genotypes(
             cells = cells.reworded(lambda word: word and word.zfill(width))
         present = spelled(cells, None)
         return supplement.genes(present.shape[1]), present
+    if "" in words and not any(map(is_wild_type, words)):
+        supplement.remark("an empty cell taken as the wild type")
+        cells = cells.reworded(lambda word: word or WILD_TYPE)
     cells.refuse_cells(is_gap, "is no genotype; write WT for the wild type, or delete the pair")
-    if all(map(is_wild_type, words)):
+    if all(map(is_wild_type, cells.distinct())):
         raise InputError("no pair has a mutation")
     genes, present = labelled(cells)
     return sorted(genes), present[:, 0, np.argsort(genes)]

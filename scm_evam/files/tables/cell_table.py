@@ -118,7 +118,8 @@ class CellTable:
         """The same column as a table of its own. Raises InputError if there is none."""
         found = self.find(*headings)
         if found is None:
-            raise InputError(f"line {self.header_line}: there is no column {' or '.join(headings)}")
+            usual = " or ".join(headings[:4])
+            raise InputError(f"line {self.header_line}: there is no column {usual}")
         return self.columns([found])
 
     @property
