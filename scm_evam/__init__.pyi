@@ -77,6 +77,7 @@ from .model.mechanisms import Mechanism as Mechanism
 from .model.mechanisms import Restriction as Restriction
 from .model.mechanisms import Table as Table
 from .model.mechanisms import propensities as propensities
+from .model.reversible import reversible as reversible
 from .model.sampling_law import SamplingLaw as SamplingLaw
 from .model.schedule import Branch as Branch
 from .model.schedule import Phase as Phase

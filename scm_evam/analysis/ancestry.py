@@ -71,7 +71,7 @@ class Ancestry:
         reach = np.eye(len(genes), dtype=np.float32)
         for phase in (phase for branch in self.model.arms for phase in branch.phases):
             for row, gene in enumerate(genes):
-                reach[row, [self._column[parent] for parent in phase.mechanisms[gene].parents]] = 1
+                reach[row, [self._column[parent] for parent in phase.parents_of(gene)]] = 1
         while not np.array_equal(further := np.sign(reach @ reach), reach):
             reach = further
         return reach > 0

@@ -49,8 +49,9 @@ def compare(
         likely each makes the absence, and intervening does not.
     genes : str or collection of str
         The genes that are set to 0, or observed to be 0.
-    time : float, list of float or frozen scipy.stats distribution, optional
-        When tumours are sampled. By default the model's own sampling applies.
+    time : float, list of float, frozen scipy.stats distribution or "stationary", optional
+        When tumours are sampled; "stationary" is the long run. By default the model's own sampling
+        applies.
     start : str or collection of str, optional
         The genotype in which every tumour begins. By default it is the wild type.
     top : int, optional

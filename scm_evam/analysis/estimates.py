@@ -95,6 +95,8 @@ def estimated(
     for row, (weight, member) in enumerate(weighted(model)):
         start = start_row(member, question.start)
         treatments = Treatments(member, targets[survives], start, operator, question.moment)
+        if objective.counts_hits:
+            Chain(member, start).require_uncertain_hits()
         stream_of = streams.of if count > 1 else lambda _: Stream(rng)
         sampling = _sampling(member, objective, question)
         query = _Query(treatments, question, sampling, computation, n, stream_of)

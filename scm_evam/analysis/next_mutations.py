@@ -98,6 +98,7 @@ def next_mutations(model: SCM, tumours: Genotype | pd.DataFrame | Trees | Pairs)
 
 def _chances(model: SCM, clones: _Clones) -> Floats:
     model.clock.require_time("a next mutation")
+    model.clock.require_accumulation("a next mutation")
     if any(branch.is_scheduled for branch in model.arms):
         raise InputError("the next mutation needs a treatment that begins at once and lasts")
     present, which = distinct(clones.present)

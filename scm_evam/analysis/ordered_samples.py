@@ -184,6 +184,8 @@ def _twice(
     simulator = Simulator(model, start_row(model, None))
     noise = prior_noise(model, n, rng, model.clock.default_sampling())
     first, gaps = simulator.run(noise), model.clock.sampling(time).draw(rng, n)
+    if np.isinf(gaps).any():
+        raise InputError("the two samples of a pair are a finite ", Parameter("time"), " apart")
     if time is None:
         return first, simulator.run(replace(noise, sampling=noise.sampling + gaps)), gaps
     return first, simulator.run(replace(noise, sampling=first.time + gaps, fixed=True)), gaps

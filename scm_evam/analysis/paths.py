@@ -29,6 +29,7 @@ def likeliest_paths(
     Like hitting, they ignore sampling. There is none if the start does not survive. Only the coins
     of the branch count: the chances are averaged over the strata.
     """
+    model.clock.require_accumulation("an order of gains")
     if branch.is_scheduled:
         raise InputError(
             "under a schedule the paths depend on the time; draw the outcomes over time instead"

@@ -13,7 +13,7 @@ from scm_evam.analysis.members import member_budget, mixture, weighted
 from scm_evam.analysis.samples import simulated
 from scm_evam.analysis.treatments import Treatments
 from scm_evam.engine.distribution import Distribution, require_possible
-from scm_evam.engine.exact.chain import Chain, require_model
+from scm_evam.engine.exact.chain import Chain, FirstVisits, require_model
 from scm_evam.engine.exact.storage import Budget
 from scm_evam.engine.moves import start_row
 from scm_evam.engine.population.settings import Population
@@ -61,8 +61,9 @@ def predict(
     ----------
     model : SCM
         The model, treated or not. An ensemble gives the weighted mean over its members.
-    time : float, list of float or frozen scipy.stats distribution, optional
-        When tumours are sampled. By default the model's own sampling applies.
+    time : float, list of float, frozen scipy.stats distribution or "stationary", optional
+        When tumours are sampled; "stationary" is the long run. By default the model's own sampling
+        applies.
     start : str or collection of str, optional
         The genotype in which every tumour begins. By default it is the wild type.
     population : Population, optional
@@ -168,7 +169,9 @@ def hitting(model: SCM, *, start: Genotype | None = None, since: float = 0) -> D
 
     visits = mixture(model, lambda member: _chain(member, start).hitting(since))
     # Where visits can repeat, the sums only say which genotypes occur, and each needs its own run.
-    return replace(visits, hit=first_hit) if hasattr(visits, "hit") else visits  # type: ignore[call-arg]
+    if isinstance(visits, FirstVisits) or not all(one.clock.accumulates for one in model.members):
+        return FirstVisits(visits.genes, visits.pieces, visits.name, hit=first_hit)
+    return visits
 
 
 def probability(
@@ -199,8 +202,9 @@ def probability(
         Genes that are held at 0 or 1 from the start.
     given : mapping of str to int, optional
         States that are observed at sampling, after the `do`.
-    time : float, list of float or frozen scipy.stats distribution, optional
-        When tumours are sampled. By default the model's own sampling applies.
+    time : float, list of float, frozen scipy.stats distribution or "stationary", optional
+        When tumours are sampled; "stationary" is the long run. By default the model's own sampling
+        applies.
     start : str or collection of str, optional
         The genotype in which every tumour begins. By default it is the wild type.
     population : Population, optional

@@ -86,8 +86,9 @@ def rank(
         Whether lower or higher is better. By default lower is, except for "wild_type".
     at : float, optional
         When the target is hit. By default it is hit from the start.
-    time : float, list of float or frozen scipy.stats distribution, optional
-        When tumours are sampled. By default the model's own sampling applies.
+    time : float, list of float, frozen scipy.stats distribution or "stationary", optional
+        When tumours are sampled; "stationary" is the long run. By default the model's own sampling
+        applies.
     start : str or collection of str, optional
         The genotype in which every tumour begins. By default it is the wild type.
     population : Population, optional
@@ -178,7 +179,7 @@ def ranked_with_members(
     with one_blas_thread if len(model.members) > 1 else nullcontext():
         estimates = estimated(model, objective, targets, question, computation)
     # A value that is 0 for want of a way to it is also 0 under the model's own sampling.
-    if model.clock.has_rates and np.any(question.time) and _are_all_nothing(estimates):
+    if model.clock.has_rates and _is_late(question.time) and _are_all_nothing(estimates):
         usual = estimated(model, objective, targets, replace(question, time=None), computation)
         if not _are_all_nothing(usual):
             raise InputError(
@@ -251,6 +252,11 @@ def columns_of(
     if with_spread:
         columns |= _spread(estimates, columns, sign)
     return columns | {"contender": _contenders(estimates, columns, sign, fit)}
+
+
+def _is_late(time: Time) -> bool:
+    """In the long run, a value of 0 is the true limit."""
+    return not isinstance(time, str) and bool(np.any(time))
 
 
 def _are_all_nothing(estimates: Estimates) -> bool:

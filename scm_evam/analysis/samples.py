@@ -38,8 +38,9 @@ def sample(
         The number of tumours.
     seed : int, numpy.random.Generator or None, default 0
         The same seed gives the same cohort.
-    time : float, list of float or frozen scipy.stats distribution, optional
-        When tumours are sampled. By default the model's own sampling applies.
+    time : float, list of float, frozen scipy.stats distribution or "stationary", optional
+        When tumours are sampled; "stationary" is the long run. By default the model's own sampling
+        applies.
     start : str or collection of str, optional
         The genotype in which every tumour begins. By default it is the wild type.
     covariates : bool, default False

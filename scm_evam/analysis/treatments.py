@@ -56,6 +56,8 @@ class Treatments:
         untreated rates then serve for all the treatments.
         """
         branch, *others = self.model.arms
-        if self.model.clock.counts_steps or self.at or others or branch.is_scheduled:
+        if self.model.clock.counts_steps or not self.model.clock.accumulates:
+            return False
+        if self.at or others or branch.is_scheduled:
             return False
         return self.origin is not None and not (self.targets & (self.origin | self.start)).any()

@@ -5,6 +5,8 @@ from typing import Any
 
 from scm_evam.model.errors import InputError
 
+STATIONARY = "stationary"
+
 
 def one_number(text: str, flag: str) -> float:
     try:
@@ -24,8 +26,10 @@ def numbers(text: str, flag: str) -> list[float]:
 
 def sampling_time(text: str | None) -> Any:
     """ "2", "0.5, 1, 2", "stationary", or a distribution of scipy.stats, as in "gamma(2)"."""
-    if text is None or text.strip().casefold() == "stationary":
-        return text
+    if text is None:
+        return None
+    if text.strip().casefold() == STATIONARY:
+        return STATIONARY
     named = re.fullmatch(r"\s*([a-z_]\w*)\((.*)\)\s*", text)
     if not named:
         return numbers(text, "--time")

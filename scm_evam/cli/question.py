@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import scm_evam as se
-from scm_evam.cli.parsing import sampling_time
+from scm_evam.cli.parsing import STATIONARY, sampling_time
 from scm_evam.model.errors import InputError, counted
 from scm_evam.model.modularity import TITLES
 
@@ -94,6 +94,8 @@ class TumourOptions:
     def heading(self, model: "se.SCM") -> str:
         """A line on what a result is about."""
         start, time = self.start and f"from {self.start}", self.time and f"sampled at {self.time}"
+        if time and sampling_time(self.time) == STATIONARY:
+            time = "in the long run"
         title = f"{model.title}, {counted(len(model.genes), 'gene')}"
         return "; ".join(
             str(part)

@@ -3,9 +3,9 @@
 from scm_evam.engine.rates import Rates
 from scm_evam.engine.scope import Scope
 from scm_evam.engine.simulation.equations import NEVER_SAMPLED
-from scm_evam.model.errors import InputError
+from scm_evam.model.errors import InputError, Parameter
 from scm_evam.model.genotypes import Bools, Floats
-from scm_evam.model.sampling_times import AtRate, Sampling
+from scm_evam.model.sampling_times import AtRate, LongRun, Sampling
 from scm_evam.model.schedule import Phase
 from scm_evam.model.scm import SCM
 
@@ -17,6 +17,7 @@ def require_branching(model: SCM) -> None:
             f"a tree of subclones grows by rates, which a model that is {model.clock.name} lacks; "
             "use a timed model, such as an MHN"
         )
+    model.clock.require_accumulation("a tree of subclones")
     if any(phase.moves for branch in model.arms for phase in branch.phases[1:]):
         raise InputError(
             "a late inactivation or activation has no meaning for a tree of subclones, since it "
@@ -32,6 +33,8 @@ class BranchingRates:
     """
 
     def __init__(self, scope: Scope, phase: Phase, sampling: Sampling) -> None:
+        if isinstance(sampling, LongRun):
+            raise InputError("a tree of subclones is sampled at a finite ", Parameter("time"))
         self._observed = isinstance(sampling, AtRate) and sampling.observed and phase.observation
         self._rates = Rates.of(scope, phase, self._observed or None)
 
