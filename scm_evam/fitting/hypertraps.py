@@ -1,7 +1,7 @@
 """HyperTraPS: the exact likelihood of a walk with log-linear rates, its mode and its refits."""
 
 import itertools
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -23,14 +23,21 @@ from scm_evam.model.errors import (
 )
 from scm_evam.model.genotypes import Floats, Ints, all_genotypes
 from scm_evam.model.scm import SCM
-from scm_evam.model.walks import EVERY_EDGE, hypertraps_from_parameters, parameter_count
+from scm_evam.model.walks import (
+    EVERY_EDGE,
+    acting_sets,
+    hypertraps_from_parameters,
+    parameter_count,
+)
 
 MOST_PARAMETERS = 50_000
 USUAL_DRAWS, MOST_DRAWS = 200, 10_000
-# Work is that of one gradient, in about nanoseconds. A mode takes hundreds, and draws 30,000.
-_MOST_WORK, _MOST_WORK_FOR_USUAL_DRAWS, _MOST_WORK_FOR_DRAWS = 4e8, 1e6, 2e7
+# Work is that of one gradient, in about nanoseconds. A mode takes hundreds, and draws 20,000.
+# The usual draws are made for any cohort of 16 genes, and fewer as the work grows past that.
+_MOST_WORK, _MOST_WORK_FOR_USUAL_DRAWS, _MOST_WORK_FOR_DRAWS = 4e8, 3.2e6, 2e7
 _MOST_STARTS, _WORK_FOR_STARTS = 8, 1e7
-_REFIT_TOLERANCE = 1e-3
+# A refit's tolerance where each parameter's curvature is roughly known, and where it is not.
+_REFIT_TOLERANCE, _BLIND_TOLERANCE = 0.2, 1e-3
 
 
 def fit_hypertraps(
@@ -39,7 +46,7 @@ def fit_hypertraps(
     """The posterior mode under a normal prior on every log rate, in an Ensemble of `draws` refits.
 
     `order` is 0 (all rates equal), 1 (independent genes), 2 (pairwise), 3, 4, or -1 (a rate for
-    every edge of the hypercube). The default is 200 draws, or none if they would take minutes.
+    every edge of the hypercube). The default is 200 draws, or fewer if they would take minutes.
     """
     walks = Walks(cohort, order, prior_sd)
     draws = _checked_draws(draws, walks.work)
@@ -71,6 +78,7 @@ class Walks:
         self.work = _checked_work(sets, self.order, count)
         self.likelihood = Pairwise(sets, sampled=False) if order == 2 else AnyOrder(sets, order)
         self.prior = Prior.of((np.zeros(count), self.prior_sd, 0))
+        self._even_curvature = np.full(count, cohort.size / 10)
         self._places = _places([self.named.genes.index(gene) for gene in self.genes], self.order)
 
     def best_mode(self, rng: np.random.Generator) -> Maximum:
@@ -78,14 +86,14 @@ class Walks:
         count = int(np.clip(_WORK_FOR_STARTS // self.work, 1, _MOST_STARTS))
         starts = rng.normal(size=(count, len(self.prior.sd)))
         starts[0] = 0
-        tolerance = 1e-10 * self.named.size
-        modes = (self._mode(self.prior, self.named, start, tolerance) for start in starts)
+        settings = self._even_curvature, 1e-10 * self.named.size
+        modes = (self._mode(self.prior, self.named, start, *settings) for start in starts)
         return max(modes, key=lambda mode: round(mode.objective, 2))
 
     def refit(self, rng: np.random.Generator) -> list[SCM]:
         prior, start = self.prior.redrawn(rng), rng.normal(size=len(self.prior.sd))
         cohort = self.named.reweighted(rng)
-        point = self._mode(prior, cohort, start, _REFIT_TOLERANCE).point
+        point = self._mode(prior, cohort, start, *self._refitting).point
         # Four decimals are far finer than the posterior, and a third of the text.
         return [self.model(point.round(4), cohort)]
 
@@ -93,9 +101,20 @@ class Walks:
         weights = cohort.step_weights
         return hypertraps_from_parameters(self.genes, point[self._places], self.order, weights)
 
-    def _mode(self, prior: Prior, cohort: Cohort, start: Floats, tolerance: float) -> Maximum:
+    @cached_property
+    def _refitting(self) -> tuple[Floats, float]:
+        """A curvature and a tolerance. Only samples with all its genes pin an effect down."""
+        if self.order < 2:
+            return self._even_curvature, _BLIND_TOLERANCE
+        present, counts = self.named.genotypes, self.named.counts
+        together = acting_sets(present, self.order).T @ (present * counts[:, None])
+        return together.ravel() / 10, _REFIT_TOLERANCE
+
+    def _mode(
+        self, prior: Prior, cohort: Cohort, start: Floats, curvature: Floats, tolerance: float
+    ) -> Maximum:
         log_likelihood = partial(self.likelihood, counts=cohort.counts)
-        return prior.mode(log_likelihood, np.full(len(start), cohort.size / 10), start, tolerance)
+        return prior.mode(log_likelihood, curvature, start, tolerance)
 
 
 def _checked_work(sets: DownSets, order: int, count: int) -> float:
@@ -115,7 +134,8 @@ def _checked_work(sets: DownSets, order: int, count: int) -> float:
 
 def _checked_draws(draws: int | None, work: float) -> int:
     if draws is None:
-        return USUAL_DRAWS if work <= _MOST_WORK_FOR_USUAL_DRAWS else 0
+        share = min(_MOST_WORK_FOR_USUAL_DRAWS / work, 1)
+        return round(USUAL_DRAWS * share) if work <= _MOST_WORK_FOR_DRAWS else 0
     draws = checked_count(draws, "draws", 0)
     if draws > MOST_DRAWS:
         raise TooLargeError(f"draws is {draws:,}, and the limit is {MOST_DRAWS:,}")

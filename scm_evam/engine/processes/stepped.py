@@ -1,6 +1,7 @@
 """Whole steps: each attempts one gene, and a failed attempt stays in place (§3.5)."""
 
 import math
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -29,6 +30,20 @@ from scm_evam.model.sampling_times import (
 from scm_evam.model.schedule import Phase
 
 
+def after_steps(
+    step: Callable[[Floats], Floats], p: Floats, times: Floats, weights: Floats, genes: int
+) -> Floats:
+    """The sum of weight · p after so many `times` of the step."""
+    total, of_count = np.zeros(p.shape), np.bincount(times.astype(int), weights)
+    rest = np.cumsum(of_count[::-1])[::-1]
+    for count, weight in enumerate(of_count):
+        if count > genes + 1 and is_negligible(rest[count], total):
+            break
+        p = step(p) if count else p
+        total += weight * p
+    return total
+
+
 class SteppedSolver(Solver):
     @staticmethod
     def job(phases: int, sampling: Sampling | None) -> Job:
@@ -50,15 +65,7 @@ class SteppedSolver(Solver):
         return p, spent
 
     def mixture(self, phase: Phase, p: Floats, times: Floats, weights: Floats) -> Floats:
-        steps, total = self.steps(phase), np.zeros(len(p))
-        of_count = np.bincount(times.astype(int), weights)
-        rest = np.cumsum(of_count[::-1])[::-1]
-        for count, weight in enumerate(of_count):
-            if count > len(self.model.genes) + 1 and is_negligible(rest[count], total):
-                break
-            p = steps.step(p) if count else p
-            total += weight * p
-        return total
+        return after_steps(self.steps(phase).step, p, times, weights, len(self.model.genes))
 
     def steps(self, phase: Phase, generator: Generator | None = None) -> Steps:
         """The generator, told how much weight the interventions block where little else stays."""
