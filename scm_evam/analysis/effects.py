@@ -11,13 +11,14 @@ from scm_evam.analysis.ancestry import Ancestry, Genes
 from scm_evam.analysis.blocking import BlockedChains
 from scm_evam.analysis.objectives import Objective
 from scm_evam.analysis.treatments import Treatments
+from scm_evam.engine.exact.blocked_walks import BlockedWalks
 from scm_evam.engine.exact.chain import Chain
 from scm_evam.engine.exact.cube import THREADED
 from scm_evam.engine.exact.storage import FEW_GENES, LISTED_BYTES, Budget
 from scm_evam.engine.machine import in_threads, progress
 from scm_evam.engine.scope import Scope
 from scm_evam.model.genotypes import Bools, Floats, distinct
-from scm_evam.model.sampling_times import Sampling
+from scm_evam.model.sampling_times import AtRate, AtTimes, Sampling
 
 Result = TypeVar("Result")
 
@@ -56,6 +57,10 @@ def exact_values(
     """`at_once` sweeps the treatments together where it can. That repays loading its kernel only
     if there are many models to do.
     """
+    if objective.counts_hits and treatments.only_fail_attempts:
+        sampling = AtRate()  # Only the order of gains counts, and weights decide it as rates do.
+    elif treatments.only_fail_attempts:
+        return _of_walks(treatments, objective, sampling, budget)
     if objective.gene_scores is not None:
         carriers, extinct = exact_carriers(
             treatments, objective.genes_read, sampling, budget, at_once
@@ -78,6 +83,21 @@ def exact_values(
 
     genes = len(objective.genes) if sole is None else int(sole.sum())
     return Values(np.array(_each(value, range(len(treatments)), genes)))
+
+
+def _of_walks(
+    treatments: Treatments, objective: Objective, sampling: Sampling, budget: Budget
+) -> Values:
+    assert isinstance(sampling, AtTimes)
+    model, (phase,) = treatments.model, treatments.model.arms[0].phases
+    scope = objective.scope(model.genes, treatments.start, [phase])
+    walks = BlockedWalks(scope, phase, treatments.targets, sampling, budget)
+    if objective.gene_scores is None:
+        scores = objective.scores_in(walks.space)
+        return Values(np.concatenate([scores @ seen for seen in walks.frequencies()]))
+    present = scope.widened(walks.space.present)
+    carriers = np.vstack([seen.T @ present.astype(float) for seen in walks.frequencies()])
+    return Values(carriers @ objective.gene_scores, carriers, np.zeros(len(carriers)))
 
 
 def exact_extinction(treatments: Treatments, sampling: Sampling, budget: Budget) -> Floats:

@@ -18,6 +18,7 @@ from scm_evam.analysis.question import KINDS, Question
 from scm_evam.analysis.simulated_effects import SIMULATION_WORK, Affordable, simulated_values
 from scm_evam.analysis.subclones import exact_subclones, simulated_subclones
 from scm_evam.analysis.treatments import Treatments
+from scm_evam.analysis.walk_effects import walked_values
 from scm_evam.engine.exact.chain import Chain
 from scm_evam.engine.moves import can_go_extinct, start_row
 from scm_evam.engine.simulation.noise import generator_of
@@ -240,7 +241,8 @@ class _Query:
         )
 
     def _simulated(self, objective: Objective) -> Values:
-        return simulated_values(self.treatments, objective, self.sampling, self.n, self._stream)
+        asked = self.treatments, objective, self.sampling, self.n, self._stream
+        return walked_values(*asked) or simulated_values(*asked)
 
     @cached_property
     def _stream(self) -> Stream:

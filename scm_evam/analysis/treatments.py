@@ -56,8 +56,11 @@ class Treatments:
         untreated rates then serve for all the treatments.
         """
         branch, *others = self.model.arms
-        if self.model.clock.counts_steps or not self.model.clock.accumulates:
-            return False
-        if self.at or others or branch.is_scheduled:
+        if self.at or others or branch.is_scheduled or not self.model.clock.accumulates:
             return False
         return self.origin is not None and not (self.targets & (self.origin | self.start)).any()
+
+    @property
+    def only_fail_attempts(self) -> bool:
+        """Whether the treatments only block, in a stepped model that has no other treatment."""
+        return self.model.clock.counts_steps and not self.model.interventions and self.only_block
