@@ -1,0 +1,1 @@
+"""Gains and losses, fitted to a phylogeny or to timed pairs."""
