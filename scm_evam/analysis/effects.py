@@ -82,7 +82,7 @@ def exact_values(
         return objective.mean(chain.below(sole).sampled(sampling))
 
     genes = len(objective.genes) if sole is None else int(sole.sum())
-    return Values(np.array(_each(value, range(len(treatments)), genes)))
+    return Values(np.array(_each(value, range(len(treatments)), genes, share)))
 
 
 def _of_walks(
@@ -174,7 +174,7 @@ def _carriers(
 
     # The largest first, so that a refusal comes at once.
     order = sorted(runs, key=lambda key: len(runs[key][0]), reverse=True)
-    results = dict(zip(order, _each(run, order, len(runs[order[0]][0])), strict=True))
+    results = dict(zip(order, _each(run, order, len(runs[order[0]][0]), share), strict=True))
     columns = [_columns(treatments, part) for part in parts]
     for number, key in enumerate(keys):
         row, part_number = divmod(number, len(parts))
@@ -192,9 +192,11 @@ def _shared(budget: Budget, runs: int) -> Budget:
     return Budget(budget.work * 2 / max(runs, 2), budget.memory)
 
 
-def _each(work: Callable[[Any], Result], items: Sequence[Any], genes: int) -> list[Result]:
-    """Larger sweeps use all cores themselves, and have no room to run side by side."""
-    side_by_side = genes >= _FEWEST_GENES_FOR_THREADS and 1 << genes < THREADED
+def _each(
+    work: Callable[[Any], Result], items: Sequence[Any], genes: int, share: Budget
+) -> list[Result]:
+    """Larger sweeps use all cores themselves, and those past their `share` are mostly refused."""
+    side_by_side = genes >= _FEWEST_GENES_FOR_THREADS and 1 << genes < min(THREADED, share.work)
     results = (
         in_threads(work, items, LISTED_BYTES * genes << genes) if side_by_side else map(work, items)
     )
