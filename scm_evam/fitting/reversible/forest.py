@@ -102,7 +102,9 @@ class Pruning:
                     self._below[nodes] = below = np.exp(logs[nodes] - scales)
                     self.log_likelihood += float(scales.sum())
                 self.above[nodes] = above = self._transitions.up(nodes, below)
-                logs[batch.parents] += np.add.reduceat(self._weights[nodes] * np.log(above), batch.firsts)
+                logs[batch.parents] += np.add.reduceat(
+                    self._weights[nodes] * np.log(above), batch.firsts
+                )
         self._roots = np.flatnonzero(forest.parents < 0)
         self.log_likelihood += float(logs[self._roots, forest.states[self._roots]].sum())
 

@@ -33,7 +33,9 @@ class Transitions:
         leaving = rates.sum(axis=1)
         self._fastest = float(leaving.max()) or 1.0
         if self._fastest * lengths.max() > _MOST_STEPS:
-            raise TooLargeError(f"a rate of {self._fastest:g} is too fast for times as long as these")
+            raise TooLargeError(
+                f"a rate of {self._fastest:g} is too fast for times as long as these"
+            )
         self._step = np.diag(1 - leaving / self._fastest)  # To (row) and from (column).
         self._step[self._flipped, self._own] = rates / self._fastest
 
