@@ -12,7 +12,7 @@ from scm_evam.engine.exact.sweeps import Array
 from scm_evam.fitting import dags
 from scm_evam.fitting.cbn.lattice import Lattice, lattice_for_rates, lattice_for_search
 from scm_evam.fitting.cbn.rates import MOST_ODDS, RateFit, final_fit, first_guess
-from scm_evam.fitting.cbn.search import TOLERANCE, Plan, Search
+from scm_evam.fitting.cbn.search import RANDOM_MOVES, TOLERANCE, Plan, Search
 from scm_evam.fitting.fitted import Fitted
 from scm_evam.model import families
 from scm_evam.model.errors import InputError, checked_choice, checked_count
@@ -25,9 +25,9 @@ from scm_evam.model.scm import SCM
 
 MOST_GENES = 32
 # By default there are so many climbs for each relation, and fewer past a lattice of this size.
-CLIMBS_FOR_A_RELATION, FEWEST_CLIMBS, CHEAP_LATTICE = 20, 6, 1 << 10
+CLIMBS_FOR_A_RELATION, FEWEST_CLIMBS, CHEAP_LATTICE = 20, 6, 1 << 9
 # A step of a climb fits as many changes as sum over so many genotypes, and a few for each gene.
-GENOTYPES_IN_A_STEP, CHANGES_FOR_A_GENE = 1 << 19, 5
+GENOTYPES_IN_A_STEP, CHANGES_FOR_A_GENE = 1 << 18, 2
 # An edge must gain more than the search can resolve, or a tie could decide it.
 LEAST_EDGE_COST = 2 * TOLERANCE
 # A fit outside the bound on errors is made again, with the odds of an error cut by each in turn.
@@ -117,10 +117,12 @@ class _Problem:
 
     def _plan(self, lattice: Lattice, climbs: int | None) -> Plan:
         size = len(lattice.genotypes)
-        usual = self.relations * CLIMBS_FOR_A_RELATION * min(CHEAP_LATTICE / size, 1) ** 0.5
+        usual = self.relations * CLIMBS_FOR_A_RELATION * min(CHEAP_LATTICE / size, 1) ** (1 / 3)
         return Plan(
             climbs or max(round(usual), FEWEST_CLIMBS),
             shortlist=max(GENOTYPES_IN_A_STEP // size, CHANGES_FOR_A_GENE * lattice.genes),
+            # The most promising changes soon undo a few random ones.
+            random_moves=max(RANDOM_MOVES, lattice.genes // 2),
             bound_price=BOUND_PRICE * self.bounded,
         )
 

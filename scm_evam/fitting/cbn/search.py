@@ -39,6 +39,7 @@ class Plan(NamedTuple):
 
     climbs: int
     shortlist: int = EVERY_CHANGE
+    random_moves: int = RANDOM_MOVES
     tries: float = math.inf
     bound_price: float = 0.0
 
@@ -62,7 +63,7 @@ class Search:
         idle = 0
         for _ in progress(range(self.plan.climbs - 1), "searching for restrictions"):
             afresh = idle == PATIENCE
-            moves = 2 * self.lattice.genes if afresh else RANDOM_MOVES
+            moves = 2 * self.lattice.genes if afresh else self.plan.random_moves
             peak = self._climb(self._perturbed(base, moves), self.plan.shortlist)
             idle += 1
             if afresh or peak.score > base.score + TOLERANCE:
