@@ -9,9 +9,10 @@ import numpy as np
 from scm_evam.data.clinical import Clinical
 from scm_evam.data.histories import NO_TIME, Histories, History, by_patient
 from scm_evam.data.pairs import Pairs
+from scm_evam.data.phylogeny import Phylogeny
 from scm_evam.data.trees import Trees
 from scm_evam.model.errors import InputError, Parameter
-from scm_evam.model.genotypes import Bools, Floats, Ints, checked_names, distinct
+from scm_evam.model.genotypes import Bools, Floats, Ints, as_rows, checked_names, distinct
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,7 +28,7 @@ class Cohort:
 
     `gaps`, if there are any, marks the cells that were not profiled; `genotypes` is False there.
     A row with trees or pairs among the `histories` is a patient, and its genotype only lists the
-    genes that those show. No two rows agree in their genotype, gaps, `clinical` strata and history.
+    genes that those gain. No two rows agree in their genotype, gaps, `clinical` strata and history.
     """
 
     genes: tuple[str, ...]
@@ -78,7 +79,7 @@ class Cohort:
 
         A weight is the number of samples that a row stands for.
         """
-        genes = _genes_of(table)
+        genes = genes_of(table)
         if not len(table):
             raise InputError("the cohort has no samples")
         cells = table.to_numpy()
@@ -147,8 +148,14 @@ class Cohort:
 
     @property
     def _are_timed(self) -> list[bool]:
-        rows = self.histories.rows if self.histories else []
-        return [pair.time != NO_TIME for row in rows for pair in row.pairs]
+        return [pair.time != NO_TIME for _, pair in self.histories.pairs] if self.histories else []
+
+    @property
+    def at_first(self) -> Floats:
+        """For each gene, how many of the pairs' first samples have it."""
+        pairs = self.histories.pairs if self.histories else []
+        before = as_rows((pair.before for _, pair in pairs), self.genes)
+        return self.counts[[row for row, _ in pairs]] @ before
 
     @property
     def sample_genotypes(self) -> Bools:
@@ -229,10 +236,11 @@ class Cohort:
 def parts_of(data: Data) -> "list[pd.DataFrame | Trees | Pairs]":
     """Each table, set of trees and set of pairs."""
     is_list = isinstance(data, list | tuple) and data and not isinstance(data[0], list | tuple)
-    return list(data) if is_list else [data]
+    parts = list(data) if is_list else [data]
+    return [Pairs.from_phylogeny(part) if isinstance(part, Phylogeny) else part for part in parts]
 
 
-def _genes_of(table: "pd.DataFrame") -> tuple[str, ...]:
+def genes_of(table: "pd.DataFrame") -> tuple[str, ...]:
     if not hasattr(table, "columns"):
         raise InputError(
             "a cohort is a DataFrame of 0 and 1 with a column for each gene, not "
@@ -248,7 +256,7 @@ def _with_histories(part: "pd.DataFrame | Trees | Pairs") -> "tuple[pd.DataFrame
     if isinstance(part, Trees | Pairs):
         patients, histories, shown = by_patient(part)
         return pd.DataFrame(shown.view(np.int8), patients, list(part.genes)), histories
-    genes = _genes_of(part)
+    genes = genes_of(part)
     return part.set_axis(genes, axis=1).rename(index=str), [History()] * len(part)
 
 

@@ -95,8 +95,7 @@ class Histories:
     def of_rows(self, rows: Ints | Bools) -> Self:
         return replace(self, which=self.which[rows])
 
-    def require_gains(self) -> None:
-        """Refuse a pair that loses a gene."""
+    def require_no_loss(self) -> None:
         for source in self.sources:
             if isinstance(source, Pairs):
                 advice = "; if genes can be lost, give ", Parameter("method", "reversible")
@@ -105,6 +104,11 @@ class Histories:
     @cached_property
     def rows(self) -> list[History]:
         return [self.distinct[k] for k in self.which.tolist()]
+
+    @cached_property
+    def pairs(self) -> list[tuple[int, Change]]:
+        """Every pair, after its row."""
+        return [(row, pair) for row, history in enumerate(self.rows) for pair in history.pairs]
 
     @cached_property
     def has_trees(self) -> Bools:
@@ -116,12 +120,12 @@ class Histories:
 
 
 def by_patient(data: Trees | Pairs) -> tuple[list[str], list[History], Bools]:
-    """The patients, their histories, and the genes that each shows anywhere. No tree is bare."""
+    """The patients, their histories, and the genes that each gains anywhere. No tree is bare."""
     places: dict[str, list[int]] = defaultdict(list)
     if isinstance(data, Pairs):
         for place, patient in enumerate(data.patients):
             places[patient].append(place)
-        changes, shown = Change.each_of(data), data.before | data.after
+        changes, shown = Change.each_of(data), data.after & ~data.before
         found = [History(pairs=tuple(sorted(changes[k] for k in own))) for own in places.values()]
     else:
         for place, tree in enumerate(data):

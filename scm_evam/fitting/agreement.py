@@ -11,7 +11,13 @@ from scm_evam.analysis.ranking import rank_targets
 from scm_evam.analysis.ties import kendall_tau
 from scm_evam.data.cohort import Cohort, Data
 from scm_evam.engine.machine import progress
-from scm_evam.fitting.methods import FAMILIES, checked_options, fit_cohort, options_by_method
+from scm_evam.fitting.methods import (
+    FAMILIES,
+    GENERAL_METHODS,
+    checked_options,
+    fit_cohort,
+    options_by_method,
+)
 from scm_evam.fitting.uncertainty import ranking_records
 from scm_evam.model.errors import InputError
 
@@ -34,7 +40,7 @@ class Agreement(NamedTuple):
 
 def rank_methods(
     data: Data,
-    methods: str | Iterable[str] = FAMILIES,
+    methods: str | Iterable[str] | None = None,
     objective: str = "mutations",
     seed: int = 0,
     fit_options: Mapping[str, Any] | None = None,
@@ -44,10 +50,10 @@ def rank_methods(
 
     Parameters
     ----------
-    cohort : pandas.DataFrame
-        A row for each sample and a 0/1 column for each gene.
+    data : pandas.DataFrame, Trees, Pairs, or a list of them
+        What to fit, as in `fit`.
     methods : str or iterable of str, optional
-        The families to fit, as in `fit`. By default all are.
+        The families to fit, as in `fit`. By default all that can take the data are.
     objective : {"mutations", "wild_type", "genotype"}, default "mutations"
         What the treatment is meant to change, as in `rank`.
     seed : int, default 0
@@ -77,6 +83,8 @@ def rank_methods(
     """
     samples = Cohort.of(data)
     question, computation = ranking_records(samples, objective, seed, rank_options)
+    if methods is None:
+        methods = [m for m in FAMILIES if m in GENERAL_METHODS or not samples.histories]
     return agreement_of(samples, methods, question, computation, seed, checked_options(fit_options))
 
 

@@ -12,10 +12,17 @@ import pandas as pd
 from scm_evam.data.cohort import Cohort
 from scm_evam.engine.machine import progress
 from scm_evam.fitting.checks.doubt import misfit
-from scm_evam.fitting.checks.likelihood import Patient, log_chances_of_samples
+from scm_evam.fitting.checks.likelihood import Patient, as_patients, log_chances_of_samples
+from scm_evam.fitting.checks.ordered_chances import log_chances_of_histories
 from scm_evam.fitting.checks.shares import QUICK, shares_of
 from scm_evam.fitting.ensemble.weighing import error_of_sum
-from scm_evam.fitting.methods import METHODS, fit_cohort, options_by_method
+from scm_evam.fitting.methods import (
+    GENERAL_METHODS,
+    METHODS,
+    REVERSIBLE,
+    fit_cohort,
+    options_by_method,
+)
 from scm_evam.model.errors import InputError, Message, Parameter, checked_count
 from scm_evam.model.genotypes import Floats
 
@@ -46,9 +53,13 @@ def held_out_table(
     rows: dict[str, dict[str, object]] = {}
     logs: dict[str, Floats] = {}
     counts = np.concatenate([held[held > 0] for held in parts])
-    chosen = options_by_method(methods or METHODS, options or {})
+    chosen = options_by_method(
+        methods or (GENERAL_METHODS if cohort.histories else METHODS), options or {}
+    )
     for method in progress(list(chosen), "Methods"):
         try:
+            if method == REVERSIBLE:
+                raise InputError("it sums over a phylogeny's ancestors, so no part can be held out")
             if not methods and len(cohort.genes) > _SLOW_PAST.get(method, math.inf):
                 slow = f"it is slow past {_SLOW_PAST[method]} genes; ask for it with "
                 raise InputError(slow, Parameter("method", method))
@@ -91,9 +102,16 @@ def _held_out(
     left, scored = cohort.counts - held, cohort.of_rows(held > 0)
     rest = replace(cohort, counts=left).of_rows(left > 1e-9 * cohort.counts).merged()
     model = fit_cohort(rest, method, seed, options, draws=False, checked=False)
-    plain = log_chances_of_samples(model, scored.genotypes, ~scored.profiled, _patients(scored))
-    guard = 1 / (rest.size + 1)
+    patients, is_sample = _patients(scored), scored.is_sample
     shares = (rest.counts @ rest.genotypes + 0.5) / (rest.counts @ rest.profiled + 1)
     of_cells = np.log(np.where(scored.genotypes, shares, 1 - shares))
-    independent = of_cells.sum(axis=1, where=scored.profiled)
+    plain, independent = np.zeros(len(patients)), of_cells.sum(axis=1, where=scored.profiled)
+    if is_sample.any():
+        cells = scored.genotypes[is_sample], ~scored.profiled[is_sample]
+        plain[is_sample] = log_chances_of_samples(model, *cells, [*compress(patients, is_sample)])
+    if scored.histories:
+        plain += as_patients(model, log_chances_of_histories, scored.histories.rows, patients)
+        # No method that takes trees and pairs rules out a gain that it has seen.
+        independent[~is_sample] = plain[~is_sample]
+    guard = 1 / (rest.size + 1)
     return np.array([np.logaddexp(plain + np.log1p(-guard), independent + np.log(guard)), plain])

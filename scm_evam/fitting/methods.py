@@ -1,4 +1,4 @@
-"""Fit a model of any family to a cohort."""
+"""Fit a model of any family to a cohort, to trees or to pairs."""
 
 import importlib
 import inspect
@@ -39,9 +39,11 @@ _MODULES = {
     "hypertraps": "hypertraps",
 }
 METHODS = tuple(_MODULES)
+# It fits pairs alone, with losses, and keeps its own record.
+REVERSIBLE = "reversible"
 DEFAULT_METHOD = "auto"
 # The methods that sum over gaps, and take covariates, trees and pairs.
-_SUMMING = ("auto", "landscape", "mhn", "omhn")
+GENERAL_METHODS = ("auto", "landscape", "mhn", "omhn")
 _WHY_NOT = {
     **dict.fromkeys(("ot", "oncobn"), "its models have no order of events"),
     **dict.fromkeys(("cbn", "hesbcn"), "it allows for errors in single samples only"),
@@ -60,23 +62,25 @@ def fit(
     weights: "pd.Series | None" = None,
     **options: Any,
 ) -> SCM:
-    """Fit a model to a cohort.
+    """Fit a model to a cohort, to mutation trees or to pairs of samples.
 
     Parameters
     ----------
-    cohort : pandas.DataFrame
-        A row for each sample and a 0/1 column for each gene. Missing cells are summed over by
-        "auto", "landscape", "mhn" and "omhn", and refused by the other methods.
+    data : pandas.DataFrame, Trees, Pairs, or a list of them
+        A cohort has a row for each sample and a 0/1 column for each gene. Missing cells, trees and
+        pairs are taken by "auto", "landscape", "mhn" and "omhn", and refused by the other methods.
+        The parts of a list need the same genes. Trees without a mutation are left out.
     method : str, default "auto"
         "auto" averages over the models that the data allow. The others fit one family:
         "landscape", "mhn", "omhn", "cbn", "hesbcn", "ot", "oncobn", "hyperhmm" or "hypertraps".
+        "reversible" fits pairs or a phylogeny in which genes can be lost.
     seed : int, numpy.random.Generator or None, default 0
         One seed gives one model, whatever the order of the rows and columns.
     covariates : pandas.DataFrame, optional
-        Differences between patients that act on the rates, indexed by sample: text or numbers,
-        with gaps. The same four methods take them.
+        Differences between patients that act on the rates, indexed by sample or by patient: text or
+        numbers, with gaps. The same four methods take them.
     weights : pandas.Series, optional
-        The number of samples that each row stands for, which need not be whole.
+        The number of patients that each row or patient stands for, which need not be whole.
     **options
         A few samples with far more mutations than all the others are left out, unless
         ``hypermutated="keep"``. The other options are the method's own. "auto" takes `members`,
@@ -87,12 +91,14 @@ def fit(
     -------
     SCM
         An Ensemble for "auto", and for HyperTraPS with draws. ``info["fit"]`` records the method,
-        seed, options, log-likelihood and convergence, and any `doubt` about the fit.
+        seed, options, log-likelihood and convergence, and any `doubt` about the fit. Rates are in
+        the unit of time of any timed pairs, and the clock then has a mean time of sampling in it.
 
     Raises
     ------
     InputError
-        If a cell is not 0, 1 or missing, or the method cannot take a covariate or an option.
+        If a cell is not 0, 1 or missing, a pair loses a gene, or the method cannot take the data,
+        a covariate or an option.
     TooLargeError
         At once, if the cohort is too large for the method.
 
@@ -102,6 +108,8 @@ def fit(
     >>> model = fit(se.sample(se.example("figure1"), 200), "mhn", penalty=0.01)
     >>> model, model.info["fit"]["converged"]
     (<MHN of 4 genes: A, B, C, D>, True)
+    >>> fit(se.sample_trees(model, 100), "mhn", penalty=0.01)
+    <MHN of 4 genes: A, B, C, D>
     """
     model = fit_cohort(Cohort.of(data, covariates, weights), method, seed, options)
     sources = [
@@ -122,6 +130,8 @@ def fit_cohort(
     """As `fit`. A caller that needs no posterior `draws`, or no doubt `checked`, saves time."""
     method, number = checked_method(method), checked_seed(seed)
     usual, own = without_hypermutated(cohort, options)
+    if method == REVERSIBLE:
+        return _with_losses(cohort, number, own)
     fitted = run_fitter(usual, method, number, own, draws)
     if left_out := cohort.size - usual.size:
         fitted = replace(fitted, details={**fitted.details, "hypermutated": left_out})
@@ -135,6 +145,19 @@ def fit_cohort(
         doubt = doubt_about(fitted.model, cohort) if checked else None
     record = FitRecord(method, number, cohort.size, *outcome, seen, doubt, fitted.details)
     return fitted.model.with_info(fit=record.as_info())
+
+
+def _with_losses(cohort: Cohort, seed: int, options: Mapping[str, Any]) -> SCM:
+    require_options(REVERSIBLE, options)
+    sources = cohort.histories.sources if cohort.histories else ()
+    if len(sources) != 1 or not isinstance(sources[0], Pairs) or cohort.is_sample.any():
+        raise InputError(
+            "the method reversible fits one set of pairs or one phylogeny, since single samples "
+            "and trees cannot show that a gene was lost"
+        )
+    if cohort.clinical or cohort.counts.sum() != len(set(sources[0].patients)):
+        raise InputError("the method reversible takes no covariates or weights")
+    return _fitter(REVERSIBLE)(sources[0], seed, **options)
 
 
 def _own_values(samples: Cohort) -> dict[str, float] | None:
@@ -182,9 +205,11 @@ def run_fitter(
 ) -> Fitted:
     require_options(method, options)
     if cohort.histories:
-        cohort.histories.require_gains()
-    if method not in _SUMMING:
-        instead = f"fit {', '.join(_SUMMING[:-1])} or {_SUMMING[-1]}"
+        cohort.histories.require_no_loss()
+        if not cohort.genotypes.any():
+            raise InputError("no gene is gained in any pair, so there is nothing to fit")
+    if method not in GENERAL_METHODS:
+        instead = f"fit {', '.join(GENERAL_METHODS[:-1])} or {GENERAL_METHODS[-1]}"
         if cohort.histories:
             raise InputError(
                 f"the method {method} takes no trees or pairs: {_WHY_NOT[method]}; {instead}"
@@ -201,7 +226,9 @@ def run_fitter(
 def checked_method(method: object) -> str:
     """The method's name, which may be typed as the field writes it: "H-ESBCN", "oMHN"."""
     plain = method.replace("-", "").casefold() if isinstance(method, str) else None
-    return checked_choice(plain if plain in METHODS else method, "the method", METHODS)
+    return checked_choice(
+        plain if plain in METHODS else method, "the method", (*METHODS, REVERSIBLE)
+    )
 
 
 def checked_seed(seed: Any) -> int:
@@ -249,5 +276,6 @@ def require_options(method: str, options: Mapping[str, Any]) -> None:
             raise InputError(f"the method {method} has no option {name!r}; {takes}")
 
 
-def _fitter(method: str) -> Callable[..., Fitted]:
-    return getattr(importlib.import_module(f"scm_evam.fitting.{_MODULES[method]}"), f"fit_{method}")
+def _fitter(method: str) -> Callable[..., Any]:
+    module = _MODULES.get(method, f"{REVERSIBLE}.fit")
+    return getattr(importlib.import_module(f"scm_evam.fitting.{module}"), f"fit_{method}")

@@ -46,8 +46,8 @@ def bootstrap(
 
     Parameters
     ----------
-    cohort : pandas.DataFrame
-        A row for each sample and a 0/1 column for each gene.
+    data : pandas.DataFrame, Trees, Pairs, or a list of them
+        What to fit, as in `fit`. A patient's trees or pairs are resampled together.
     method : str, default "mhn"
         The family to fit, as in `fit`.
     objective : {"mutations", "wild_type", "genotype"}, default "mutations"
@@ -123,7 +123,8 @@ def refitted(
     """`n` refits of one method. Its `best` is the fit to the whole cohort."""
     n, method = checked_refits(n, "the number of refits"), checked_method(method)
     if "members" in options_of(method):
-        shared = {"members": n, "workers": workers, "scheduler": scheduler}
+        offered = {"members": n, "workers": workers, "scheduler": scheduler}
+        shared = {name: value for name, value in offered.items() if name in options_of(method)}
         return cast(Ensemble, fit_cohort(cohort, method, seed, {**options, **shared}))
     best = fit_cohort(cohort, method, seed, options, draws=False)
     record = best.fit

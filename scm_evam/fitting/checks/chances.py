@@ -43,6 +43,8 @@ class _Subsets(GenotypeList):
 def chances_of(model: SCM, genotypes: Bools) -> Floats:
     """The frequency of each row: for an ensemble, the weighted mean over its members."""
     genes, mutations = model.genes, genotypes.sum(axis=1)
+    if not all(member.clock.accumulates for member in model.members):
+        return exact_frequencies(model, None, None, NO_BUDGET).at(genotypes)
     if not any(member.clock.has_time for member in model.members):
         return on_list(model, GenotypeList(Scope.whole(genes), distinct(genotypes)[0]), genotypes)
     if len(genes) > MOST_MUTATIONS and mutations.max() > MOST_MUTATIONS:

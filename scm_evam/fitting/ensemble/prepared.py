@@ -49,7 +49,7 @@ class Prepared:
         if not (is_profiled := named.profiled.any(axis=0)).all():
             gene = named.genes[int(is_profiled.argmin())]
             raise InputError(f"gene {gene!r} was not profiled in any sample; leave it out")
-        seen = np.flatnonzero(named.genotypes.any(axis=0)).tolist()
+        seen = np.flatnonzero(named.genotypes.any(axis=0) | (named.at_first > 0)).tolist()
         if not seen:
             raise InputError("no gene is mutated in any sample, so there is nothing to fit")
         if len(seen) > MOST_GENES:

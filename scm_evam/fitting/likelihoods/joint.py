@@ -55,7 +55,7 @@ class Ordered:
             return cls()
         genes, rows, rng = cohort.genes, cohort.histories.rows, np.random.default_rng(seed)
         trees = [(row, *tree) for row, history in enumerate(rows) for tree in history.trees]
-        pairs = [(row, pair) for row, history in enumerate(rows) for pair in history.pairs]
+        pairs = cohort.histories.pairs
         counted = [root.subtrees * root.orders for *_, root in trees]
         counted += [1 << len(pair.gained) for _, pair in pairs]
         sizes = [min(count, 1 << 30) for count in counted]
