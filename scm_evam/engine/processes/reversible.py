@@ -31,7 +31,7 @@ from scm_evam.model.schedule import Branch, Phase
 from scm_evam.model.scm import SCM
 
 # A fixed time costs about so many solves, and a distribution of times several times that.
-_SOLVES_FOR_A_TIME, _WINDOWS = 3, 4
+_SOLVES_FOR_A_TIME, _WINDOWS = 6, 4
 # A rate that was multiplied by more than e to this is worked out anew, and not divided again.
 _LARGEST_LOG_EFFECT = 30
 # These few run first, so that a refusal comes at once.
@@ -39,6 +39,8 @@ _SCOUTS = 8
 _MOST_THRESHOLDS = 200
 # The long run is drawn from its exact law within this budget, and else found by so many tumours.
 _LONG_RUN_BUDGET, _PILOT = Budget(work=2e8), 2000
+# A gene too slow for any of those to show a change must still have had time for so many.
+_TURNOVERS = 10
 
 
 class ReversibleSolver(TimedSolver):
@@ -203,7 +205,7 @@ class ReversibleRunner(TimedRunner):
         return np.vstack([scope.widened(space.present), extinct]), edges / (edges[-1] + died)
 
     def _settling_time(self, branch: Branch) -> float:
-        """Four times the first span in which pilot tumours forget each gene that still changes."""
+        """Twice the first span in which pilot tumours forget each gene that still changes."""
         genes, last, rng = len(self.model.genes), branch.phases[-1], np.random.default_rng(0)
         pilot = self.prior(genes, np.zeros(_PILOT), LongRun(), rng).extended(self.model, rng)
         rates = self.rates(last)
@@ -223,9 +225,9 @@ class ReversibleRunner(TimedRunner):
             gain, _, loss = np.split(rates.at(present), [genes, genes + 1], axis=1)
             changing = np.where(present, loss, gain).any(axis=0)
             if before is not None:
-                is_slow = span * (gain + loss).sum(axis=0) < 20 * len(present)
+                is_slow = span * (gain + loss).sum(axis=0) < _TURNOVERS * len(present)
                 if not (changing & (is_slow | _remembered(before, present))).any():
-                    return last.begins + 4 * span
+                    return last.begins + 2 * span
             before, span = present, 2 * span
 
 

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 _MOST_ELIMINATED = 256
-_TOLERANCE = 1e-12
+TOLERANCE = 1e-12
 _ROUNDS, _STEPS_IN_A_ROUND, _MEMORY = 12, 30, 8
 # Entries below this count as this, which keeps logarithms and shares finite.
 _FLOOR = 1e-280
@@ -42,16 +42,18 @@ class Network:
     def is_small(self) -> bool:
         return len(self.leak) <= _MOST_ELIMINATED or not self.inflow.nnz
 
-    def spent(self, source: Floats) -> Floats:
+    def spent(self, source: Floats, tolerance: float = TOLERANCE) -> Floats:
         """The time that `source` spends in each state. Every state must lead to a leak."""
         x = np.zeros(len(source))
+        if not source.any():
+            return x
         if self.is_small:
             return self.improved(x, source, [])
-        x, change = _iterated(lambda x: self.smoothed(x, source), x)
+        x, change = _iterated(lambda x: self.smoothed(x, source), x, tolerance)
         # What is out of balance bounds what is missing, so most networks need no lumps.
-        if change * (x @ self.leaving) <= 100 * _TOLERANCE * source.sum() and change <= _TOLERANCE:
+        if change * max(x @ self.leaving / source.sum() / 100, 1) <= tolerance:
             return x
-        return self._settled(lambda x, lumpings: self.improved(x, source, lumpings), x)
+        return self._settled(lambda x, lumpings: self.improved(x, source, lumpings), x, tolerance)
 
     def stationary(self, classes: Ints) -> Floats:
         """Each state's share of its class. Nothing leaves a class, and all its states connect."""
@@ -62,13 +64,15 @@ class Network:
             return x / np.bincount(classes, x)[classes]
 
         x = np.ones(len(classes))
-        return improved(x, []) if self.is_small else self._settled(improved, x)
+        return improved(x, []) if self.is_small else self._settled(improved, x, TOLERANCE)
 
-    def _settled(self, improved: Callable[[Floats, list["_Lumping"]], Floats], x: Floats) -> Floats:
+    def _settled(
+        self, improved: Callable[[Floats, list["_Lumping"]], Floats], x: Floats, tolerance: float
+    ) -> Floats:
         for _ in range(_ROUNDS):
             lumpings: list[_Lumping] = []  # Better shares may call for other lumps.
-            x, change = _iterated(lambda x: improved(x, lumpings), x)  # noqa: B023
-            if change <= _TOLERANCE:
+            x, change = _iterated(lambda x: improved(x, lumpings), x, tolerance)  # noqa: B023
+            if change <= tolerance:
                 return x
         raise TooLargeError(
             f"the flows between these {len(x):,} genotypes did not settle; use fewer genes"
@@ -131,7 +135,9 @@ class _Lumping:
         return Network(csr_array((rates, *self._layout), (len(leak),) * 2), leak)
 
 
-def _iterated(step: Callable[[Floats], Floats], x: Floats) -> tuple[Floats, float]:
+def _iterated(
+    step: Callable[[Floats], Floats], x: Floats, tolerance: float
+) -> tuple[Floats, float]:
     """Toward a fixed point of `step`, by Anderson's acceleration of the logarithms.
 
     The second result is the largest relative change of the last step.
@@ -144,7 +150,7 @@ def _iterated(step: Callable[[Floats], Floats], x: Floats) -> tuple[Floats, floa
         x = step(guess)
         logs[row] = np.log(x + _FLOOR)
         changes[row] = logs[row] - np.log(guess + _FLOOR)
-        if (change := float(abs(changes[row]).max())) <= _TOLERANCE:
+        if (change := float(abs(changes[row]).max())) <= tolerance:
             break
         overlaps[row, :kept] = overlaps[:kept, row] = changes[:kept] @ changes[row]
         scale = overlaps.diagonal()[:kept] ** -0.5

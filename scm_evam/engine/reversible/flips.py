@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
 # For each genotype and gene: its bytes in a phase, and its work in one solve in units of `Budget`.
-_BYTES, _WORK = 120, 25
+_BYTES, _WORK = 120, 30
 # Where not all genotypes fit, the search for the few that can occur gives up past so many.
 _MOST_SOUGHT = 1 << 17
 
@@ -133,7 +133,7 @@ def listing(
             if len(present) > most or len(source) > 8 * most:
                 raise TooLargeError(
                     f"with losses, over {most:,.0f} genotypes of these {len(scope.free)} genes can "
-                    "occur, too many for an exact answer; use fewer genes, or simulate"
+                    "occur, too many for an exact answer; use fewer genes"
                 )
             newest = distinct(_flipped(newest, source, gene))[0]
             newest = newest[find(as_keys(present), newest) < 0]

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from scm_evam.engine.reversible.balance import Network
+from scm_evam.engine.reversible.balance import TOLERANCE, Network
 from scm_evam.engine.reversible.flips import Flips
 from scm_evam.model.errors import TooLargeError
 from scm_evam.model.genotypes import Floats
@@ -19,7 +19,7 @@ _MOST_UNIFORM_STEPS = 2000
 _TIMES_AT_ONCE = 256
 # Times within this ratio share a Krylov space.
 _WINDOW = 16
-_TOLERANCE, _NEGLIGIBLE = 1e-11, 1e-16
+_SETTLED, _ROUGHEST, _NEGLIGIBLE = 1e-11, 1e-4, 1e-16
 # Padé's approximant of exp, of degrees 3 and 4, which goes to 0 for fast rates as exp does.
 _ZEROS = np.roots([1 / 210, 1 / 14, 3 / 7, 1])
 _POLES = np.roots([1 / 840, -2 / 105, 1 / 7, -4 / 7, 1])
@@ -67,27 +67,31 @@ def _chances_of_steps(means: Floats, weights: Floats, genes: int) -> Floats:
 
 def _in_krylov_space(flips: Flips, p: Floats, times: Floats, weights: Floats) -> Floats:
     """Arnoldi's method on s (s - Q)⁻¹, until the first and the last time no longer change."""
+    from scipy.linalg import norm  # Which does not underflow.
+
     ends = np.unique([times.min(), times.max()])
     shift = 10 / math.exp(np.log(ends).mean())
     network = Network(flips.inflow, flips.leak + shift)
     basis = np.empty((MOST_KRYLOV_VECTORS + 1, len(p)))
     projected = np.zeros((MOST_KRYLOV_VECTORS + 1, MOST_KRYLOV_VECTORS))
-    length, before = math.hypot(*p), np.zeros((len(ends), MOST_KRYLOV_VECTORS))
+    length, before = float(norm(p)), np.zeros((len(ends), MOST_KRYLOV_VECTORS))
+    change = 1.0
     basis[0] = p / length
     for size in range(1, MOST_KRYLOV_VECTORS + 1):
-        # The network takes no negative source.
-        above, below = (network.spent(np.maximum(sign * basis[size - 1], 0)) for sign in (1, -1))
+        # A vector that adds little may be rough. The network takes no negative source.
+        rough = min(TOLERANCE / min(change, 1), _ROUGHEST)
+        above, below = (network.spent((sign * basis[size - 1]).clip(0), rough) for sign in (1, -1))
         vector = shift * (above - below)
         for _ in range(2):
             overlaps = basis[:size] @ vector
             projected[:size, size - 1] += overlaps
             vector -= overlaps @ basis[:size]
         projected[size, size - 1] = rest = np.linalg.norm(vector)
-        is_done = rest < _TOLERANCE / 100
+        is_done = rest < _SETTLED / 100
         if size % 2 == 0 and not is_done:
             after = _first_columns(projected[:size, :size], shift * ends)
-            is_done = abs(after - before[:, :size]).max() < _TOLERANCE
-            before[:, :size] = after
+            change = float(np.nan_to_num(abs(after - before[:, :size]).max(), nan=1))
+            is_done, before[:, :size] = change < _SETTLED, after
         if is_done:
             parts = (slice(i, i + _TIMES_AT_ONCE) for i in range(0, len(times), _TIMES_AT_ONCE))
             small = projected[:size, :size]
