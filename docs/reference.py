@@ -113,7 +113,7 @@ def _commands() -> str:
     rows = ["| command | what it does |", "|---|---|"]
     for command in app.registered_commands:
         summary = inspect.getdoc(command.callback).splitlines()[0]
-        rows.append(f"| `{command.callback.__name__}` | {summary} |")
+        rows.append(f"| `{command.name}` | {summary} |")
     return "\n".join(rows)
 
 

@@ -9,7 +9,8 @@ from shiny import Inputs, ui
 
 from scm_evam.files.formats import FORMATS
 from scm_evam.model.errors import InputError, Message, Parameter
-from scm_evam.workflow.flags import as_typed, flag_for
+from scm_evam.model.modularity import TITLES
+from scm_evam.workflow.flags import as_arguments, as_typed
 
 
 def _names(text: str) -> list[str]:
@@ -51,11 +52,32 @@ RARE = {
     "order": Field("HyperTraPS's model type", int, "1 to 4, or -1"),
     "wild_type": Field("Wild type of a landscape"),
     "log_base": Field("Base of a landscape's logarithms", str, "e, 2 or 10"),
+    "timed": Field("HyperTraPS was given times", {"True": "Yes", "False": "No"}),
+    "time_scale": Field("Factor on times and branch lengths", float),
+    "min_time": Field("Raise shorter times to", float),
+    "drop_tips": Field("Leave out the tips that have no row", bool),
+    "merge_repeats": Field("Count a gene once in a lineage", bool),
     "by_kind": Field("Keep the kinds of alteration apart", bool),
     "all_samples": Field("Keep every sample of a patient", bool),
 }
 FIELDS = GENES | RARE
-_FILES = ("tips", "cohort", "samples", "groups", "clinical")
+ROLES = {
+    "main": "The tumours, or a model",
+    "folder": "Part of a study, or one of many trees",
+    "others": "More tumours, to fit together",
+    "clinical": "The clinical table",
+    "tips": "The tips of the phylogeny",
+    "mutations": "The genes of each clone",
+    "tree_weights": "The weights of the trees",
+    "before": "The earlier sample of each pair",
+    "times": "The time between each pair",
+    "cohort": "The model's tumours",
+    "samples": "The list of all samples",
+    "groups": "Pathways to merge genes into",
+    "panels": "The genes of a panel",
+    "beside": "Something else",
+}
+_TRUTHS = {"True": True, "False": False}
 
 
 def control(name: str, text: Any) -> Tag:
@@ -78,9 +100,9 @@ def as_options(texts: Mapping[str, Any]) -> dict[str, Any]:
     for name, text in texts.items():
         kind = FIELDS[name].kind
         try:
-            options[name] = text if isinstance(kind, Mapping) else kind(text)
+            options[name] = _TRUTHS.get(text, text) if isinstance(kind, Mapping) else kind(text)
         except ValueError:
-            wanted = "a whole number" if kind is int else "numbers"
+            wanted = {int: "a whole number", float: "a number"}.get(kind, "numbers")
             raise InputError(Parameter(name), f" needs {wanted}, not {text!r}") from None
     return options
 
@@ -90,10 +112,12 @@ def spelt(message: str) -> str:
 
 
 def _as_field(parameter: Parameter) -> str:
-    if parameter.name in _FILES:
-        return f"a second file (the {parameter.name})"
-    value = "" if isinstance(parameter.value, bool | None) else as_typed(parameter.value)
+    if parameter.name == "method":
+        return f"“Family of models: {TITLES.get(str(parameter.value), parameter.value)}”"
+    if parameter.name in ROLES:
+        return f"“Add a file” ({ROLES[parameter.name].lower()})"
     if (field := FIELDS.get(parameter.name)) is None:
-        return f"the command line's {flag_for(parameter.name)} {value}".strip()
+        return " ".join(["the command line's", *as_arguments(parameter.name, parameter.value)])
+    value = "" if parameter.value is None or field.kind is bool else as_typed(parameter.value)
     value = field.kind.get(value, value) if isinstance(field.kind, Mapping) else value
     return f"“{field.label}: {value}”" if value else f"“{field.label}”"

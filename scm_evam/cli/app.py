@@ -14,6 +14,7 @@ from scm_evam.cli.evaluate import evaluate
 from scm_evam.cli.export import export
 from scm_evam.cli.fit import fit
 from scm_evam.cli.groups import with_groups
+from scm_evam.cli.next_mutations import next_mutations
 from scm_evam.cli.predict import predict
 from scm_evam.cli.process import as_process
 from scm_evam.cli.program import app, with_flags
@@ -24,9 +25,23 @@ from scm_evam.cli.show import show
 from scm_evam.cli.terminal import note, say
 from scm_evam.model.errors import InputError
 
-for command in (rank, predict, compare, show, export, fit, check, report, evaluate):
-    app.command()(with_groups(command))
-app.command("app")(serve)
+_COMMANDS = (
+    rank,
+    predict,
+    next_mutations,
+    compare,
+    show,
+    export,
+    fit,
+    check,
+    report,
+    evaluate,
+    serve,
+)
+_RENAMED = {"next_mutations": "next", "serve": "app"}
+
+for command in _COMMANDS:
+    app.command(_RENAMED.get(command.__name__, command.__name__))(with_groups(command))
 
 
 @app.callback(invoke_without_command=True)

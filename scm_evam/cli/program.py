@@ -6,7 +6,7 @@ from functools import cache
 import typer
 
 from scm_evam.model.errors import Message, Parameter
-from scm_evam.workflow.flags import as_typed, flag_for
+from scm_evam.workflow.flags import as_arguments, as_typed, flag_for
 
 app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
 
@@ -18,10 +18,9 @@ def with_flags(text: object) -> object:
 def _as_flag(parameter: Parameter) -> str:
     """`step_weights=` is `--step-weights` here. What has no flag is an option of a fit."""
     flag, value = flag_for(parameter.name), parameter.value
-    typed = as_typed(value)
     if flag in _flags():
-        return flag if value is None else f"{flag} {shlex.quote(typed)}"
-    return f"--option {parameter.name}={'' if value is None else shlex.quote(typed)}"
+        return shlex.join(as_arguments(parameter.name, value))
+    return f"--option {parameter.name}={'' if value is None else shlex.quote(as_typed(value))}"
 
 
 @cache

@@ -4,7 +4,6 @@ import itertools
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from typing import Any
 
 import pandas as pd
 
@@ -13,7 +12,7 @@ from scm_evam.files.cohorts.clinical import join_clinical
 from scm_evam.files.cohorts.survival import survival
 from scm_evam.model.errors import InputError
 from scm_evam.model.scm import SCM
-from scm_evam.workflow.loading import cohort_in, genes_of, loaded
+from scm_evam.workflow.loading import Content, cohort_among, cohort_in, genes_of, loaded
 from scm_evam.workflow.request import Request
 
 _ENDPOINTS = ("OS", "DSS", "PFS", "DFS")
@@ -25,8 +24,7 @@ _MOST_LEVELS = 12
 class Contents:
     """`covariates` can make strata, and `survivals` can be ranked by."""
 
-    request: Request
-    content: Any
+    content: Content
     clinical_summary: str | None = None
     covariates: tuple[str, ...] = ()
     survivals: tuple[str, ...] = ()
@@ -42,8 +40,9 @@ class Contents:
 
 def contents_of(request: Request) -> Contents:
     content = loaded(request.opened, request.reading)
-    contents = Contents(request, content)
-    table = _clinical_table(request, cohort_in(request.reading) if contents.is_model else content)
+    contents = Contents(content)
+    data = cohort_in(request.reading) if contents.is_model else content
+    table = _clinical_table(request, cohort_among(data))
     if table is not None:
         survivals = _accepted(_ENDPOINTS, lambda name: survival(table, name))
         times, statuses = table.filter(regex=_TIME), table.filter(regex=_STATUS)
@@ -51,15 +50,18 @@ def contents_of(request: Request) -> Contents:
         survivals = survivals or _accepted(pairs, lambda name: survival(table, name))
         few = table.loc[:, (table.nunique() <= _MOST_LEVELS) | (table.dtypes == "float64")]
         # An outcome is no cause of a tumour's mutations.
-        names = (name for name in few if not re.match(f"(?i)({'|'.join(_ENDPOINTS)})_", name))
+        outcomes = "|".join(re.escape(name) for pair in survivals for name in pair.split(","))
+        names = (
+            name for name in few if not (outcomes and re.match(f"(?i)({outcomes})(_|$)", name))
+        )
         covariates = _accepted(names, lambda name: Clinical.from_frame(table[[name]]))
-        contents = Contents(request, content, table.attrs["source"], covariates, survivals)
+        contents = Contents(content, table.attrs["source"], covariates, survivals)
     if isinstance(content, SCM):
         return replace(contents, covariates=content.covariates.names if content.covariates else ())
     return contents
 
 
-def _clinical_table(request: Request, cohort: Any) -> pd.DataFrame | None:
+def _clinical_table(request: Request, cohort: pd.DataFrame | None) -> pd.DataFrame | None:
     if cohort is not None and request.clinical is not None:
         return join_clinical(cohort, request.clinical)
     study = replace(request, survival="OS").clinical_options.table

@@ -1,7 +1,7 @@
 """An analysis as plain choices, which can be run, or written as the command that repeats it."""
 
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ from scm_evam.files.examples import example
 from scm_evam.model.scm import SCM
 from scm_evam.workflow.analysing import Analysis, analyse
 from scm_evam.workflow.clinical import ClinicalOptions, beside
-from scm_evam.workflow.flags import as_typed, flag_for
+from scm_evam.workflow.flags import as_arguments
 from scm_evam.workflow.modelling import Fitting
 
 
@@ -25,6 +25,7 @@ class Request:
 
     source: Path | str
     reading: Mapping[str, Any] = field(default_factory=dict)
+    others: tuple[Path, ...] = ()
     clinical: Path | None = None
     adjust: tuple[str, ...] = ()
     by: str | None = None
@@ -35,18 +36,22 @@ class Request:
     method: str | None = None
 
     @property
-    def opened(self) -> Path | SCM:
-        return self.source if isinstance(self.source, Path) else example(self.source)
+    def opened(self) -> list[Path] | SCM:
+        return example(self.source) if isinstance(self.source, str) else [self.source, *self.others]
 
     @property
     def question(self) -> Question:
         return Question(self.objective or "mutations", self.focal or None, size=self.size or 1)
 
     @property
+    def _table(self) -> Path | None:
+        """A clinical table of which no column is used would be refused."""
+        return self.clinical if self.adjust or self.by or self.survival else None
+
+    @property
     def clinical_options(self) -> ClinicalOptions:
-        table = self.clinical if self.adjust or self.by or self.survival else None
-        options = ClinicalOptions(table, self.adjust, self.by, survival=self.survival)
-        return beside(options, self.reading.get("cohort", self.source))
+        options = ClinicalOptions(self._table, self.adjust, self.by, survival=self.survival)
+        return beside(options, self.reading.get("cohort", self.opened))
 
     def analysed(self, progress: Watcher | None = None) -> Analysis:
         return analyse(
@@ -64,23 +69,15 @@ class Request:
         >>> print(Request(Path("my lung.csv"), {"genes": ["-3p", "TP53(M)"]}, size=2).command())
         scm-evam rank 'my lung.csv' '--genes=-3p,TP53(M)' --size 2
         """
-        options = {**self.reading, **vars(self)}
-        del options["source"], options["reading"]
-        if self.clinical_options.table != self.clinical:
-            del options["clinical"]
-        source = (
+        options = {**self.reading, **vars(self), "clinical": self._table}
+        del options["source"], options["reading"], options["others"]
+        given = [(name, value) for name, value in options.items() if value not in (None, ())]
+        words = (
             [_name(self.source)] if isinstance(self.source, Path) else ["--example", self.source]
         )
-        words = (word for name, value in options.items() for word in _option(name, value))
-        return shlex.join(["scm-evam", "rank", *source, *words])
-
-
-def _option(name: str, value: object) -> Iterator[str]:
-    if value is True:
-        yield flag_for(name)
-    elif value is not None and value != ():
-        text = _name(value) if isinstance(value, Path) else as_typed(value)
-        yield from [f"{flag_for(name)}={text}"] if text.startswith("-") else [flag_for(name), text]
+        for name, value in [*(("others", path) for path in self.others), *given]:
+            words += as_arguments(name, _name(value) if isinstance(value, Path) else value)
+        return shlex.join(["scm-evam", "rank", *words])
 
 
 def _name(path: Path) -> str:

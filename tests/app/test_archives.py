@@ -12,8 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import scm_evam as se
-from scm_evam.workflow import archives
-from scm_evam.workflow.archives import unpacked
+from scm_evam.files.tables import archives, compression
+from scm_evam.files.tables.archives import unpacked
 
 STUDY = Path(__file__).parents[2] / "examples/data/study"
 
@@ -84,7 +84,7 @@ def test_links_are_refused(tmp_path):
 
 @pytest.mark.parametrize("name", ["a.zip", "a.tgz"])
 def test_bombs_are_refused(tmp_path, monkeypatch, name):
-    monkeypatch.setattr(archives, "_HARMLESS_BYTES", 2**20)
+    monkeypatch.setattr(compression, "_HARMLESS_BYTES", 2**20)
     monkeypatch.setattr(archives, "MOST_ENTRIES", 5)
     zeros = {"a": bytes(2**19), "b": bytes(2**20)}
     assert "would unpack to over 1 MiB" in refusal(packed(tmp_path / name, zeros))

@@ -22,7 +22,6 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import scm_evam as se
-from scm_evam.cli.app import main
 from scm_evam.workflow.bundles import MOST_BYTES
 
 STUDY = Path(__file__).parents[2] / "examples/data/study"
@@ -176,7 +175,7 @@ def a_bad_file_gets_one_line_and_the_page_lives_on(browser, app, folder):
         page.wait_for_selector("#objective")
         page.click("#analyse")
         expect(page.locator("#answer .verdict")).to_contain_text("Best target: A")
-        # The paper's Fig. 1: without C, A is as common as ever. Among tumours that lack C it is not.
+        # The paper's Fig. 1: without C, A is as common as ever. Where C is lacking it is not.
         go_to(page, "Try a treatment")
         page.select_option("#target", "C")
         row = page.locator("#outcome tr", has=page.get_by_text("A", exact=True))
@@ -196,12 +195,19 @@ def every_screen_fits_a_phone_and_names_stay_text(browser, app, folder):
         page.select_option("#method", "mhn")
         page.click("#analyse")
         expect(page.locator("#answer .verdict")).to_contain_text(f"Best target: {ODD[0]}")
-        ready = ["#ranking svg", "#outcome table", "#outlook svg", "#match svg", "#report a", ".board"]
+        ready = [
+            "#ranking svg",
+            "#outcome table",
+            "#outlook svg",
+            "#match svg",
+            "#report a",
+            ".board",
+        ]
         for screen, selector in zip(SCREENS, ready, strict=True):
             go_to(page, screen)
             if screen == "One patient":
                 page.locator("#has").get_by_text(ODD[0]).click()
-                expect(page.locator("#outlook")).to_contain_text(f"Likeliest to come next")
+                expect(page.locator("#outlook")).to_contain_text("Likeliest to come next")
             page.wait_for_selector(selector)
             assert page.evaluate("() => document.documentElement.scrollWidth") == 390, screen
         assert page.locator("main img, #subject b, td b, .verdict b").count() == 0

@@ -28,16 +28,6 @@ _EXAMPLES = {
     "cohort": ("A made-up cohort", "500 tumours simulated from that model, for you to fit."),
     "figure1": ("Four genes", "A model that is small enough to follow by hand."),
 }
-_ROLES = {
-    "main": "The tumours, or a model",
-    "study": "Part of a cBioPortal study",
-    "clinical": "The clinical table",
-    "tips": "The tips of the phylogeny",
-    "cohort": "The model's cohort",
-    "samples": "The list of all samples",
-    "groups": "Pathways to merge genes into",
-    "beside": "Something else",
-}
 
 
 def layout() -> TagList:
@@ -194,7 +184,11 @@ def _chosen(source: Bundle | str, texts: Mapping[str, Any]) -> Tag:
 
 def _roles(bundle: Bundle) -> list[Tag]:
     return [
-        tags.div(tags.span(name), choice(_ROLES, role, name, sends("role", name)), class_="line")
+        tags.div(
+            tags.span(name),
+            choice(reading_options.ROLES, role, name, sends("role", name)),
+            class_="line",
+        )
         for name, role in bundle.roles.items()
     ]
 
