@@ -4,12 +4,11 @@ import json
 from collections.abc import Iterable, Mapping
 
 import pandas as pd
-from htmltools import HTML, Tag, TagChild, tags
+from htmltools import HTML, Tag, TagChild, TagList, tags
 from shiny import ui
 
-from scm_evam.report import words
-from scm_evam.report.page import _inline as inline
-from scm_evam.report.plots.saving import Plot
+from scm_evam.report import glossary, words
+from scm_evam.report.plots.saving import Plot, inline, inline_both
 
 
 def card(title: str | None, *content: TagChild) -> Tag:
@@ -37,8 +36,16 @@ def folded(title: str, *content: TagChild, is_open: bool = False) -> Tag:
     return tags.details(tags.summary(title), *content, open=is_open)
 
 
-def picture(plot: Plot, caption: str) -> Tag:
-    drawing = tags.div(HTML(str(inline(plot))), role="img", aria_label=caption)
+def explained(*content: TagChild) -> TagList:
+    """With the meaning of the terms that it uses."""
+    terms = glossary.terms_in(str(TagList(*content)))
+    entries = [[tags.dt(term), tags.dd(meaning)] for term, meaning in terms.items()]
+    return TagList(*content, folded("What the words mean", tags.dl(entries)))
+
+
+def picture(plot: Plot, caption: str, has_wide_form: bool = False) -> Tag:
+    markup = inline_both(plot) if has_wide_form else inline(plot)
+    drawing = tags.div(HTML(str(markup)), class_="wide", role="img", aria_label=caption)
     return tags.figure(drawing, tags.figcaption(caption))
 
 

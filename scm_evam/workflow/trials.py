@@ -17,6 +17,11 @@ _COST_OF_A_LATE_START = 8
 _DRAWS = 20_000
 
 
+def has_time(model: SCM) -> bool:
+    """Whether a treatment can begin late, and a tumour can begin with mutations."""
+    return all(member.clock.has_time for member in model.members)
+
+
 @dataclass(frozen=True)
 class Trial:
     """`kind` is "kill", "inactivate" or "slow".

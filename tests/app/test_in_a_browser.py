@@ -183,7 +183,9 @@ def a_bad_file_gets_one_line_and_the_page_lives_on(browser, app, folder):
 
 
 def every_screen_fits_a_phone_and_names_stay_text(browser, app, folder):
-    truth = se.cbn({ODD[0]: [], ODD[1]: ODD[:1], ODD[2]: []}, dict.fromkeys(ODD, 1))
+    truth = se.cbn(
+        {ODD[0]: [], ODD[1]: ODD[:1], ODD[2]: []}, dict(zip(ODD, (2, 2, 0.3), strict=True))
+    )
     se.sample(truth, 300).assign(spare=0).to_csv(file := folder / "my <b>'s.csv", index=False)
     with opened(browser, app, width=390) as page:
         page.set_input_files("#files", file)

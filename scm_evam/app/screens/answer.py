@@ -10,7 +10,9 @@ from scm_evam.app.visit import Visit
 from scm_evam.app.widgets import (
     card,
     columns,
+    explained,
     folded,
+    notice,
     picture,
     sends,
     sentences,
@@ -18,11 +20,10 @@ from scm_evam.app.widgets import (
     table,
     verdict_box,
 )
-from scm_evam.model.genotypes import NO_TARGET
-from scm_evam.report import words
+from scm_evam.model.genotypes import NO_TARGET, names_in
+from scm_evam.report import verdict, words
 from scm_evam.report.plots.graph import plot_graph
 from scm_evam.report.plots.ranking import draw_by_stratum, draw_ranking
-from scm_evam.report.verdict import verdict, verdict_by_stratum
 from scm_evam.workflow.analysing import Analysis
 
 _MOST_DRAWN = 24
@@ -38,7 +39,19 @@ def serve(visit: Visit) -> None:
 
 
 def _verdict(analysis: Analysis) -> TagList:
-    return TagList(verdict_box(verdict(analysis.ranking)), ui.output_ui("ranking"))
+    ranking = analysis.ranking
+    aim = (
+        f"The aim is {words.aim(ranking)}. An effect is the change in the {ranking.description} "
+        "when no cell with the target's alteration survives."
+    )
+    onward = tags.button(sends("go_to", "treatment"), "Try a treatment", class_="btn btn-primary")
+    return explained(
+        verdict_box(verdict.answer(ranking)),
+        [notice(sentence) for sentence in verdict.cautions(ranking)],
+        small(" ".join([aim, *verdict.grounds(ranking)])),
+        ui.output_ui("ranking"),
+        tags.p(onward),
+    )
 
 
 def ranking_card(title: str, ranking: Ranking) -> Tag:
@@ -65,11 +78,12 @@ def _details(analysis: Analysis) -> TagList:
         picture(
             partial(plot_graph, model, genes=genes),
             "An arrow means that one gene changes how readily another is gained.",
+            has_wide_form=True,
         ),
     )
     by_stratum = strata and card(
         f"By {strata.covariate}",
-        sentences(verdict_by_stratum(strata)),
+        sentences(verdict.verdict_by_stratum(strata)),
         picture(partial(draw_by_stratum, strata), "A percentage is a share of the patients."),
         folded(
             "All the numbers",
@@ -77,17 +91,12 @@ def _details(analysis: Analysis) -> TagList:
             small("* marks a contender."),
         ),
     )
-    onward = tags.button(sends("go_to", "treatment"), "Try a treatment", class_="btn btn-primary")
-    return TagList(
-        by_stratum, columns(ranking_card("Every target", analysis.ranking), graph), onward
-    )
+    return TagList(by_stratum, columns(ranking_card("Every target", analysis.ranking), graph))
 
 
 def targets_of(analysis: Analysis) -> list[str]:
     """Every gene, those of the best targets first."""
     ranked = (
-        gene
-        for target in analysis.ranking.table.index.drop(NO_TARGET)
-        for gene in target.split(", ")
+        gene for target in analysis.ranking.table.index.drop(NO_TARGET) for gene in names_in(target)
     )
     return list(dict.fromkeys([*ranked, *analysis.model.genes]))

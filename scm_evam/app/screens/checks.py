@@ -13,6 +13,7 @@ from scm_evam.app.widgets import (
     card,
     chips,
     columns,
+    explained,
     notice,
     picture,
     sentences,
@@ -25,7 +26,6 @@ from scm_evam.fitting.checks.doubt import misfit
 from scm_evam.fitting.methods import FAMILIES
 from scm_evam.model.errors import InputError
 from scm_evam.model.genotypes import NO_TARGET
-from scm_evam.model.modularity import TITLES
 from scm_evam.report import words
 from scm_evam.report.plots.check import draw_held_out, plot_check
 from scm_evam.report.plots.ranking import plot_ranking
@@ -48,7 +48,7 @@ def serve(visit: Visit) -> None:
         contents = visit.reading.state().value
         can_fit = contents is not None and not contents.is_model
         cards = columns(ui.output_ui("match"), _families(analysis.ranking))
-        return TagList(cards, _form() if can_fit else None)
+        return explained(cards, _form() if can_fit else None)
 
     visit.screen("checks", content)
     visit.pane("match", "Checking the fit", lambda: [partial(_match, visit, visit.analysis())])
@@ -71,7 +71,7 @@ def serve(visit: Visit) -> None:
 
 def _match(visit: Visit, analysis: Analysis) -> Tag:
     title = "Does the model match the tumours?"
-    if analysis.cohort is None:
+    if analysis.data is None:
         return card(
             title,
             sentences(
@@ -81,7 +81,7 @@ def _match(visit: Visit, analysis: Analysis) -> Tag:
                 ]
             ),
         )
-    shares = shares_in(analysis.cohort, analysis.model, analysis.computation.seed)
+    shares = shares_in(analysis.data, analysis.model, analysis.computation.seed)
     doubt, frame = misfit(shares), shares.to_frame()
     return card(
         title,
@@ -122,7 +122,12 @@ def _form() -> Tag:
             "Each is fitted to some of the patients, and scored on the rest. With over 10 genes, "
             "CBN and H-ESBCN take minutes."
         ),
-        chips("families", "Families to compare", {one: TITLES[one] for one in FAMILIES}, _QUICK),
+        chips(
+            "families",
+            "Families to compare",
+            {one: words.method_title(one) for one in FAMILIES},
+            _QUICK,
+        ),
         ui.input_action_button("compare", "Compare", class_="btn-primary"),
         ui.output_ui("comparison"),
     )
@@ -134,7 +139,8 @@ def _compared(visit: Visit, request: Request, methods: list[str]) -> TagList:
     held_out, agreement = families_compared(request, methods)
     reasons = held_out["not_fitted"].dropna()
     notes = [
-        small(f"{TITLES[method]} was not fitted: {spelt(why)}.") for method, why in reasons.items()
+        small(f"{words.method_title(method)} was not fitted: {spelt(why)}.")
+        for method, why in reasons.items()
     ]
     if agreement is None:
         return TagList(notes)

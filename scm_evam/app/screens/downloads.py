@@ -24,7 +24,7 @@ def layout() -> Tag:
 
 def serve(visit: Visit) -> None:
     def report() -> list[Step]:
-        page = partial(write_page, visit.analysis(), focal=None)
+        page = partial(write_page, visit.analysis(), command=visit.request().command())
         return [partial(visit.download, "Download the report", "report.html", page)]
 
     def content(analysis: Analysis) -> Tag:

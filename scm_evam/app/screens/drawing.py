@@ -13,7 +13,7 @@ from scm_evam.app.visit import Visit
 from scm_evam.app.widgets import card, choice, columns, sends, small, verdict_box
 from scm_evam.files.models.reading import write
 from scm_evam.model.errors import InputError
-from scm_evam.report.verdict import verdict
+from scm_evam.report.verdict import answer
 from scm_evam.workflow.analysing import analyse
 from scm_evam.workflow.bundles import Bundle
 from scm_evam.workflow.drawing import Drawing
@@ -112,7 +112,7 @@ def serve(visit: Visit) -> None:
 
 
 def _verdict(drawing: Drawing) -> Tag:
-    return verdict_box(verdict(analyse(drawing.model()).ranking)[:-1])
+    return verdict_box(answer(analyse(drawing.model()).ranking))
 
 
 _EDITS: dict[str, Callable[..., Drawing]] = {

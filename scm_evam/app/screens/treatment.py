@@ -5,15 +5,15 @@ from functools import partial
 from htmltools import Tag, TagList
 from shiny import reactive, req, ui
 
+from scm_evam.analysis.results import Ranking
 from scm_evam.app.jobs import Step
 from scm_evam.app.screens.answer import targets_of
 from scm_evam.app.visit import Visit
 from scm_evam.app.widgets import bar, card, columns, grid, notice, slider, small, verdict_box
 from scm_evam.files.results import write_table
-from scm_evam.model.scm import SCM
 from scm_evam.report import words
 from scm_evam.workflow.analysing import Analysis
-from scm_evam.workflow.trials import Outcome, Trial, Trials
+from scm_evam.workflow.trials import Outcome, Trial, Trials, has_time
 
 _KINDS = {
     "kill": "Kills the cells that have it",
@@ -37,23 +37,20 @@ def serve(visit: Visit) -> None:
     def plan() -> list[Step]:
         model = trials().model
         req(input.target() in model.genes)
-        at = input.at() if _has_time(model) else 0
+        at = input.at() if has_time(model) else 0
         trial = Trial(input.target(), input.kind(), input.strength() / 100, at)
         return [
-            partial(_tried, visit, trials(), trial, method) for method in trials().methods(trial)
+            partial(_tried, visit, visit.analysis().ranking, trials(), trial, method)
+            for method in trials().methods(trial)
         ]
 
     visit.screen("treatment", _form)
     visit.pane("outcome", "Trying the treatment", plan)
 
 
-def _has_time(model: SCM) -> bool:
-    return all(member.clock.has_time for member in model.members)
-
-
 def _form(analysis: Analysis) -> Tag:
     model = analysis.model
-    if not _has_time(model):
+    if not has_time(model):
         when = [small("This model has no clock, so the treatment is there from the start.")]
     elif any(member.clock.counts_steps for member in model.members):
         when = [
@@ -76,7 +73,7 @@ def _form(analysis: Analysis) -> Tag:
     return columns(form, ui.output_ui("outcome"), kind="form-first")
 
 
-def _tried(visit: Visit, trials: Trials, trial: Trial, method: str) -> TagList:
+def _tried(visit: Visit, ranking: Ranking, trials: Trials, trial: Trial, method: str) -> TagList:
     outcome = trials.outcome(trial, method)
     shares, gene = outcome.shares, trial.gene
     change = (shares["treated"] - shares["untreated"]).abs().round(9)
@@ -90,9 +87,12 @@ def _tried(visit: Visit, trials: Trials, trial: Trial, method: str) -> TagList:
         "Per tumour",
         *(words.number(mean, decimals=2) for mean in shares.sum(skipna=False)),
     ]
-    how = words.exactness(outcome.draws is None, outcome.draws, False)
+    how = []
+    if outcome.draws:
+        what = "This is a first look, from" if method == "simulate" else "The numbers are from"
+        how = [f"{what} {outcome.draws:,} simulated tumours."]
     return TagList(
-        verdict_box(_sentences(outcome)),
+        verdict_box([*_sentences(outcome), *_sureness(ranking, gene)]),
         [notice(doubt) for doubt in words.doubts(trials.model)],
         card(
             "The share of tumours with each gene",
@@ -107,10 +107,7 @@ def _tried(visit: Visit, trials: Trials, trial: Trial, method: str) -> TagList:
                 "called "
                 "conditioning."
             ),
-            small(
-                f"{'A first look, ' if method == 'simulate' else 'The numbers are '}{how}. ",
-                " ".join(words.from_members(trials.model)),
-            ),
+            small(" ".join([*how, *words.from_members(trials.model)])),
             visit.download("Download this table", "treatment.csv", partial(write_table, shares)),
         ),
     )
@@ -134,3 +131,17 @@ def _sentences(outcome: Outcome) -> list[str]:
     if seen == seen:
         lines.append(f"Untreated tumours that happen to lack {trial.gene} have {seen:.2f}.")
     return lines
+
+
+def _sureness(ranking: Ranking, gene: str) -> list[str]:
+    """The members may disagree on an effect whose mean looks clear."""
+    if not words.has_intervals(ranking):
+        return []
+    if ranking.objective != "mutations" or gene not in ranking.table.index:
+        return ["This is an average over models that fit the data, and they may disagree."]
+    low, high = ranking.table.loc[gene, ["low", "high"]]
+    doubt = ", so the data cannot tell whether it helps" if low < 0 < high else ""
+    return [
+        f"For a full kill from the start, the change has the 95% interval {low:+.2f} to "
+        f"{high:+.2f}{doubt}."
+    ]
