@@ -22,6 +22,7 @@ from scm_evam.workflow.analysing import Analysis
 _MOST_TARGETS, _MOST_ROWS = 24, 14
 # Past this many genotypes, in all the members together, conditioning is simulated.
 _MOST_EXACT_GENOTYPES = 2**22
+_HARDLY_ANY = 0.1  # Mutations in a tumour, on average.
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,8 +101,14 @@ class Findings:
     @property
     def cautions(self) -> list[str]:
         r_hat = max(ranking.r_hat or 0 for ranking in (self.main, *self.others.values()))
-        of_patient = self.patient.cautions if self.patient else []
-        return [*of_patient, *verdict.cautions(replace(self.main, r_hat=r_hat))]
+        sentences = self.patient.cautions if self.patient else []
+        sentences += verdict.cautions(replace(self.main, r_hat=r_hat))
+        if 0 < self.by_mutations.table["value"][NO_TARGET] < _HARDLY_ANY:
+            sentences.append(
+                "Over nine tumours in ten are sampled before any mutation, so this is mostly about "
+                "the first one. The order may differ at a later time of sampling."
+            )
+        return sentences
 
     @cached_property
     def by_mutations(self) -> Ranking:

@@ -61,7 +61,9 @@ def inputs(analysis: Analysis, command: str | None) -> Iterator[tuple[str, objec
 
 
 def _model(analysis: Analysis) -> str:
-    return f"{analysis.model.title} of {counted(len(analysis.model.genes), 'gene')}"
+    model = analysis.model
+    members = "" if model.best is model else f" of {counted(len(model.members), 'model')}"
+    return f"{model.title}{members} of {counted(len(model.genes), 'gene')}"
 
 
 def _fit(analysis: Analysis) -> FitRecord | None:

@@ -151,7 +151,6 @@ def write_page(
         loader=jinja2.PackageLoader("scm_evam.report", "."),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
         lstrip_blocks=True,
     )
     left_out = dict(_left_out(findings))

@@ -55,9 +55,9 @@ def beside(ranking: Ranking, main: Ranking) -> str:
         return f"{sentence} too."
     if not chosen:
         return f"{sentence}."
-    if shared := [_name(main, target) for target in likeliest_first(ranking) if target in chosen]:
-        return f"{sentence}. So {words.joined(shared, 'or')} may serve both aims."
     marks = words.harm(ranking)
+    if shared := [_name(main, t) for t in likeliest_first(ranking) if t in chosen and not marks[t]]:
+        return f"{sentence}. So {words.joined(shared, 'or')} may serve both aims."
     harmful = [target for target in chosen if marks[target] == "worse"]
     harms = f": by this one, hitting {words.joined(harmful, 'or')} does harm" if harmful else ""
     return f"{sentence}. So the choice depends on the aim{harms}."

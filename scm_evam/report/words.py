@@ -148,6 +148,8 @@ def shortfalls(record: "FitRecord | None") -> list[str]:
         sentences.append(
             f"Samples with more than {most} mutations were followed only until they had {most}."
         )
+    if record.details.get("states_followed"):
+        sentences.append("The largest trees or pairs were followed only in part.")
     return sentences
 
 
