@@ -21,6 +21,20 @@ ODD = [
     'a id="b',
 ]
 
+UNFOLD = "document.querySelectorAll('details').forEach(part => part.open = true)"
+CUT_OFF = """[...document.querySelectorAll('html, div, figure, p')]
+    .filter(part => part.scrollWidth > part.clientWidth + 1
+        || (part.tagName != 'HTML' && part.scrollHeight > part.clientHeight + 9))
+    .map(part => part.textContent.trim().slice(-80))"""
+TEXT_IN_PICTURES = """[...document.querySelectorAll('svg text')]
+    .filter(text => text.checkVisibility())
+    .map(text => {
+        const scale = text.getScreenCTM();
+        return parseFloat(getComputedStyle(text).fontSize) * Math.hypot(scale.a, scale.b);
+    })"""
+DEAD_LINKS = """[...document.links].map(link => link.hash)
+    .filter(hash => document.querySelectorAll(hash).length != 1)"""
+
 
 @pytest.fixture(scope="module")
 def browser():
@@ -42,7 +56,20 @@ def reports(tmp_path_factory):
     odd = random_mhn(ODD, np.random.default_rng(0)).with_info(source="<i>file</i>")
     se.write_report(odd, folder / "odd.html")
     se.write_report(se.example().best, folder / "example.html")
+    se.write_report(stratified(), folder / "strata.html", by="stage", start="CDKN2A(D)")
     return folder
+
+
+def stratified():
+    """Ten genes with XOR, in seven kinds of patient."""
+    genes = se.example().genes[:10]
+    parents = {gene: genes[max(n - 2, 0) : n] * (n % 2) for n, gene in enumerate(genes)}
+    dag = se.hesbcn(parents, dict.fromkeys(genes, 1), dict.fromkeys(genes[3::2], "XOR"))
+    stages = tuple(f"stage {number}" for number in range(7))
+    effects = {genes[2]: tuple(np.linspace(-2, 2, 7))}
+    strata = tuple((stage,) for stage in stages)
+    covariates = se.Covariates((se.Covariate("stage", stages),), strata, (1 / 7,) * 7, effects)
+    return se.SCM(dag.mechanisms, covariates=covariates)
 
 
 def text_of(model, tmp_path, **options):
@@ -50,31 +77,45 @@ def text_of(model, tmp_path, **options):
     return re.sub(r"\s+", " ", re.sub(r"<[^>]+>", " ", (tmp_path / "page.html").read_text("utf-8")))
 
 
-@pytest.mark.parametrize("width", [1280, 360])
-@pytest.mark.parametrize("name", ["example", "odd"])
-def test_the_page_fits_the_screen_and_loads_nothing(browser, reports, name, width):
+@pytest.mark.parametrize("width", [1280, 390])
+@pytest.mark.parametrize("name", ["example", "odd", "strata"])
+def test_the_page_is_whole_and_legible_and_loads_nothing(browser, reports, name, width):
     page, requests, complaints = browser.new_page(viewport={"width": width, "height": 740}), [], []
     page.on("request", lambda request: requests.append(request.url))
     page.on("console", complaints.append)
     page.goto((reports / f"{name}.html").as_uri())
     assert page.locator("#answer").bounding_box()["y"] < 250
-    for summary in page.locator("details:not([open]) > summary").element_handles():
-        summary.evaluate("summary => summary.click()")
-    assert page.evaluate("document.documentElement.scrollWidth") <= width
-    assert all(svg.bounding_box()["width"] > 250 for svg in page.locator("figure svg").all())
-    assert page.locator("figure svg").count() == 8
+    page.evaluate(UNFOLD)
+    assert page.evaluate(CUT_OFF) == []
+    sizes = page.evaluate(TEXT_IN_PICTURES)
+    assert len(sizes) > 40 and min(sizes) >= 9
     assert (requests, complaints) == ([page.url], [])
-    for link in page.locator("nav a").all():
-        assert page.locator(link.get_attribute("href")).count() == 1
+    assert page.evaluate(DEAD_LINKS) == []
 
 
-def test_a_target_opens_on_a_click(browser, reports):
+@pytest.mark.parametrize("name", ["example", "strata"])
+def test_printed_as_opened_the_page_has_every_table_and_equation(browser, reports, name):
+    page = browser.new_page(viewport={"width": 680, "height": 1000})  # A4, within its margins.
+    page.goto((reports / f"{name}.html").as_uri())
+    page.emulate_media(media="print")
+    parts = page.locator("tr, .equations p, dd")
+    assert parts.evaluate_all("parts => parts.every(part => part.checkVisibility())")
+    assert page.evaluate(CUT_OFF) == []
+    as_opened = len(re.findall(rb"/Type /Page\b", page.pdf()))
+    page.evaluate(UNFOLD)
+    assert len(re.findall(rb"/Type /Page\b", page.pdf())) == as_opened > 3
+
+
+def test_a_name_in_the_ranking_opens_its_view(browser, reports):
     page = browser.new_page()
     page.goto((reports / "example.html").as_uri())
-    last = page.locator("details.target").last
-    assert not last.locator("table").is_visible()
-    last.locator("summary").click()
-    assert last.locator("table").is_visible()
+    link = page.locator("table.ranking").first.locator("a").last
+    view = page.locator("details.target").last
+    assert link.inner_text() == view.locator("summary strong").inner_text()
+    assert not view.locator("table").is_visible()
+    link.click()
+    view.locator("table").wait_for(timeout=5000)
+    assert 0 < view.bounding_box()["y"] < 300
 
 
 def test_names_stay_text(browser, reports):
@@ -82,18 +123,19 @@ def test_names_stay_text(browser, reports):
     page.goto((reports / "odd.html").as_uri())
     assert page.locator("script, img, dd i").count() == 0
     assert sorted(page.locator(".target summary strong").all_text_contents()) == sorted(ODD)
-    assert set(page.locator("figure").first.locator("text").all_text_contents()) >= set(ODD)
+    assert set(page.locator(".graph .on-desktop text").all_text_contents()) >= set(ODD)
 
 
 def test_figure_1_in_words(tmp_path):
     text = text_of(se.example("figure1"), tmp_path, seed=7)
     parts = [
         "Best target: A. Killing it lowers the mean number of mutations from 1.25 to 0.3",
+        "A comes first too",
         "not clinical advice",
-        "raises the frequency of the wild type from 0.35 to 0.7",
-        "Fewer tumours with A + C",
+        "A +0.350 0.700",
+        "fewer tumours with A + C",
         # Given no C, A has 0.15 / 0.65 and D a fifth of that; B keeps 0.3.
-        "tumours that lack C have 0.577 mutations on average, but killing it gives 0.9.",
+        "C 0.900 0.577",
         "X_C = 1[X_A]",
         "Hardest to justify",
         f"Seed 7 Versions scm-evam {se.__version__}",
@@ -106,7 +148,7 @@ def test_figure_1_in_words(tmp_path):
 def test_every_family_has_a_report(family, tmp_path):
     model = random_model(family, 4, 0)
     assert re.search(
-        rf"(Best target:|Which.*genes) {se.rank(model).index[0]}\b", text_of(model, tmp_path)
+        rf"tumours\. (Best target: )?{se.rank(model).index[0]}\b", text_of(model, tmp_path)
     )
 
 
@@ -116,10 +158,11 @@ def test_every_family_has_a_report(family, tmp_path):
         (se.cbn({"A": []}, {"A": 1}), {}, "Killing A lowers"),
         (se.cbn({"A": []}, {"A": 0}), {}, "No target does better"),
         (se.cbn({"A": []}, {"A": 1}).do({"A": 1}), {}, "No target does better"),
-        (se.ot({"A": [], "B": []}, {"A": 1, "B": 0.5}), {"focal": "B"}, "Fewer tumours with B"),
+        (se.ot({"A": [], "B": []}, {"A": 1, "B": 0.5}), {"focal": "B"}, "fewer tumours with B"),
         (random_model("mhn", 3, 0), {"start": "A"}, "Killing A eliminates this tumour"),
         (random_model("cbn", 3, 0).intervene(se.Kill("A"), at=1), {}, "kill A at 1"),
         (se.cbn({"A": []}, {"A": 1}), {"time": 1}, "from 0.6321 to 0"),
+        (se.reversible(random_model("mhn", 3, 0), {"A": 1}), {"time": "stationary"}, "long run"),
         (random_model("ot", 60, 0), {}, "24 of the 60 targets"),
     ],
 )

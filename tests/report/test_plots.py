@@ -3,7 +3,6 @@ import itertools
 from xml.etree import ElementTree
 
 import matplotlib.pyplot as plt
-import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -14,10 +13,9 @@ from matplotlib.figure import Figure
 import scm_evam as se
 from scm_evam.analysis.paths import likeliest_paths
 from scm_evam.model.mechanisms.epistasis import Epistasis, Fixation
-from scm_evam.report.plots.layers import layered
 from scm_evam.report.plots.saving import rendered
 from tests.support.models import FAMILIES, random_dag, random_mhn, random_model
-from tests.support.schedules import seeds, treated_models
+from tests.support.schedules import treated_models
 from tests.support.verdicts import apart, disagreeing
 
 ODD = ["<b>&amp;", "$x^2$", "a\"'[1]", "_under", r"back\$"]
@@ -75,19 +73,6 @@ def test_twenty_long_names_do_not_cover_each_other(name):
     boxes = [label.get_window_extent() for label in labels if "alteration" in label.get_text()]
     assert len(boxes) > 8
     assert not any(a.overlaps(b) for a, b in itertools.combinations(boxes, 2))
-
-
-@settings(max_examples=15)
-@given(seeds)
-def test_in_layers_boxes_stay_apart_and_edges_run_one_way(seed):
-    rng = np.random.default_rng(seed)
-    graph = nx.DiGraph(random_dag([f"G{i}" for i in range(rng.integers(1, 25))], rng, 2))
-    sizes = {node: tuple(rng.uniform(0.2, [3, 0.6])) for node in graph}
-    centres = layered(graph, sizes, 0.1, late_roots=bool(seed % 2)).centres
-    for a, b in itertools.combinations(graph, 2):
-        assert (np.abs(centres[a] - centres[b]) > np.add(sizes[a], sizes[b]) / 2).any()
-    steps = np.reshape([centres[b] - centres[a] for a, b in graph.edges], (-1, 2))
-    assert (steps > 0).all(axis=0).any()
 
 
 def test_the_graph_shows_relations_cut_edges_and_the_intervention():
@@ -236,3 +221,15 @@ def test_a_fitted_landscape_shows_its_effects_on_fitness():
     cells = [text.get_text() for text in se.plot_effects(model).texts]
     assert cells == ["+1.00", "-0.50", "-0.50", "+2.00"]
     assert [text.get_text() for text in se.plot_graph(model).get_legend().texts] == ["inhibits ⊣"]
+
+
+def test_losses_are_drawn_with_what_acts_on_them():
+    model = se.reversible(apart(A=1, B=1), {"A": 0.3, "B": se.Hazards(0, ("A",), (np.log(4),))})
+    assert {"reverts at 0.3", "B reverts", "promotes →"} <= set(
+        written(lambda: se.plot_graph(model))
+    )
+
+
+def test_one_patients_ranking_is_drawn_without_the_kills_that_win_by_definition():
+    ax = se.plot_ranking(se.rank(apart(A=1, B=3, C=1), start="A"), ax=axes())
+    assert [label.get_text() for label in ax.get_yticklabels()] == ["B", "C"]

@@ -1,3 +1,5 @@
+import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -5,7 +7,8 @@ from hypothesis import strategies as st
 import scm_evam as se
 from scm_evam.analysis.results import Ranking
 from scm_evam.model.fit_record import FitRecord
-from scm_evam.report.verdict import cautions, verdict
+from scm_evam.report.verdict import cautions, verdict, verdict_by_stratum
+from scm_evam.report.words import for_people
 from tests.support.verdicts import DOUBT, apart, disagreeing, doubted
 
 
@@ -77,3 +80,42 @@ def test_a_fit_that_cut_samples_short_says_so():
     record = FitRecord("auto", 0, 100, {}, -1.0, True, details={"mutations_followed": 14})
     model = se.example("figure1").with_info(fit=record.as_info())
     assert "more than 14 mutations were followed only" in cautions(se.analyse(model).ranking)[0]
+
+
+def test_a_sure_tie_is_not_a_toss_of_a_coin():
+    text = said(se.Ensemble([apart(A=rate, B=rate, C=0.1) for rate in (1, 2, 3)]))
+    assert text.startswith("A and B tie.") and "always tied, best in every member" in text
+    assert "50%" not in text
+    toss = said(se.Ensemble([apart(A=3, B=1), apart(A=1, B=3)]))
+    assert "A: 50% chance" in toss and "tie" not in toss
+
+
+def test_targets_that_always_tie_have_one_chance_between_them():
+    ensemble = se.Ensemble([apart(A=3, B=3, C=1), apart(A=1, B=1, C=3)], [3, 1])
+    assert "A and B: always tied, 75% chance of being best" in said(ensemble)
+    shown = for_people(se.analyse(ensemble).ranking)["p_best"]
+    assert shown.to_dict() == pytest.approx({"A": 0.75, "B": 0.75, "C": 0.25, "(none)": 0})
+
+
+def test_a_long_list_of_harmful_targets_begins_with_the_worst():
+    # Each gene keeps the focal gene out, the more so the later its letter.
+    log_theta = pd.DataFrame(0.0, list("ZABCDEFGH"), list("ZABCDEFGH"))
+    log_theta.loc["Z"] = -np.arange(9.0)
+    text = said(se.mhn(log_theta), objective="carries", focal="Z")
+    assert "Worse than no intervention: H, G, F, E, D and 3 more." in text
+
+
+def test_where_no_target_changes_anything_none_is_given_a_chance():
+    text = said(se.Ensemble([apart(A=1, B=1)] * 2), objective="wild_type", start="A")
+    assert text.startswith("No target does better than none") and "chance" not in text
+
+
+def test_strata_that_share_a_contender_are_not_said_to_need_different_targets():
+    def member(sign):
+        smoker = se.Covariate("smoker", ("no", "yes"))
+        covariates = se.Covariates((smoker,), (("no",), ("yes",)), (0.5, 0.5), {"A": (-sign, sign)})
+        return se.SCM({"A": se.Restriction(1), "B": se.Restriction(1)}, covariates=covariates)
+
+    unsure, sure = ([member(1), member(sign)] for sign in (-1, 2))
+    assert "do not show where" in verdict_by_stratum(se.rank_by(se.Ensemble(unsure), "smoker"))[-1]
+    assert "But" not in verdict_by_stratum(se.rank_by(se.Ensemble(sure), "smoker"))[-1]

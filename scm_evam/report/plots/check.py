@@ -49,7 +49,7 @@ def plot_check(table: pd.DataFrame, *, top: int = 12, ax: Axes | None = None) ->
     rows = words.telling_rows(table, checked_count(top, "top"))
     means, shown = rows[rows["kind"] == "mean"], rows[rows["kind"] != "mean"]
     places, gross = np.arange(len(shown)), shown["gross"].to_numpy()
-    ax = style.axes_for(ax, style.axis_length(), 0.22 * len(shown) + 0.3)
+    ax = style.axes_for(ax, style.axis_length(shown.index), 0.22 * len(shown) + 0.3)
     predicted, reach = shown["predicted"], 1.96 * shown["standard_error"]
     ends = (predicted - reach).clip(0), (predicted + reach).clip(upper=1)
     marks = {"predicted, with its 95% range": ax.hlines(places, *ends, color="#a9cbe3", lw=7)}
@@ -78,14 +78,14 @@ def plot_check(table: pd.DataFrame, *, top: int = 12, ax: Axes | None = None) ->
 def draw_held_out(table: pd.DataFrame) -> Axes:
     """Each method's difference from the best, with two standard errors on either side."""
     fitted = table.dropna(subset="held_out")
-    ax = style.axes_for(None, style.axis_length(), 0.3 * len(fitted) + 0.3)
-    places, reach = range(len(fitted)), 2 * fitted["standard_error"]
-    ax.errorbar(fitted["difference"], places, xerr=reach, fmt="o", color=style.BLUE)
-    ax.axvline(0, color=style.GREY, lw=0.8)
     labels = [
         words.method_title(str(method)) + ("" if pd.isna(misfit) else " (gross misfit)")
         for method, misfit in fitted["misfit"].items()
     ]
+    ax = style.axes_for(None, style.axis_length(labels), 0.3 * len(fitted) + 0.3)
+    places, reach = range(len(fitted)), 2 * fitted["standard_error"]
+    ax.errorbar(fitted["difference"], places, xerr=reach, fmt="o", color=style.BLUE)
+    ax.axvline(0, color=style.GREY, lw=0.8)
     style.rows_of(ax, labels)
     ax.set_xlabel(style.phrase("log-likelihood less that of the best, ± 2 standard errors"))
     style.heading(ax, "How well each method predicts held-out samples")

@@ -69,7 +69,7 @@ def draw_comparison(
         rows = comparison.table[list(series)]
         weight = rows.max(axis=1)
     shown = rows.loc[weight.nlargest(top).index]
-    ax = style.axes_for(ax, style.axis_length(), 0.42 * len(shown) + 0.2)
+    ax = style.axes_for(ax, style.axis_length(shown.index), 0.42 * len(shown) + 0.2)
     bars = [
         ax.barh(np.arange(len(shown)) + 0.27 * (place - 1), shown[name], 0.27, lw=0, **look)
         for place, (name, (_, look)) in enumerate(series.items())

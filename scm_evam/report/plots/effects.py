@@ -18,7 +18,8 @@ from scm_evam.model.scm import SCM
 from scm_evam.report.plots import style
 
 _MOST_NUMBERED, _MOST_NAMED = 25, 150
-_NUMBERED_CELL, _SMALLEST_CELL = 0.45, 0.13
+# In inches. The key is the bar of colours with its labels.
+_NUMBERED_CELL, _SMALLEST_CELL, _KEY = 0.45, 0.13, 0.6
 _NUMBER: dict[str, Any] = {"ha": "center", "va": "center", "size": 8.5, "in_layout": False}
 _STRONGEST = np.log(100)
 
@@ -128,7 +129,7 @@ def _heat_map(
     count = values.shape[1]
     cell = _NUMBERED_CELL if count <= _MOST_NUMBERED else min(0.16, 24 / count)
     if style.narrow.get():
-        cell = min(max(0.9 * style.axis_length() / count, _SMALLEST_CELL), cell)
+        cell = min(max((style.axis_length(rows) - _KEY) / count, _SMALLEST_CELL), cell)
     ax = style.axes_for(ax, max(cell * count, 1.6), max(cell * len(rows), 1.6))
     image = ax.imshow(
         np.ma.masked_array(values.clip(-limit, limit), np.eye(len(rows), count) > 0),

@@ -75,7 +75,8 @@ def draw_ranking(
     )
     worst = min(int(targets["worse"].sum()), top // 5) if len(targets) > top else 0
     shown = pd.concat([targets.head(top - worst), targets.tail(worst)])
-    ax = style.axes_for(ax, style.axis_length(), _ROW * len(shown) + 0.3, len(caption or ()))
+    labels = list(map(_label, shown.index, shown.get("extinct", np.zeros(len(shown)))))
+    ax = style.axes_for(ax, style.axis_length(labels), _ROW * len(shown) + 0.3, len(caption or ()))
     rows, worse = np.arange(len(shown)), shown["worse"].to_numpy()
     keys: dict[str, object] = {
         words.no_target(ranking): ax.axvline(untreated, color=style.INK, ls="--", lw=1)
@@ -90,8 +91,7 @@ def draw_ranking(
         source = words.replicates(ranking) if words.has_intervals(ranking) else "the simulation"
         ends = untreated + shown["low"], untreated + shown["high"]
         keys[f"95% interval of the effect, from {source}"] = ax.hlines(rows, *ends, color=style.INK)
-    extinct = shown.get("extinct", 0 * rows)
-    style.rows_of(ax, list(map(_label, shown.index, extinct)))
+    style.rows_of(ax, labels)
     for tick, contender in zip(ax.get_yticklabels(), shown["contender"], strict=True):
         if contender and not ranking.doubt:
             tick.set_fontweight("bold")
@@ -121,7 +121,7 @@ def draw_by_stratum(
     """A panel for each stratum, all on one scale. On a phone they stand in rows of three."""
     rankings = [words.of_rivals(Ranking.from_frame(frame)) for frame in strata.rankings.values()]
     targets = strata.effects.index.drop(list(rankings[0].foregone))[:top]
-    count, width = len(strata.rankings), style.axis_length()
+    count, width = len(strata.rankings), style.axis_length(targets)
     across, width = (min(count, 3), width) if style.narrow.get() else (count, max(width, count))
     tall = _ROW * len(targets) + 0.3
     height = -(-count // across) * (tall + _BETWEEN_PANELS) - _BETWEEN_PANELS
@@ -167,7 +167,7 @@ def _label(target: str, extinct: float) -> str:
 
 def _side_by_side(ranks: pd.DataFrame, ax: Axes | None) -> Axes:
     ax = style.axes_for(
-        ax, min(0.6 * ranks.shape[1] + 0.4, style.axis_length()), _ROW * len(ranks) + 0.3
+        ax, min(0.6 * ranks.shape[1] + 0.4, style.axis_length(ranks.index)), _ROW * len(ranks) + 0.3
     )
     worst = ranks.to_numpy().max()
     ax.imshow(ranks, "Blues_r", vmin=1, vmax=worst + 1, aspect="auto")

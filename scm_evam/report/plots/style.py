@@ -1,6 +1,7 @@
 """What all plots share: colours that suit colour-blind readers, users' text, and new axes."""
 
 import textwrap
+from collections.abc import Iterable
 from contextvars import ContextVar
 from functools import cache
 
@@ -18,7 +19,7 @@ BLUE, ORANGE, VERMILLION, GREEN = "#0072B2", "#E69F00", "#D55E00", "#009E73"
 INK, GREY, PALE, PALE_ORANGE = "#222222", "#8a8a8a", "#eef3f8", "#fde3b0"
 FONT = 10
 _LONGEST_NAME, _CAPTION_WIDTH = 48, 82
-_NARROW_NAME, _NARROW_LINE = 22, 46
+_NARROW_NAME, _NARROW_LINE = 24, 46
 
 # Set while a plot is drawn for a file, which then needs neither pyplot nor a screen.
 offscreen = ContextVar("offscreen", default=False)
@@ -31,9 +32,9 @@ def room() -> float:
     return 4.3 if narrow.get() else 9
 
 
-def axis_length() -> float:
-    """The inches across a plot of numbers, without its labels."""
-    return 3.1 if narrow.get() else 5
+def axis_length(rows: Iterable[str] = ()) -> float:
+    """The inches across a plot of numbers, beside the names of its rows."""
+    return min(3.3, room() - 0.2 - widest(map(text, rows))) if narrow.get() else 5
 
 
 def axes_for(ax: Axes | None, width: float, height: float, lines: int = 0) -> Axes:
@@ -75,10 +76,18 @@ def inches(label: str, size: float = FONT) -> float:
     return measure(label, FontProperties(size=size), ismath=False)[0] / 72
 
 
+def widest(labels: Iterable[str]) -> float:
+    return max(map(inches, labels), default=0)
+
+
 def heading(ax: Axes, words: str, pad: float = 6) -> None:
-    size = FONT if narrow.get() else FONT + 1
+    """On a phone it begins over the labels of the rows."""
+    size, left = FONT + 1, 0.0
+    if narrow.get():
+        labels = [tick.get_text() for tick in ax.get_yticklabels()] if ax.axison else []
+        size, left = FONT, -widest(labels) * ax.figure.dpi / ax.bbox.width
     # With `y`, matplotlib need not measure everything else to place it.
-    ax.set_title(phrase(words), loc="left", fontsize=size, color=INK, y=1, pad=pad)
+    ax.set_title(phrase(words), loc="left", fontsize=size, color=INK, x=left, y=1, pad=pad)
 
 
 def wrapped(sentences: list[str]) -> list[str]:
@@ -123,7 +132,7 @@ def legend_below(
     """Under the axes by `drop` points, where it can cover nothing."""
     drop += 12 * ax.get_xlabel().count("\n")
     if narrow.get():
-        columns = min(columns, 1 if max(map(len, labels)) > _NARROW_NAME else 2)
+        columns = min(columns, 1 if widest(labels) > 1.2 else 2)
     below = offset_copy(ax.transAxes, ax.figure, y=-drop, units="points")  # type: ignore[arg-type]
     ax.legend(
         handles,
