@@ -133,6 +133,13 @@ def fit_cohort(
     if method == REVERSIBLE:
         return _with_losses(cohort, number, own)
     fitted = run_fitter(usual, method, number, own, draws)
+    return recorded(fitted, cohort, usual, method, number, checked)
+
+
+def recorded(
+    fitted: Fitted, cohort: Cohort, usual: Cohort, method: str, seed: int, checked: bool = True
+) -> SCM:
+    """The model with the record of its fit to the `usual` part of the cohort."""
     if left_out := cohort.size - usual.size:
         fitted = replace(fitted, details={**fitted.details, "hypermutated": left_out})
     cohort, seen = usual, _own_values(usual.of_rows(usual.is_sample))
@@ -143,7 +150,7 @@ def fit_cohort(
     outcome = fitted.options, fitted.log_likelihood, fitted.converged
     with one_blas_thread:
         doubt = doubt_about(fitted.model, cohort) if checked else None
-    record = FitRecord(method, number, cohort.size, *outcome, seen, doubt, fitted.details)
+    record = FitRecord(method, seed, cohort.size, *outcome, seen, doubt, fitted.details)
     return fitted.model.with_info(fit=record.as_info())
 
 

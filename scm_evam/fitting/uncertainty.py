@@ -19,8 +19,10 @@ from scm_evam.fitting.hypertraps import Walks
 from scm_evam.fitting.methods import (
     checked_method,
     checked_options,
+    checked_seed,
     fit_cohort,
     options_of,
+    recorded,
     run_fitter,
     without_hypermutated,
 )
@@ -126,18 +128,19 @@ def refitted(
         offered = {"members": n, "workers": workers, "scheduler": scheduler}
         shared = {name: value for name, value in offered.items() if name in options_of(method)}
         return cast(Ensemble, fit_cohort(cohort, method, seed, {**options, **shared}))
-    best = fit_cohort(cohort, method, seed, options, draws=False)
-    record = best.fit
-    assert record is not None
+    seed, (usual, own) = checked_seed(seed), without_hypermutated(cohort, options)
+    fitted = run_fitter(usual, method, seed, own, draws=False)
+    best = recorded(fitted, cohort, usual, method, seed)
+    assert best.fit is not None
     with one_blas_thread:
-        refits = _refits(*without_hypermutated(cohort, options), record, n)
-    members = members_from(refits, record.seed, workers, scheduler)
+        refits = fitted.refits(n) if fitted.refits else _refits(usual, own, best.fit, n)
+    members = members_from(refits, seed, workers, scheduler)
     return Ensemble(members, best=best, info={**best.info, "uncertainty": "bootstrap"})
 
 
 def _refits(cohort: Cohort, options: Mapping[str, Any], record: FitRecord, n: int) -> list[Refit]:
     """A family with a prior has it centred anew in each refit. The others only get new weights."""
-    if record.method in ("landscape", "mhn", "omhn"):
+    if record.method in ("mhn", "omhn"):
         return refits_of_family(cohort, record.method, n, record.seed, options.get("penalty"))
     if record.method == "hypertraps":
         return [Walks(cohort, record.options["order"], record.options["prior_sd"]).refit] * n

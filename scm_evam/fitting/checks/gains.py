@@ -18,9 +18,9 @@ from scm_evam.model.sampling_times import AtRate, Sampling
 from scm_evam.model.schedule import Branch
 from scm_evam.model.scm import SCM
 
-# In a simulated tree, only so many clones of each generation have children. A few trees would
-# otherwise take nearly all the time, to show again the genes that they have shown already.
-_WIDEST = 64
+# In a simulated tree, about this many clones over k have children in generation k. A few trees
+# would otherwise take nearly all the time, to show again the genes that they have shown already.
+_WIDEST = 96
 
 
 class Gains(NamedTuple):
@@ -102,7 +102,8 @@ def _of_trees(cohort: Cohort) -> Gains:
 
 def _totals(orders: np.ndarray, weights: Floats, genes: int) -> Floats:
     """From numbers whose digits are a tree, an earlier gene and a later one, with repeats."""
-    tree, cell = np.divmod(np.unique(orders), genes * genes)
+    orders = np.sort(orders)
+    tree, cell = np.divmod(orders[np.diff(orders, prepend=-1) > 0], genes * genes)
     return np.bincount(cell, weights[tree], genes * genes).reshape(genes, genes).astype(float)
 
 
@@ -120,7 +121,7 @@ def _grown(member: SCM, branch: Branch, n: int, rng: np.random.Generator) -> Gai
     origin = first_genotype(member, branch.phases[0], start_row(member, None))
     if origin is not None:
         growth = Branching(member.genes, branch, origin, member.clock.default_sampling())
-        for clones in growth.generations(n, rng):
+        for depth, clones in enumerate(growth.generations(n, rng), 1):
             row, carried = np.nonzero(clones.present & clones.is_alive[:, None])
             tumour, gene = clones.tumour[row], clones.gene[row]
             gained[tumour, carried] = True
@@ -128,7 +129,7 @@ def _grown(member: SCM, branch: Branch, n: int, rng: np.random.Generator) -> Gai
                 ((tumour * genes + carried) * genes + gene)[(gene >= 0) & (gene != carried)]
             )
             sisters = np.bincount(clones.tumour)[clones.tumour]
-            clones.dies[rng.random(len(sisters)) * sisters > _WIDEST] = 0
+            clones.dies[rng.random(len(sisters)) * sisters * depth > _WIDEST] = 0
     gained = gained[gained.any(axis=1)]
     return Gains(gained, np.ones(len(gained)), _totals(np.concatenate(orders), np.ones(n), genes))
 

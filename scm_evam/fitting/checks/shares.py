@@ -147,7 +147,7 @@ def shares_of(model: SCM, cohort: Cohort, effort: Effort, seed: Seed = 0) -> Sha
     commonest = np.sort(np.lexsort((np.array(cohort.genes), -seen))[: effort.paired])
     if cohort.histories is None:
         return _compared(cohort, commonest, *_predicted(model, effort, seed))
-    found, rng, n = [], generator_of(seed), min(effort.draws // 2, _MOST_TREES)
+    found, rng, n = [], generator_of(seed), min(effort.draws // 4, _MOST_TREES)
     if cohort.is_sample.any():
         found.append(shares_of(model, cohort.of_rows(cohort.is_sample), effort, rng))
     if cohort.histories.has_trees.any():

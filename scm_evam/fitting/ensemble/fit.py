@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -41,7 +42,7 @@ def fit_auto(
         workers = 1
     weighed = _all_candidates(data, seed).weighed()
     central = _best_supported(weighed).central
-    drawn = members_from(_refits(weighed, count, data), seed, workers, scheduler)
+    drawn = members_from(_refits(weighed, data, count), seed, workers, scheduler)
     model = Ensemble(drawn, best=central.model)
     details = _details(data, weighed)
     return Fitted(model, {"members": count}, central.log_likelihood, central.converged, details)
@@ -58,14 +59,15 @@ def fit_family(cohort: Cohort, family: str, seed: int, penalty: float | None = N
     weighed = _of_family(data, family, seed, penalty)
     options = {} if penalty is None else {"penalty": penalty}
     central = _best_supported(weighed).central
-    return replace(central, options=options, details=_details(data, weighed))
+    refits = partial(_refits, weighed, data)
+    return replace(central, options=options, details=_details(data, weighed), refits=refits)
 
 
 def refits_of_family(
     cohort: Cohort, family: str, count: int, seed: int, penalty: float | None = None
 ) -> list[Refit]:
     data = Prepared.of(cohort, seed)
-    return _refits(_of_family(data, family, seed, penalty), count, data)
+    return _refits(_of_family(data, family, seed, penalty), data, count)
 
 
 def _of_family(data: Prepared, family: str, seed: int, penalty: float | None) -> list[Weighed]:
@@ -117,7 +119,7 @@ def _best_supported(weighed: Sequence[Weighed]) -> Candidate:
     return max(weighed, key=lambda entry: (totals[entry.candidate.family], entry.weight)).candidate
 
 
-def _refits(weighed: Sequence[Weighed], members: int, data: Prepared) -> list[Refit]:
+def _refits(weighed: Sequence[Weighed], data: Prepared, members: int) -> list[Refit]:
     """Each candidate gets its share of the refits, as nearly as whole numbers allow."""
     count = math.ceil(members / len(data.renamings))
     by_family = sorted(weighed, key=lambda entry: entry.candidate.family)

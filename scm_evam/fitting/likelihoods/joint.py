@@ -76,6 +76,14 @@ class Ordered:
         return sum(kind.states.exits.size + len(kind.states.target) for kind in self.kinds)
 
     @property
+    def shows_every_order(self) -> bool:
+        """Whether each patient has one tree of single drivers, which leaves no direction open."""
+        return not np.any(self.is_sample) and all(
+            isinstance(kind, NotBare) and len(kind.states.origins) == len(kind.patient) + 1
+            for kind in self.kinds
+        )
+
+    @property
     def details(self) -> dict[str, int]:
         """For the record of a fit."""
         return {} if self.followed is None else {"states_followed": self.followed}

@@ -73,7 +73,9 @@ def _fit(
     likelihood = Pairwise(DownSets.of(named.sample_genotypes, title), True, ordered=ordered)
     if starts is None:
         usual = _STARTS_AFTER_FOLDS if penalty is None else FEW_STARTS
-        starts = min(usual, max(1, _GENOTYPES_OF_ALL_STARTS // len(likelihood.sets)))
+        size = len(likelihood.sets) + sum(len(kind.states) for kind in ordered.kinds)
+        affordable = max(1, _GENOTYPES_OF_ALL_STARTS // size)
+        starts = 1 if ordered.shows_every_order else min(usual, affordable)
     starts = checked_count(starts, "starts")
     record: dict[str, Any] = dict(ordered.details)
     if penalty is None:
