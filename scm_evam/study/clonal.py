@@ -19,7 +19,7 @@ from scm_evam.model.scm import SCM
 from scm_evam.study.outcomes import Outcomes, Plan, of_sizes, sampled_objectives
 from scm_evam.study.truths import mean_mutations
 
-_TIMES, _PILOT_TUMOURS = 4096, 400
+_TIMES, _PILOT_TUMOURS = 512, 400
 # Hitting ignores sampling, so a share of the tumours is grown for some mean times of sampling.
 _FOLLOWED_SHARE, _FOLLOWED_FOR = 0.25, 4.0
 
@@ -39,8 +39,8 @@ class ClonalTruth:
         """Times keep their law, and samples have as many mutations as they have under SSWM."""
         times = model.clock.sampling(time).draw(np.random.default_rng(seed), _TIMES)
         goal = mean_mutations(model, time)
-        factor = generations_for(goal, [model], population, times, _PILOT_TUMOURS, seed)
-        return cls(model, population, factor * times)
+        (unit,) = generations_for(goal, [model], [population], times, _PILOT_TUMOURS, seed)
+        return cls(model, population, unit * times)
 
     def sample(self, n: int, seed: Seed) -> Tumours:
         return grown(self.model, self.population, n, seed, self.times, start_row(self.model, None))

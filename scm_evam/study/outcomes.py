@@ -78,7 +78,9 @@ def sampled_objectives(genes: tuple[str, ...]) -> list[Objective]:
 
 
 def true_outcomes(truth: SCM, sizes: Collection[int], time: Time) -> Outcomes:
-    focal = of_sizes(hitting(truth).support(), sizes)
+    # With losses a genotype can be visited again and again, and hitting ranks nothing.
+    reached = hitting(truth).support() if truth.clock.accumulates else start_row(truth, None)[:0]
+    focal = of_sizes(reached, sizes)
     return predicted_outcomes(truth, Plan.of_single_genes(truth.genes, focal), time)
 
 
@@ -95,10 +97,11 @@ def predicted_outcomes(model: SCM, plan: Plan, time: Time = None) -> Outcomes:
     weights, values, hits = [], [], np.zeros((len(targets), len(focal)))
     for weight, member in weighted(model):
         treatments = Treatments(member, targets, start_row(member, None))
-        own_values, own_hits = _swept(treatments, objectives, focal, time)
+        asked = focal if member.clock.accumulates else focal[:0]
+        own_values, own_hits = _swept(treatments, objectives, asked, time)
         weights.append(weight)
         values.append(own_values)
-        hits += weight * own_hits
+        hits += weight * own_hits if member.clock.accumulates else np.nan
     sampled, intervals = {}, {}
     for one, by_member in zip(objectives, np.stack(values, axis=1), strict=True):
         sampled[one.name] = np.array(weights) @ by_member

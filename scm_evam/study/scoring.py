@@ -150,7 +150,7 @@ def _of_order(
     """Lower is better. Tied first choices share the regret, as if one were drawn by lot."""
     truly, by_model = _beaten(true, errors), _beaten(predicted)
     best, chosen = ~truly.any(axis=1), ~by_model.any(axis=1)
-    if best.all() or np.isnan(true).any():
+    if best.all() or np.isnan([true, predicted]).any():
         return {}
     if errors is not None:
         # The truth may yet order a pair that its noise ties, so the model is free to.

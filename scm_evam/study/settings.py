@@ -274,4 +274,5 @@ def _model_of(name: str, truth: object, time: Time) -> SCM:
     truth = truth.best  # A truth is one process, and draws are only doubt about it.
     with at(f"the truth {name!r}"):
         truth.clock.sampling(time)
+        truth.clock.require_accumulation("a study")
         return halfway_at(truth, time) if is_plain_landscape(truth) else truth

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -34,6 +35,16 @@ GENOTYPES, RECORDS, TUMOURS = range(3)
 
 class NoRoom(Exception):
     """The table, or the list of records, is full."""
+
+
+class Store(NamedTuple):
+    """`own_fitness` reads a genotype from `present`. `counts` has the three places above."""
+
+    table: Array
+    rules: Rules
+    own_fitness: Callable[[], float]
+    present: Array
+    counts: Array
 
 
 @kernel
@@ -74,17 +85,9 @@ def looked_up(table: Array, slot: int, rules: Rules, variable: int) -> float:
 
 
 @kernel
-def enter(
-    table: Array,
-    slot: int,
-    parent: int,
-    gene: int,
-    rules: Rules,
-    own_fitness: Callable[[], float],
-    present: Array,
-    counts: Array,
-) -> None:
-    """Fill a free slot. `own_fitness` reads the genotype from `present`."""
+def enter(store: Store, slot: int, parent: int, gene: int) -> None:
+    """Fill a free slot with the parent's genotype and one more gene."""
+    table, rules, own_fitness, present, counts = store
     counts[GENOTYPES] += 1
     if 4 * counts[GENOTYPES] > 3 * len(table):
         raise NoRoom

@@ -7,7 +7,7 @@ import numpy as np
 
 from scm_evam.engine.moves import moved
 from scm_evam.engine.population import kernels
-from scm_evam.engine.population.genotypes import GENOTYPE, RECORDS, TUMOURS, NoRoom, rows_of
+from scm_evam.engine.population.genotypes import GENOTYPE, RECORDS, TUMOURS, NoRoom, Store, rows_of
 from scm_evam.engine.population.rules import OwnFitness, rules_of
 from scm_evam.engine.population.settings import MOST_CELLS, Population
 from scm_evam.model.errors import InputError, Parameter, TooLargeError
@@ -63,11 +63,10 @@ class Growth:
         while done < len(seeds):
             slots, counts = self._slots, np.array([0, 0, done])
             table, records = np.zeros(slots, GENOTYPE), np.empty(slots, kernels.RECORD)
-            room = own.present, table, np.zeros(slots, np.intp), records, counts
+            store = Store(table, self.rules, own.callback, own.present, counts)
+            room = np.zeros(slots, np.intp)
             try:
-                kernels.grow(
-                    *before, seeds, times, ends, detected, *laws, self.rules, own.callback, *room
-                )
+                kernels.grow(*before, seeds, times, ends, detected, *laws, store, room, records)
             except NoRoom:
                 # The unfinished tumour is grown again from its seed, in an empty table.
                 if counts[TUMOURS] - done < 8 and slots < _MOST_SLOTS:

@@ -47,6 +47,20 @@ class Rules(NamedTuple):
     has_own_fitness: bool
 
 
+class _Table(NamedTuple):
+    parents: tuple[str, ...]
+    genotypes: Bools
+    values: Floats
+    default: float
+
+    @classmethod
+    def of(cls, term: Factor | Table) -> "_Table":
+        if isinstance(term, Table):
+            return cls(term.parents, term.genotypes, term.values, term.default)
+        states = np.array([[state for _, state in term.when]], dtype=bool)
+        return cls(term.parents, states, np.array([term.factor]), 1.0)
+
+
 class OwnFitness:
     """The terms of a fitness that only Python can work out, for the kernels to call back.
 
@@ -76,38 +90,44 @@ def rules_of(model: SCM, phase: Phase, population: Population, start: Bools) -> 
     genes, natural = model.genes, model.natural[FITNESS]
     unit = _value(natural, np.zeros_like(start), genes) or _value(natural, start, genes)
     mutation = _mutation_rates(model, phase, population)
-    tables: list[list[Table]] = [[] for _ in genes]
+    tables: list[list[_Table]] = [[] for _ in genes]
     for column, gene in enumerate(genes):
         for factor in terms_of(phase.mechanisms[gene])[1:]:
             if isinstance(factor, Factor | Table):
-                table = _as_table(factor)
+                table = _Table.of(factor)
                 highest = table.values.max(initial=table.default * bool(table.parents))
                 mutation[column] *= highest
                 if table.parents and highest:
                     values, default = table.values / highest, table.default / highest
-                    tables[column].append(Table(table.parents, table.genotypes, values, default))
+                    tables[column].append(_Table(table.parents, table.genotypes, values, default))
     terms = terms_of(phase.mechanisms[FITNESS])
-    effects, of_birth = np.zeros((len(genes), len(genes))), [_as_table(Factor(1 / unit))]
+    effects, of_birth = np.zeros((len(genes), len(genes))), [_Table.of(Factor(1 / unit))]
     for term in terms:
         if isinstance(term, Factor | Table):
-            of_birth.append(_as_table(term))
+            of_birth.append(_Table.of(term))
         elif isinstance(term, Epistasis):
             columns = [genes.index(gene) for gene in term.parents]
             effects[np.ix_(columns, columns)] += term.pairwise + np.diag(term.additive)
             if logs := term.residual:
                 values, default = np.exp(logs.values), math.exp(logs.default)
-                of_birth.append(Table(logs.parents, logs.genotypes, values, default))
+                of_birth.append(_Table(logs.parents, logs.genotypes, values, default))
     first = np.cumsum([0, *map(len, tables), len(of_birth)])
     arrays = _arrays([table for some in (*tables, of_birth) for table in some], genes)
     return Rules(effects, mutation, mutation.cumsum(), first, *arrays, any(map(_is_own, terms)))
 
 
+def mean_scale(model: SCM) -> float:
+    """Selection's scale is a gene's supply of mutants, in the model's unit of time."""
+    natural = (terms_of(model.natural[gene])[0] for gene in model.genes)
+    scales = [rule.scale for rule in natural if isinstance(rule, Selection)]
+    return float(np.mean(scales)) if any(scales) else 1.0
+
+
 def _mutation_rates(model: SCM, phase: Phase, population: Population) -> Floats:
-    """Before any factors. Selection's scale is the supply of mutants, so it says who has more."""
+    """Before any factors. A gene with a mechanism of its own counts as having the mean scale."""
     genes, rate = model.genes, population.mutation_rate
     natural = [terms_of(model.natural[gene])[0] for gene in genes]
-    scales = [rule.scale for rule in natural if isinstance(rule, Selection)]
-    mean = float(np.mean(scales)) if any(scales) else 1.0
+    mean = mean_scale(model)
     if isinstance(rate, Mapping):
         require_known(rate, genes, Message(Parameter("mutation_rate")))
         if lacking := [gene for gene in genes if gene not in rate]:
@@ -137,23 +157,17 @@ def _value(fitness: Mechanism, row: Bools, genes: Sequence[str]) -> float:
     return float(propensities(fitness, columns_of(row, genes, fitness.parents), FITNESS)[0])
 
 
-def _as_table(term: Factor | Table) -> Table:
-    if isinstance(term, Table):
-        return term
-    states = np.array([[state for _, state in term.when]], dtype=bool)
-    return Table(term.parents, states, np.array([term.factor]), 1.0)
-
-
 def _arrays(
-    tables: Sequence[Table], genes: tuple[str, ...]
+    tables: Sequence[_Table], genes: tuple[str, ...]
 ) -> tuple[Array, Array, Array, Array, Array]:
     """The last row of words is over all the genes, and gives the keys of the clones."""
     every = _random_words(len(genes))
-    words = np.tile(every, (len(tables) + 1, 1))
+    words = np.zeros((len(tables) + 1, len(genes)), np.uint64)
+    words[-1] = every
     keys, values = [], []
     for row, table in enumerate(tables):
         columns = [genes.index(gene) for gene in table.parents]
-        words[row, np.delete(np.arange(len(genes)), columns)] = 0
+        words[row, columns] = every[columns]
         own = np.einsum("xg,g->x", table.genotypes, every[columns])
         order = np.argsort(own)
         keys.append(own[order])

@@ -14,7 +14,7 @@ from scm_evam.engine.simulation.simulator import require_room
 from scm_evam.engine.simulation.variables import Tumours, Watch
 from scm_evam.model.errors import InputError, Parameter
 from scm_evam.model.genotypes import FITNESS, Bools, Floats, Ints
-from scm_evam.model.sampling_times import Time, as_sampling
+from scm_evam.model.sampling_times import LongRun, Time, as_sampling
 from scm_evam.model.scm import SCM
 
 # Without a time, a tumour has so many generations to be detected or to die out.
@@ -57,8 +57,11 @@ def require_cells(model: SCM, population: Population, time: Time) -> None:
             f"clones compete by their fitness, and this {model.title} has none; fit a landscape, "
             "or use to_landscape on a CBN or H-ESBCN"
         )
-    if getattr(model, "losses", None):
-        raise InputError("the cells of a population never lose a mutation, and this model's do")
+    model.clock.require_accumulation("a population of cells")
+    if time is not None and isinstance(as_sampling(time), LongRun):
+        raise InputError(
+            "a population has no long run; give a number of generations as ", Parameter("time")
+        )
     if time is None and population.detection_size is None:
         raise InputError(
             "a population is sampled at a number of generations or of cells; give ",
@@ -124,8 +127,10 @@ def grown_with_leaders(
         return Clones.joined(leaders)
 
     batches = []
-    for position, branch in enumerate(model.branches):
-        growths = [Growth(model, one, population, start) for one in split_at(branch.phases, since)]
+    # The last branch has every intervention, so that a refusal does not depend on the draw.
+    for position in np.union1d(lots.branch, len(model.branches) - 1):
+        phases = split_at(model.branches[position].phases, since)
+        growths = [Growth(model, phase, population, start) for phase in phases]
         rows = np.flatnonzero(lots.branch == position)
         starts = range(0, len(rows), _TUMOURS_AT_ONCE)
         batches += [(growths, rows[first : first + _TUMOURS_AT_ONCE]) for first in starts]

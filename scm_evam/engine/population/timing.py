@@ -1,49 +1,52 @@
 """The scale of time on which a population has as many mutations as a cohort."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from scm_evam.engine.moves import start_row
+from scm_evam.engine.population.rules import mean_scale
 from scm_evam.engine.population.settings import Population
-from scm_evam.engine.population.simulator import LONGEST_WAIT, grown
+from scm_evam.engine.population.simulator import grown
 from scm_evam.model.errors import InputError
 from scm_evam.model.genotypes import Floats
 from scm_evam.model.scm import SCM
 
-_FIRST_GUESS, _SHORTEST = 500.0, 0.01
+_MOST_DOUBLINGS = 12
 
 
 def generations_for(
     mutations: float,
     models: Sequence[SCM],
-    population: Population,
+    populations: Sequence[Population],
     times: Floats,
     n: int,
     seed: int,
-) -> float:
-    """The factor on `times` at which samples have so many mutations on average.
+) -> Floats:
+    """The generations in each model's unit of time, if samples are to have so many mutations.
 
-    Each trial grows about `n` tumours, which the models share alike.
+    The mean is over the models, each grown as its population and sampled at one of the `times`.
+    Each trial grows about `n` tumours in all.
     """
+    pairs, each = list(zip(models, populations, strict=True)), -(-n // len(models))
 
-    def excess(factor: float) -> float:
-        each, scaled = -(-n // len(models)), factor * times
+    def excess(units: Floats) -> float:
         samples = (
-            grown(model, population, each, seed + number, scaled, start_row(model, None)).present
-            for number, model in enumerate(models)
+            grown(model, cells, each, seed + number, unit * times, start_row(model, None)).present
+            for number, ((model, cells), unit) in enumerate(zip(pairs, units, strict=True))
         )
         return float(np.mean([present.sum(axis=1) for present in samples])) - mutations
 
-    factor, found = _FIRST_GUESS, excess(_FIRST_GUESS)
+    # Twice what sweeps would take if they were instant and never met.
+    supplies = np.array([cells.size * cells.mutation_rate for cells in populations])
+    units = 2 * np.array([mean_scale(model) for model in models]) / supplies
+    found = excess(units)
     ratio = 2.0 if found < 0 else 0.5
-    while _SHORTEST < factor * ratio < LONGEST_WAIT:
-        further = excess(factor * ratio)
+    for _ in range(_MOST_DOUBLINGS):
+        further = excess(units * ratio)
         if (further < 0) != (found < 0):
-            return float(f"{factor * math.pow(ratio, found / (found - further)):.3g}")
-        factor, found = factor * ratio, further
+            return units * ratio ** (found / (found - further))
+        units, found = units * ratio, further
     raise InputError(
-        f"under {population}, tumours never have {mutations:.2g} mutations on average within "
-        f"{LONGEST_WAIT:,.0f} generations"
+        f"under {populations[0]}, no time of sampling gives {mutations:.2g} mutations on average"
     )

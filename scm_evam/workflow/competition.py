@@ -1,0 +1,169 @@
+"""Whether the contenders of a ranking stay the best targets when clones compete."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import compress
+
+import numpy as np
+
+from scm_evam.analysis.competing_clones import able_to_grow
+from scm_evam.analysis.estimates import _variances as variances_of_differences
+from scm_evam.analysis.objectives import Objective
+from scm_evam.analysis.question import KINDS, Question
+from scm_evam.analysis.results import Ranking
+from scm_evam.analysis.samples import sample
+from scm_evam.analysis.simulated_effects import scores_of
+from scm_evam.analysis.verdict import beaten_beyond_noise
+from scm_evam.engine.moves import start_row
+from scm_evam.engine.population.settings import Population
+from scm_evam.engine.population.simulator import grown
+from scm_evam.engine.population.timing import generations_for
+from scm_evam.engine.simulation.variables import Watch
+from scm_evam.model.errors import InputError
+from scm_evam.model.genotypes import NO_TARGET, Floats, names_in
+from scm_evam.model.mechanisms import Fixation
+from scm_evam.model.sampling_times import Time
+from scm_evam.model.scm import SCM
+
+# So many new mutants, over all genes, keep several clones on their way up at once.
+_MUTANTS_IN_A_GENERATION, _FEWEST_GENES = 1.0, 10
+_FEWEST_CELLS, _MOST_CELLS = 100, 10_000
+_MOST_MEMBERS, _MOST_TARGETS, _TIMES = 8, 12, 128
+# Tumours: for each trial of the scale of time, and for each round over the targets still in play.
+_PILOT, _TUMOURS_IN_A_ROUND, _ROUNDS = 320, 3000, 3
+# Hitting ignores sampling, so tumours are followed for some mean times of sampling.
+_FOLLOWED_FOR = 4.0
+
+
+@dataclass(frozen=True)
+class Competition:
+    """The targets that do best in a `population`, sampled after so many `generations` on average.
+
+    `compared` are the targets that were simulated, and `leaders` those that no other beats beyond
+    the simulation's noise, best first. `overtaking` are those that beat every contender.
+    """
+
+    population: Population
+    generations: float
+    mutations: float
+    tumours: int
+    contenders: tuple[str, ...]
+    compared: tuple[str, ...]
+    leaders: tuple[str, ...]
+    overtaking: tuple[str, ...]
+
+    @property
+    def stay_the_same(self) -> bool | None:
+        """None if the simulation cannot tell some other target from the best contender."""
+        if self.overtaking:
+            return False
+        return True if set(self.leaders) <= set(self.contenders) else None
+
+
+def under_competition(
+    model: SCM, question: Question, ranking: Ranking, seed: int = 0
+) -> Competition | None:
+    """Ask the question again of populations that have as many mutations as the cohort.
+
+    None if it cannot be asked of cells, as when the model has too few landscapes or none.
+    """
+    ranking, objective = ranking.of_the_rest or ranking, question.objective_for(model.genes)
+    others = [label for label in ranking.table.index if label not in ranking.contenders]
+    if question.population or objective.counts_subclones or not others:
+        return None
+    labels = [*ranking.contenders, *others[: max(_MOST_TARGETS - len(ranking.contenders), 1)]]
+    try:
+        return _competition(model, question, objective, labels, ranking.contenders, seed)
+    except InputError:
+        return None
+
+
+def _competition(
+    model: SCM,
+    question: Question,
+    objective: Objective,
+    labels: list[str],
+    contenders: tuple[str, ...],
+    seed: int,
+) -> Competition:
+    members, rng = _some_members(able_to_grow(model, Population())), np.random.default_rng(seed)
+    populations, untreated = list(map(_population, members)), [one.untreated for one in members]
+    seen = model.fit and model.fit.cohort
+    mutations = seen["mutations"] if seen else _mean_mutations(model.untreated, seed)
+    times = _times(members, None, rng)
+    units = generations_for(mutations, untreated, populations, times, _PILOT, seed)
+    if objective.counts_hits:
+        times = np.array([question.moment + _FOLLOWED_FOR])
+    elif question.time is not None:
+        times = _times(members, question.time, rng)
+    members = list(map(_in_generations, members, units))
+
+    def costs(names: Sequence[str], n: int) -> Floats:
+        """A row for each target, and `n` columns for each member."""
+        found = np.empty((len(names), len(members), n))
+        for column, (member, cells, unit) in enumerate(
+            zip(members, populations, units, strict=True)
+        ):
+            start, at, own = (
+                start_row(member, question.start),
+                unit * question.moment,
+                int(rng.integers(2**31)),
+            )
+            watch = Watch(objective.focal, at) if objective.counts_hits else None
+            for row, name in enumerate(names):
+                genes = () if name == NO_TARGET else names_in(name)
+                treated = member.intervene(*map(KINDS[question.kind], genes), at=at)
+                tumours = grown(treated, cells, n, own, unit * times, start, watch)
+                found[row, column] = scores_of(tumours, objective)
+        return objective.sign * found.reshape(len(names), -1)
+
+    names, scores, tumours = labels, np.zeros((len(labels), 0)), 0
+    for _ in range(_ROUNDS):
+        more = costs(names, max(_TUMOURS_IN_A_ROUND // len(members) // len(names), 2))
+        scores, tumours = np.hstack([scores, more]), tumours + more.size
+        means, inside = scores.mean(axis=1), np.isin(names, contenders)
+        beaten = beaten_beyond_noise(means, np.sqrt(variances_of_differences(scores)))
+        leaders = tuple(names[row] for row in np.argsort(means) if not beaten[row].any())
+        overtaking = tuple(compress(names, beaten[inside].all(axis=0)))
+        if overtaking or set(leaders) <= set(contenders):
+            break
+        # The best contender stays in play, since the others are measured against it.
+        kept = np.isin(names, leaders) | (means == means[inside].min())
+        names, scores = list(compress(names, kept)), scores[kept]
+    found = contenders, tuple(labels), leaders, overtaking
+    typical = sorted(populations, key=lambda cells: cells.size)[len(populations) // 2]
+    return Competition(typical, float(units.mean() * times.mean()), mutations, tumours, *found)
+
+
+def _population(model: SCM) -> Population:
+    """A fitted landscape has 1 / drift cells: with more, its steps downhill would never happen."""
+    drifts = [rule.drift for rule in model.natural.values() if isinstance(rule, Fixation)]
+    size = max(round(1 / max([1 / _MOST_CELLS, *drifts])), _FEWEST_CELLS)
+    supply = _MUTANTS_IN_A_GENERATION / max(len(model.genes), _FEWEST_GENES)
+    return Population(size=size, mutation_rate=float(f"{supply / size:.2g}"), step=1)
+
+
+def _mean_mutations(model: SCM, seed: int) -> float:
+    return float(sample(model, _TUMOURS_IN_A_ROUND, seed).sum(axis=1).mean())
+
+
+def _some_members(model: SCM) -> list[SCM]:
+    """A few members that stand for all of them, each with the same weight."""
+    strata = len(model.covariates.strata) if model.covariates else 1
+    count = max(min(len(model.members), _MOST_MEMBERS // strata), 1)
+    places = np.searchsorted(model.weights.cumsum(), (np.arange(count) + 0.5) / count)
+    return [model.members[place] for place in places]
+
+
+def _times(members: Sequence[SCM], time: Time, rng: np.random.Generator) -> Floats:
+    """Evenly spaced quantiles of the members' times of sampling."""
+    drawn = [member.clock.sampling(time).draw(rng, 10 * _TIMES) for member in members]
+    return np.quantile(drawn, (np.arange(_TIMES) + 0.5) / _TIMES, method="nearest")
+
+
+def _in_generations(model: SCM, unit: float) -> SCM:
+    scaled = model.untreated
+    for entry in model.interventions:
+        until = None if entry.until is None else unit * entry.until
+        scaled = scaled.intervene(entry.intervention, at=unit * entry.at, until=until)
+    return scaled
