@@ -127,14 +127,16 @@ Sampling = AtRate | AtTimes | Continuous | LongRun
 
 def as_sampling(time: Time) -> Sampling:
     """A user's `time`, checked."""
-    if isinstance(time, str) and time.strip().casefold() == STATIONARY:
+    if isinstance(time, str):
+        if time.strip().casefold() != STATIONARY:
+            raise InputError(f"a sampling time must be a number or {STATIONARY!r}, not {time!r}")
         return LongRun()
     return _from_distribution(time) if hasattr(time, "ppf") else _from_numbers(time)
 
 
 def _from_numbers(time: Time) -> AtTimes:
     given = time.tolist() if isinstance(time, np.ndarray) else time
-    values = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    values = list(given) if isinstance(given, Iterable) else [given]
     if not values:
         raise InputError("the list of sampling times is empty")
     times = np.array([checked_number(one, "a sampling time") for one in values])

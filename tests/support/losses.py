@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 from scipy.linalg import expm
 
 import scm_evam as se
-from scm_evam.model.reversible import reversible
 from tests.support.models import TIMED, random_model
 from tests.support.reference import Reference, Regime, value_of
 from tests.support.schedules import seeds, treated_at_random
@@ -24,7 +23,7 @@ def with_random_losses(model, rng):
             se.Restriction(rng.uniform(0.1, 2), (other,)),
         )
         losses[str(gene)] = kinds[rng.integers(3)]
-    return reversible(model, losses)
+    return se.reversible(model, losses)
 
 
 @st.composite

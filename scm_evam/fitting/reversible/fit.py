@@ -13,7 +13,7 @@ from scm_evam.model.clocks import Reversible
 from scm_evam.model.ensemble import Ensemble
 from scm_evam.model.errors import InputError, TooLargeError, checked_number, counted
 from scm_evam.model.fit_record import FitRecord
-from scm_evam.model.genotypes import Floats, all_genotypes
+from scm_evam.model.genotypes import Floats, all_genotypes, as_numbers
 from scm_evam.model.mechanisms import Hazards
 from scm_evam.model.sampling_law import SamplingLaw
 from scm_evam.model.scm import SCM
@@ -21,6 +21,8 @@ from scm_evam.model.scm import SCM
 # The prior's spread of a log base rate, about the data's own mean rate of change.
 _BASE_SD, _MOST_EFFECT_SD = 2.0, 10.0
 _ROUGH, _FINE = 1.0, 1e-4
+# First samples that seem to be in the long run count as so many times between samples old.
+_OLDEST = 100
 
 
 def fit_reversible(
@@ -51,21 +53,19 @@ def fit_reversible(
     record = FitRecord(
         "reversible", seed, samples, options, fitted, found.converged, None, doubt, details
     )
-    best = problem.model(point).with_info(fit=record.as_info())
+    law = SamplingLaw(means=[_mean_age(pairs, np.exp(problem.design @ point))])
+    best = problem.model(point, law).with_info(fit=record.as_info())
     if not members:
         return best
     return Ensemble(
-        map(problem.model, draws), None, best, {**best.info, "uncertainty": "posterior"}
+        [problem.model(draw, law) for draw in draws],
+        None,
+        best,
+        {**best.info, "uncertainty": "posterior"},
     )
 
 
-def _checked(pairs: object) -> Pairs:
-    if not isinstance(pairs, Pairs):
-        raise InputError(
-            "gains and losses can be fitted only to a phylogeny or to timed pairs: a cohort shows "
-            "each tumour once, and many rates of gain and loss give the same frequencies; see "
-            "read_phylogeny and read_pairs"
-        )
+def _checked(pairs: Pairs) -> Pairs:
     if (untimed := np.isnan(pairs.times)).any():
         what = "a length for every branch" if pairs.phylogeny else "the time between each pair"
         raise InputError(
@@ -88,7 +88,6 @@ class _Problem:
         else:
             self.forest, nodes = Forest.of_pairs(pairs)
             self.weights = np.bincount(nodes).astype(float)
-        self.law = SamplingLaw(means=[_mean_age(pairs)])
         present = all_genotypes(count)
         design = np.zeros((len(present), count, 2, count, count))
         for gene, is_loss in enumerate(present.T.astype(int)):
@@ -121,14 +120,14 @@ class _Problem:
         changes = rates * pruning.gradient()[1][:, None]
         return np.tensordot(self.design * changes[:, :, None], self.design, ((0, 1), (0, 1)))
 
-    def model(self, point: Floats) -> SCM:
+    def model(self, point: Floats, law: SamplingLaw) -> SCM:
         logs = np.zeros(self.is_free.shape)
         logs[self.is_free] = point
         gains, losses = (
             {gene: self._hazards(own, matrix[own]) for own, gene in enumerate(self.genes)}
             for matrix in logs
         )
-        return SCM(gains, Reversible(None, self.law, losses), "mhn")
+        return SCM(gains, Reversible(None, law, losses), "mhn")
 
     def _hazards(self, own: int, row: Floats) -> Hazards:
         others = [other for other in np.flatnonzero(row).tolist() if other != own]
@@ -136,10 +135,15 @@ class _Problem:
         return Hazards(float(row[own]), parents, tuple(row[others].tolist()))
 
 
-def _mean_age(pairs: Pairs) -> float:
-    """The mean time of sampling, in the data's own unit: the tips' depth, or the pairs' time."""
+def _mean_age(pairs: Pairs, rates: Floats) -> float:
+    """The mean time of sampling in the data's unit: the tips' depth, or the first samples' age.
+
+    At an exponential age, the mean number of mutations is the mean age times their net gain rate.
+    """
     if not (tree := pairs.phylogeny):
-        return float(pairs.times.mean())
+        net = (rates[as_numbers(pairs.before)] * np.where(pairs.before, -1, 1)).sum()
+        age, between = pairs.before.sum() / net if net > 0 else math.inf, pairs.times.mean()
+        return float(np.clip(age, between, _OLDEST * between))
     depths = np.zeros(len(tree.parents))
     for node in range(1, len(depths)):
         depths[node] = depths[tree.parents[node]] + tree.lengths[node]
