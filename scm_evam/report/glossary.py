@@ -57,6 +57,7 @@ TERMS = {
     "has none of these alterations.",
     "resample": "A fit to samples drawn at random from the cohort, to see how far the answer "
     "moves.",
+    "reversible": "A model in which alterations can also revert.",
     "revert": "An alteration reverts when it is lost again, and the gene is as it was.",
     "strata": "The kinds of patient that have different values of a covariate. One is a stratum.",
     "subclone": "A group of a tumour's cells that share their alterations and their ancestry.",

@@ -21,8 +21,7 @@ _WORTH_A_REMARK = 0.1
 
 @dataclass(frozen=True, eq=False)
 class Patient:
-    """`next` has each gene's `probability` of coming next, and is None under a schedule, or
-    if the fit is in doubt.
+    """`next` has each gene's `probability` of coming next, or is None if the model cannot tell.
 
     `impossible` is the weight of the members by which no tumour ever has these `genes`.
     """
@@ -37,11 +36,12 @@ class Patient:
         model, genes = analysis.model, names_in(analysis.ranking.start or ())
         if not genes:
             return None
-        coming = None
-        if not analysis.ranking.doubt and not any(branch.is_scheduled for branch in model.arms):
-            coming = (
-                next_mutations(model, genes).drop(columns=["tumour", "clone"]).set_index("gene")
-            )
+        if analysis.question.population:  # Competing clones go where one lineage cannot.
+            return cls(genes, None, 0)
+        coming, is_scheduled = None, any(branch.is_scheduled for branch in model.arms)
+        if not (analysis.ranking.doubt or is_scheduled or model.best.losses):
+            table = next_mutations(model, genes)
+            coming = table.drop(columns=["tumour", "clone"]).set_index("gene")
         return cls(genes, coming, _share_that_excludes(model.untreated, genes))
 
     @property
@@ -69,8 +69,8 @@ class Patient:
 
 def _share_that_excludes(model: SCM, genes: tuple[str, ...]) -> float:
     genotype = {gene: int(gene in genes) for gene in model.genes}
-    total = 0.0
-    for weight, member in weighted(model if len(genes) <= _MOST_GENES_CHECKED else model.best):
+    total, is_quick = 0.0, len(genes) <= _MOST_GENES_CHECKED and not model.best.losses
+    for weight, member in weighted(model if is_quick else model.best):
         # A walk is in the genotype, if ever, after as many steps as it has genes.
         time = len(genes) if member.clock.counts_steps else None
         chance = probability(member, genotype, time=time, n=2)

@@ -51,9 +51,9 @@ def beside(ranking: Ranking, main: Ranking) -> str:
         return "No target can be recommended for this aim either."
     sentence = f"If the aim is {words.aim(ranking)}, {_in_brief(ranking)}"
     chosen = [target for target in main.contenders if target in ranking.table.index]
-    if set(chosen) == set(ranking.contenders):
+    if set(chosen) == set(ranking.contenders) and not is_flat(main):
         return f"{sentence} too."
-    if not chosen:
+    if not chosen or is_flat(main):
         return f"{sentence}."
     marks = words.harm(ranking)
     if shared := [_name(main, t) for t in likeliest_first(ranking) if t in chosen and not marks[t]]:
@@ -124,7 +124,9 @@ def foregone(ranking: Ranking) -> Iterator[str]:
 
 def _choice(ranking: Ranking) -> Iterator[str]:
     table, contenders = ranking.table, list(ranking.contenders)
-    if is_flat(ranking):
+    if "extinct" in table and words.percent(table["extinct"][NO_TARGET]) == "100%":
+        yield "The given treatment alone eliminates this tumour."
+    elif is_flat(ranking):
         value, note = table["value"][NO_TARGET], "" if ranking.exact else " in this simulation"
         yield f"No target does better than none: the {ranking.description} stays {value:.4g}{note}."
     elif ranking.foregone and len(table) == 1:

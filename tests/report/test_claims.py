@@ -186,3 +186,13 @@ def test_the_words_are_those_that_the_page_uses(written):
     text = section(markup, "words")
     assert "H-ESBCN Hidden" in text and "exactly one" in text and "Mutual hazard" not in text
     assert "it is the cells with the deletion that die" in text and "its loss" not in plain(markup)
+
+
+def test_for_one_patient_a_reversible_model_says_why_nothing_comes_next(written):
+    text = plain(written(se.reversible(CHAIN, {"A": 0.3}), start="A"))
+    assert "What comes next is left out" in text and "Best gene to block" in text
+
+
+def test_a_treatment_that_ends_the_tumour_leaves_nothing_to_choose(written):
+    text = top(written(CHAIN.intervene(se.Kill("A")), start="A"))
+    assert "The given treatment alone eliminates this tumour." in text
