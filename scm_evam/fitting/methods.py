@@ -159,8 +159,8 @@ def _with_losses(cohort: Cohort, seed: int, options: Mapping[str, Any]) -> SCM:
     sources = cohort.histories.sources if cohort.histories else ()
     if len(sources) != 1 or not isinstance(sources[0], Pairs) or cohort.is_sample.any():
         raise InputError(
-            "the method reversible fits one set of pairs or one phylogeny, since single samples "
-            "and trees cannot show that a gene was lost"
+            "a cohort cannot identify gains and losses, since many rates give the same frequencies"
+            "; the method reversible fits one set of timed pairs or one phylogeny"
         )
     if cohort.clinical or cohort.counts.sum() != len(set(sources[0].patients)):
         raise InputError("the method reversible takes no covariates or weights")

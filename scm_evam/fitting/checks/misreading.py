@@ -46,7 +46,7 @@ def misread_chances(
 def _of_timed(model: SCM, genotypes: Bools, rate: float) -> Floats:
     """With many genes, only the true genotypes near the samples count, as in the fit."""
     count = len(model.genes)
-    if 1 << count <= MOST_FOR_RATES:
+    if 1 << count <= MOST_FOR_RATES or not model.clock.accumulates:
         return np.log(misread_chances(model, genotypes, rate, rate))
     # Reversed, so that a mask's highest bit is the first gene and masks rise as keys do.
     samples = Cohort(model.genes[::-1], genotypes[:, ::-1], np.ones(len(genotypes)))
