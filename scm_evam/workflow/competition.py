@@ -28,9 +28,13 @@ from scm_evam.model.scm import SCM
 # So many new mutants, over all genes, keep several clones on their way up at once.
 _MUTANTS_IN_A_GENERATION, _FEWEST_GENES = 1.0, 10
 _FEWEST_CELLS, _MOST_CELLS = 100, 10_000
-_MOST_MEMBERS, _MOST_TARGETS, _TIMES = 8, 12, 128
-# Tumours: for each trial of the scale of time, and for each round over the targets still in play.
-_PILOT, _TUMOURS_IN_A_ROUND, _ROUNDS = 320, 3000, 3
+_MOST_MEMBERS, _RIVALS, _TIMES = 8, 5, 128
+# Tumours: for each trial of the scale of time, and at most in a round over the targets in play.
+_PILOT, _MOST_IN_A_ROUND, _ROUNDS = 200, 3000, 3
+# A round has so many steps, about half a second's worth. A step is shorter in a small population.
+_STEPS_IN_A_ROUND, _LONGEST_STEP, _CELLS_FOR_A_GENERATION = 200_000, 45, 45
+# A target is behind the best by more than noise past so many standard errors.
+_CLEAR = 2.0
 # Hitting ignores sampling, so tumours are followed for some mean times of sampling.
 _FOLLOWED_FOR = 4.0
 
@@ -39,8 +43,8 @@ _FOLLOWED_FOR = 4.0
 class Competition:
     """The targets that do best in a `population`, sampled after so many `generations` on average.
 
-    `compared` are the targets that were simulated, and `leaders` those that no other beats beyond
-    the simulation's noise, best first. `overtaking` are those that beat every contender.
+    `compared` are the contenders and their nearest rivals. `leaders` are the best of those and any
+    that noise cannot tell from it, best first. `overtaking` are those that beat every contender.
     """
 
     population: Population
@@ -71,7 +75,7 @@ def under_competition(
     others = [label for label in ranking.table.index if label not in ranking.contenders]
     if question.population or objective.counts_subclones or not others:
         return None
-    labels = [*ranking.contenders, *others[: max(_MOST_TARGETS - len(ranking.contenders), 1)]]
+    labels = [*ranking.contenders, *others[:_RIVALS]]
     try:
         return _competition(model, question, objective, labels, ranking.contenders, seed)
     except InputError:
@@ -117,22 +121,27 @@ def _competition(
                 found[row, column] = scores_of(tumours, objective)
         return objective.sign * found.reshape(len(names), -1)
 
+    generations = float(units.mean() * times.mean())
+    typical = sorted(populations, key=lambda cells: cells.size)[len(populations) // 2]
+    steps = generations / min(typical.size / _CELLS_FOR_A_GENERATION, _LONGEST_STEP)
+    in_a_round = int(_STEPS_IN_A_ROUND / max(steps, _STEPS_IN_A_ROUND / _MOST_IN_A_ROUND))
     names, scores, tumours = labels, np.zeros((len(labels), 0)), 0
     for _ in range(_ROUNDS):
-        more = costs(names, max(_TUMOURS_IN_A_ROUND // len(members) // len(names), 2))
+        more = costs(names, max(in_a_round // len(members) // len(names), 8))
         scores, tumours = np.hstack([scores, more]), tumours + more.size
         means, inside = scores.mean(axis=1), np.isin(names, contenders)
-        beaten = beaten_beyond_noise(means, np.sqrt(variances_of_differences(scores)))
-        leaders = tuple(names[row] for row in np.argsort(means) if not beaten[row].any())
-        overtaking = tuple(compress(names, beaten[inside].all(axis=0)))
+        errors = np.sqrt(variances_of_differences(scores))
+        is_behind = means - means.min() > _CLEAR * errors[means.argmin()]
+        leaders = tuple(names[row] for row in np.argsort(means) if not is_behind[row])
+        # Any rival could overtake by luck, so this test allows for their number.
+        overtaking = tuple(compress(names, beaten_beyond_noise(means, errors)[inside].all(axis=0)))
         if overtaking or set(leaders) <= set(contenders):
             break
         # The best contender stays in play, since the others are measured against it.
         kept = np.isin(names, leaders) | (means == means[inside].min())
         names, scores = list(compress(names, kept)), scores[kept]
     found = contenders, tuple(labels), leaders, overtaking
-    typical = sorted(populations, key=lambda cells: cells.size)[len(populations) // 2]
-    return Competition(typical, float(units.mean() * times.mean()), mutations, tumours, *found)
+    return Competition(typical, generations, mutations, tumours, *found)
 
 
 def _population(model: SCM) -> Population:
@@ -144,7 +153,7 @@ def _population(model: SCM) -> Population:
 
 
 def _mean_mutations(model: SCM, seed: int) -> float:
-    return float(sample(model, _TUMOURS_IN_A_ROUND, seed).sum(axis=1).mean())
+    return float(sample(model, _MOST_IN_A_ROUND, seed).sum(axis=1).mean())
 
 
 def _some_members(model: SCM) -> list[SCM]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from scm_evam.engine.exact.sweeps import Array
 from scm_evam.engine.moves import moved
 from scm_evam.engine.population import kernels
 from scm_evam.engine.population.genotypes import GENOTYPE, RECORDS, TUMOURS, NoRoom, Store, rows_of
@@ -47,7 +48,7 @@ class Growth:
         self.rules, self._slots = rules_of(model, phase, population, start), _FEWEST_SLOTS
 
     def run(
-        self, clones: Clones, seeds: Ints, begins: float, ends: Floats
+        self, clones: Clones, seeds: Array, begins: float, ends: Floats
     ) -> tuple[Clones, Floats, Bools]:
         """The clones at the end, the time at which each tumour stopped, and whether by its size.
 

@@ -10,7 +10,7 @@ from scm_evam.engine.exact.chain import require_model
 from scm_evam.engine.moves import start_row
 from scm_evam.engine.population.growth import Clones, Growth
 from scm_evam.engine.population.settings import Population
-from scm_evam.engine.population.simulator import Lots, seeds_of_leg
+from scm_evam.engine.population.simulator import Lots
 from scm_evam.engine.simulation.noise import Seed
 from scm_evam.model.errors import checked_count, checked_number
 from scm_evam.model.genotypes import (
@@ -118,15 +118,14 @@ def _counted(
     grid: Floats,
 ) -> Iterator[tuple[float, Clones]]:
     """A moment at which a phase begins comes twice: before it has acted, and after."""
-    clones, legs = Clones.founders(1, start, population), itertools.count()
+    clones = Clones.founders(1, start, population)
     for phase in phases:
         if phase.begins > grid[-1]:
             return
         growth, last = Growth(model, phase, population, start), min(phase.ends, grid[-1])
         inside = grid[(phase.begins < grid) & (grid < last)]
         for begins, ends in itertools.pairwise([phase.begins, phase.begins, *inside, last]):
-            seeds = seeds_of_leg(lots.seeds, next(legs))
-            clones, times, detected = growth.run(clones, seeds, begins, np.array([ends]))
+            clones, times, detected = growth.run(clones, lots.seeds, begins, np.array([ends]))
             clones = clones[clones.cells > 0]
             yield float(times[0]), clones
             if detected[0] or not len(clones.cells):

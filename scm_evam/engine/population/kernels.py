@@ -6,7 +6,6 @@ total then has above or below its prediction, so all clones are scaled alike by 
 leaves their shares alone, and lets a step be much longer than crowding takes to act.
 """
 
-# ruff: noqa: NPY002 (a kernel can seed only the legacy generator, of which each thread has its own)
 import math
 
 import numpy as np
@@ -14,10 +13,15 @@ import numpy as np
 from scm_evam.engine.exact.sweeps import Array
 from scm_evam.engine.jit import kernel
 from scm_evam.engine.population.draws import (
+    Key,
     descendants,
-    left_of_mutant,
+    left_of_many,
+    left_of_one,
     mean_exp,
-    negative_binomial,
+    normal,
+    poisson,
+    subkey,
+    uniform,
 )
 from scm_evam.engine.population.genotypes import (
     RECORDS,
@@ -44,10 +48,12 @@ _FEW_CELLS = 20.0
 _OUT_OF_REACH = 6.0
 # A mutant is taken to arise late enough for its log growth to stay below this.
 _STEEPEST = 25.0
+# The numbers of a clone's keys in a step. Those of the passes of mutation come next.
+_DIVIDING, _ROUNDING = 0, 1
 
 
 class TooManySteps(Exception):
-    """A tumour has taken MOST_STEPS."""
+    """A tumour has taken MOST_STEPS, or its steps are too short to move its time."""
 
 
 @kernel
@@ -75,11 +81,9 @@ def grow(
     # The wild type is entered as its own child, so it takes any gene's word as its key.
     enter(store, np.int64(ROOT), np.int64(ROOT), np.int64(0))
     for tumour in range(counts[TUMOURS], len(seeds)):
-        np.random.seed(seeds[tumour])
+        seed = seeds[tumour]
         count = _found(store, room, genotypes, sizes, bounds[tumour], bounds[tumour + 1])
         time, end, leader, is_detected = times[tumour], ends[tumour], -1, False
-        # Mutations use up this threshold, so that a step without any draws nothing.
-        threshold = np.random.standard_exponential()
         for taken in range(MOST_STEPS + 1):
             cells, birth, variance, largest = _census(table, room, count)
             if count and largest != leader:
@@ -88,34 +92,46 @@ def grow(
             is_detected |= cells >= limit
             if not count or is_detected or time >= end:
                 break
-            if taken == MOST_STEPS:
-                raise TooManySteps
             death = math.log1p(cells / capacity) if capacity < math.inf else 1.0
             damping, gap = cells / (cells + capacity), math.log(limit / cells)
             advantage = _fittest(store, room, count, cells) - birth
             pace = max(advantage, math.sqrt(variance), _MUTATION * supply * birth)
             span = _step_length(cells, birth, death, damping, variance, pace, gap, step)
-            settled = _at_rest(cells, birth, capacity, limit) if count == 1 and damping else 0.0
-            if settled:
-                hazard = settled * birth * supply * span
-                idle = np.floor(min(threshold / hazard, (end - time) / span))
-                time, threshold = time + idle * span, max(threshold - idle * hazard, 0.0)
-            span, time = min(span, max(end - time, 1e-12)), min(time + span, end)
+            # Steps end on one grid under every treatment, so that they have the same keys.
+            span = math.exp2(np.floor(math.log2(span)))
+            first = -1.0
+            if count == 1 and damping and cells * birth * supply * span < 1:
+                due = time + _idle_time(_key(seed, -time), cells, birth, supply, capacity, limit)
+                if due >= end:
+                    time = end
+                    continue
+                if due > time:
+                    time = max(np.floor(due / span) * span, time)
+                    first = due - time
+            following = min((np.floor(time / span) + 1) * span, end)
+            span, time, key = following - time, following, _key(seed, following)
+            if taken == MOST_STEPS or not span > 0:
+                raise TooManySteps
             noise = (birth + death) / cells * span
-            death, expected = _divide(table, room, count, cells, birth, death, damping, span)
-            count, threshold = _mutate(store, room, count, cells, death, span, threshold)
+            death, expected = _divide(key, table, room, count, cells, birth, death, damping, span)
+            count = _mutate(key, store, room, count, cells, death, span, first / span)
             crowding = damping * span if cells > _FEW_CELLS else 0.0
-            count, total = _crowd(table, room, count, expected, crowding, noise)
+            count, total = _crowd(key, table, room, count, expected, crowding, noise)
             # A Brownian bridge may have touched the limit within a short step.
             if count and span * birth <= step and gap < _OUT_OF_REACH * math.sqrt(noise):
                 touched = math.exp(-2 * gap * math.log(limit / total) / noise)
-                is_detected = np.random.random() < touched
+                is_detected = uniform(key) < touched
         for place in range(count):
             clone = table[room[place]]
             _record(records, counts, tumour, room[place], clone.cells)
             clone.cells, clone.is_listed = 0.0, False
         times[tumour], detected[tumour] = time, is_detected
         counts[TUMOURS] += 1
+
+
+@kernel
+def _key(seed: Key, moment: float) -> Key:
+    return subkey(seed, np.float64(moment).view(np.int64))
 
 
 @kernel
@@ -212,12 +228,15 @@ def _step_length(
 
 
 @kernel
-def _at_rest(cells: float, birth: float, capacity: float, limit: float) -> float:
-    """The size about which a lone clone only wavers, far from 0 and from the limit; or else 0."""
+def _idle_time(
+    key: Key, cells: float, birth: float, supply: float, capacity: float, limit: float
+) -> float:
+    """The wait for a lone clone's next mutant; 0 unless its size is settled, and out of danger."""
     settled = capacity * math.expm1(birth)
     sd = math.sqrt(birth * (settled + capacity))
-    is_safe = (_OUT_OF_REACH + 1) * sd < min(settled, limit - settled)
-    return settled if is_safe and abs(cells - settled) < 4 * sd else 0.0
+    if abs(cells - settled) > 4 * sd or (_OUT_OF_REACH + 1) * sd > min(settled, limit - settled):
+        return 0.0
+    return -math.log(uniform(key)) / (settled * birth * supply)
 
 
 @kernel
@@ -231,6 +250,7 @@ def _late_weight(z: float) -> float:
 
 @kernel
 def _divide(
+    key: Key,
     table: Array,
     room: Array,
     count: int,
@@ -252,36 +272,45 @@ def _divide(
     for place in range(count):
         clone = table[room[place]]
         z, before = (clone.birth - death) * span, clone.cells
-        mean = mean_exp(z)
-        clone.cells = descendants(before, max(1 + z * mean, 0.0), clone.birth * span * mean)
+        mean, own = mean_exp(z), subkey(key + clone.key, np.int64(_DIVIDING))
+        clone.cells = descendants(own, before, max(1 + z * mean, 0.0), clone.birth * span * mean)
         clone.exposure = span * (before + _late_weight(z) * (clone.cells - before))
     return death, cells * math.exp(change)
 
 
 @kernel
 def _mutate(
-    store: Store, room: Array, count: int, cells: float, death: float, span: float, threshold: float
-) -> tuple[int, float]:
-    """Add what is left of the step's mutants. Give the number of clones, and the threshold.
+    key: Key,
+    store: Store,
+    room: Array,
+    count: int,
+    cells: float,
+    death: float,
+    span: float,
+    first: float,
+) -> int:
+    """Add what is left of the step's mutants, and give the number of clones.
 
     A few mutants are drawn one by one, and many are drawn gene by gene. Mutants mutate too, so the
-    passes go on until no exposure is left.
+    passes go on until no exposure is left. A lone clone may be known to have its `first` mutant at
+    some share of the step; otherwise that is below 0.
     """
-    table, rules = store.table, store.rules
+    table, rules, passes = store.table, store.rules, 0
     genes, supply, has_exposure = len(rules.mutation), rules.cumulative[-1], True
     while has_exposure:
-        has_exposure = False
+        has_exposure, passes = False, passes + 1
         for place in range(count):
-            parent, mutants = room[place], 0
+            parent = room[place]
             divisions = table[parent].exposure * table[parent].birth
-            table[parent].exposure, by_gene = 0.0, divisions * supply > genes
-            if not by_gene:
-                threshold -= divisions * supply
-                while threshold < 0:
-                    threshold += np.random.standard_exponential()
-                    mutants += 1
-            for turn in range(genes if by_gene else mutants):
-                gene = turn if by_gene else _drawn_gene(rules.cumulative)
+            own = subkey(key + table[parent].key, _ROUNDING + passes)
+            table[parent].exposure, by_gene = 0.0, first < 0 and divisions * supply > genes
+            if by_gene:
+                turns = genes
+            else:
+                turns = (first >= 0) + int(poisson(own, divisions * supply * min(1 - first, 1.0)))
+            first = -1.0
+            for turn in range(turns):
+                gene = turn if by_gene else _drawn_gene(subkey(~own, turn), rules.cumulative)
                 if not rules.mutation[gene] or carries(table, parent, gene):
                     continue
                 slot = slot_of(table, table[parent].key + rules.words[-1, gene])
@@ -290,15 +319,16 @@ def _mutate(
                 child, factor = table[slot], 1.0
                 if rules.first[gene] < rules.first[gene + 1]:
                     factor = looked_up(table, parent, rules, gene)
-                if not child.birth or (not by_gene and factor < np.random.random()):
+                if not child.birth:
                     continue
                 longest = min(span, _STEEPEST / max(child.birth - death, 0.0))
                 z, births = (child.birth - death) * longest, child.birth * longest
+                brood, fate = births * mean_exp(z), subkey(own, turn)
                 if by_gene:
                     arrivals = divisions * rules.mutation[gene] * factor
-                    left = negative_binomial(arrivals / births, births * mean_exp(z))
+                    left = left_of_many(fate, arrivals, births, brood)
                 else:
-                    left = left_of_mutant(births, births * mean_exp(z))
+                    left = left_of_one(fate, births / factor, math.log1p(brood))
                 if left:
                     child.cells += left
                     child.exposure += span * _late_weight(z) * min(left, cells)
@@ -306,12 +336,12 @@ def _mutate(
                     if not child.is_listed:
                         child.is_listed, room[count] = True, slot
                         count += 1
-    return count, threshold
+    return count
 
 
 @kernel
-def _drawn_gene(cumulative: Array) -> int:
-    gene, drawn = 0, np.random.random() * cumulative[-1]
+def _drawn_gene(key: Key, cumulative: Array) -> int:
+    gene, drawn = 0, uniform(key) * cumulative[-1]
     for column in range(len(cumulative) - 1):
         gene += cumulative[column] <= drawn
     return gene
@@ -319,7 +349,7 @@ def _drawn_gene(cumulative: Array) -> int:
 
 @kernel
 def _crowd(
-    table: Array, room: Array, count: int, expected: float, crowding: float, noise: float
+    key: Key, table: Array, room: Array, count: int, expected: float, crowding: float, noise: float
 ) -> tuple[int, float]:
     """Damp the total's deviation, and drop the dead. Give the numbers of clones and of cells.
 
@@ -332,11 +362,14 @@ def _crowd(
     if total and crowding:
         kept = mean_exp(-crowding)
         sd = math.sqrt(noise * max(mean_exp(-2 * crowding) - kept * kept, 0.0))
-        scale = math.exp((kept - 1) * math.log(total / expected) + sd * np.random.standard_normal())
+        scale = math.exp(
+            (kept - 1) * math.log(total / expected) + sd * normal(subkey(key, np.int64(0)))
+        )
     for place in range(count):
         clone = table[room[place]]
         if crowding and clone.cells:
-            clone.cells = np.floor(clone.cells * scale + np.random.random())
+            rounding = uniform(subkey(key + clone.key, np.int64(_ROUNDING)))
+            clone.cells = np.floor(clone.cells * scale + rounding)
         clone.is_listed, room[living] = clone.cells > 0, room[place]
         living += clone.is_listed
     return living, total * scale

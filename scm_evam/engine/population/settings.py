@@ -42,7 +42,7 @@ class Population:
         tumour grows past 10¹² cells, so that is the default.
     biopsy : {"whole", "cell"}, default "whole"
         A sample has the genes that half of the cells or more carry, or those of one random cell.
-    step : float, default 0.3
+    step : float, default 0.5
         The most by which the logarithm of a growing clone's size is expected to change in one step
         of the simulation. A smaller step is slower and more accurate.
 
@@ -63,7 +63,7 @@ class Population:
     _: KW_ONLY
     detection_size: int | None = None
     biopsy: str = BIOPSIES[0]
-    step: float = 0.3
+    step: float = 0.5
 
     def __post_init__(self) -> None:
         rate = self.mutation_rate

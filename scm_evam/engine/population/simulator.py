@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from scm_evam.engine.exact.sweeps import Array
 from scm_evam.engine.machine import in_threads, progress
 from scm_evam.engine.moves import split_at
 from scm_evam.engine.population.growth import Clones, Growth
@@ -26,7 +27,7 @@ _TUMOURS_AT_ONCE = 128
 class Lots:
     """What is drawn for each tumour before it grows. Only `branch` depends on the treatment."""
 
-    seeds: Ints
+    seeds: Array
     times: Floats
     cell: Floats
     branch: Ints
@@ -35,17 +36,15 @@ class Lots:
     def drawn(cls, model: SCM, population: Population, n: int, seed: Seed, time: Time) -> "Lots":
         require_cells(model, population, time)
         rng = generator_of(seed)
-        seeds, (cell, stratum, coin) = rng.integers(1 << 32, size=n), rng.random((3, n))
+        seeds, (cell, stratum, coin) = (
+            rng.integers(1 << 64, size=n, dtype=np.uint64),
+            rng.random((3, n)),
+        )
         times = np.full(n, LONGEST_WAIT) if time is None else as_sampling(time).draw(rng, n)
         # Each arm has a branch for each stratum that has patients.
         shares = np.reshape([branch.weight for branch in model.branches], (len(model.arms), -1))
         arms, strata = _picked(shares.sum(axis=1), coin), _picked(shares.sum(axis=0), stratum)
         return cls(seeds, times, cell, arms * shares.shape[1] + strata)
-
-
-def seeds_of_leg(seeds: Ints, leg: int) -> Ints:
-    """A tumour has a stream of random numbers for each leg of its life."""
-    return (seeds + leg * 0x9E3779B9) % (1 << 32)
 
 
 def require_cells(model: SCM, population: Population, time: Time) -> None:
@@ -107,9 +106,9 @@ def grown_with_leaders(
     def follow(batch: tuple[Sequence[Growth], Ints]) -> Clones:
         growths, rows = batch
         clones, leaders = Clones.founders(len(rows), start, population), []
-        for leg, growth in enumerate(growths):
+        for growth in growths:
             phase, due = growth.phase, lots.times[rows]
-            seeds, ends = seeds_of_leg(lots.seeds[rows], leg), np.minimum(due, phase.ends)
+            seeds, ends = lots.seeds[rows], np.minimum(due, phase.ends)
             going = np.unique(clones.tumour)
             clones, times, detected = growth.run(clones, seeds, phase.begins, ends)
             led, clones = clones[clones.cells == 0], clones[clones.cells > 0]
