@@ -13,11 +13,13 @@ from scm_evam.analysis.probabilities import predict
 from scm_evam.analysis.ranking import rank_targets
 from scm_evam.analysis.results import COMPARED, Comparison, Ranking
 from scm_evam.engine.distribution import Distribution
-from scm_evam.model.genotypes import NO_TARGET, Genotype, names_in
+from scm_evam.engine.simulation.noise import generator_of
+from scm_evam.model.genotypes import FITNESS, NO_TARGET, Genotype, names_in
 from scm_evam.model.scm import SCM
 from scm_evam.report import verdict, words
 from scm_evam.report.patient import Patient
 from scm_evam.workflow.analysing import Analysis
+from scm_evam.workflow.competition import Competition, under_competition
 
 _MOST_TARGETS, _MOST_ROWS = 24, 14
 # Past this many genotypes, in all the members together, conditioning is simulated.
@@ -103,12 +105,23 @@ class Findings:
         r_hat = max(ranking.r_hat or 0 for ranking in (self.main, *self.others.values()))
         sentences = self.patient.cautions if self.patient else []
         sentences += verdict.cautions(replace(self.main, r_hat=r_hat))
+        if self.competition and self.competition.stay_the_same is False:
+            sentences.append(verdict.when_clones_compete(self.competition, self.main))
         if 0 < self.by_mutations.table["value"][NO_TARGET] < _HARDLY_ANY:
             sentences.append(
                 "Over nine tumours in ten are sampled before any mutation, so this is mostly about "
                 "the first one. The order may differ at a later time of sampling."
             )
         return sentences
+
+    @cached_property
+    def competition(self) -> Competition | None:
+        """Only if the best model is a landscape: of others, the cells would test the family."""
+        analysis = self.analysis
+        if self.main.doubt or FITNESS not in self.model.best.natural:
+            return None
+        seed = int(generator_of(analysis.computation.seed).integers(2**31))
+        return under_competition(self.model, analysis.question, analysis.ranking, seed)
 
     @cached_property
     def by_mutations(self) -> Ranking:

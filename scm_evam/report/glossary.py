@@ -9,6 +9,7 @@ TERMS = {
     "AND": "A gene can be altered only after all the genes that point to it.",
     "CBN": "Conjunctive Bayesian network. Each gene waits until all the genes that it needs are "
     "altered, and is then altered at a rate of its own.",
+    "clone": "Cells of one genotype. Clones compete when a tumour has several at once.",
     "conditioning": "Looking only at the tumours that happen to lack an alteration, in place of "
     "treating any.",
     "contender": "A target that may be the best. With an ensemble, the contenders together have "

@@ -4,13 +4,15 @@ import importlib.metadata
 import platform
 from collections.abc import Iterator
 
+import pandas as pd
+
 import scm_evam
 from scm_evam.model.errors import counted
 from scm_evam.model.fit_record import FitRecord
 from scm_evam.report import words
 from scm_evam.workflow.analysing import Analysis
 from scm_evam.workflow.checking import GIVEN
-from scm_evam.workflow.loading import Provenance
+from scm_evam.workflow.loading import Data, Provenance
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "numba", "matplotlib")
 
@@ -31,9 +33,19 @@ def basis(analysis: Analysis) -> str:
         without = f", without {counted(count, 'hypermutated sample')}" if count else ""
         data = fit.details.get("data") or counted(fit.samples, "sample")
         return f"{model}, fitted to {data}{without}."
-    if analysis.cohort is None:
+    if (given := checked_data(analysis)) is None:
         return f"{model}. No cohort came with it, so nothing here checks that it fits any tumours."
-    return f"{model}, checked against {counted(len(analysis.cohort), 'sample')}."
+    sizes = (
+        counted(len(part), "sample") if isinstance(part, pd.DataFrame) else part.extent
+        for part in (given if isinstance(given, tuple) else [given])
+    )
+    return f"{model}, checked against {' and '.join(sizes)}."
+
+
+def checked_data(analysis: Analysis) -> "Data | None":
+    """What the model should match. It need not match a cohort whose samples were weighted."""
+    is_ordered = analysis.data is not None and not isinstance(analysis.data, pd.DataFrame)
+    return analysis.data if is_ordered else analysis.cohort
 
 
 def inputs(analysis: Analysis, command: str | None) -> Iterator[tuple[str, object]]:

@@ -24,7 +24,7 @@ from scm_evam.model.sampling_times import Time
 from scm_evam.model.scm import SCM
 from scm_evam.report import glossary, verdict, words
 from scm_evam.report.findings import Findings
-from scm_evam.report.inputs import basis, inputs, subject
+from scm_evam.report.inputs import basis, checked_data, inputs, subject
 from scm_evam.report.plots.check import plot_check
 from scm_evam.report.plots.comparison import draw_comparison
 from scm_evam.report.plots.course import plot_course
@@ -153,7 +153,13 @@ def write_page(
         undefined=jinja2.StrictUndefined,
         lstrip_blocks=True,
     )
-    left_out = dict(_left_out(findings))
+    pictures, left_out = {}, dict(_left_out(findings))
+    for name, plot in _plots(findings):
+        try:
+            if name not in left_out:
+                pictures[name] = (inline_both if name in ("graph", "effects") else inline)(plot)
+        except InputError as refusal:
+            left_out[name] = f"No picture of the {name} is drawn: {refusal}."
     page = templates.get_template("page.html").render(
         model=analysis.model,
         findings=findings,
@@ -163,11 +169,7 @@ def write_page(
         glossary=glossary,
         most_drawn=_MOST_DRAWN_GENES,
         left_out=left_out,
-        pictures={
-            name: (inline_both if name in ("graph", "effects") else inline)(plot)
-            for name, plot in _plots(findings)
-            if name not in left_out
-        },
+        pictures=pictures,
         subject=subject(analysis),
         basis=basis(analysis),
         inputs=dict(inputs(analysis, command)),
@@ -201,8 +203,8 @@ def _plots(findings: Findings) -> Iterator[tuple[str, Plot]]:
     start, seed = analysis.question.start, analysis.computation.seed
     if (strata := analysis.by_stratum) is not None:
         yield "strata", lambda: draw_by_stratum(strata, top=8)
-    if (cohort := analysis.cohort) is not None:
-        yield "check", lambda: plot_check(shares_in(cohort, model, seed).to_frame())
+    if (data := checked_data(analysis)) is not None:
+        yield "check", lambda: plot_check(shares_in(data, model, seed).to_frame())
     genes = None
     if len(model.genes) > _MOST_DRAWN_GENES:
         genes = list(dict.fromkeys(g for target in findings.targets for g in names_in(target.name)))
@@ -213,7 +215,9 @@ def _plots(findings: Findings) -> Iterator[tuple[str, Plot]]:
         hit = names_in(findings.leader.name)
         yield (
             "paths",
-            lambda: plot_paths(model, model.intervene(*map(KINDS[analysis.question.kind], hit))),
+            lambda: plot_paths(
+                model, model.intervene(*(KINDS[analysis.question.kind](gene) for gene in hit))
+            ),
         )
         yield "course", lambda: plot_course(model, hit, start=start, seed=seed)
     if comparison := findings.comparison:

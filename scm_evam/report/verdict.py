@@ -1,11 +1,15 @@
 """What a ranking allows us to say. The terminal, the plots and the report all say this."""
 
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from scm_evam.analysis.by_stratum import RankingsByStratum
 from scm_evam.analysis.results import Ranking
 from scm_evam.model.genotypes import NO_TARGET, names_in
 from scm_evam.report import words
+
+if TYPE_CHECKING:
+    from scm_evam.workflow.competition import Competition
 
 _MOST_DESCRIBED = 4
 _CONVERGED = 1.1
@@ -61,6 +65,22 @@ def beside(ranking: Ranking, main: Ranking) -> str:
     harmful = [target for target in chosen if marks[target] == "worse"]
     harms = f": by this one, hitting {words.joined(harmful, 'or')} does harm" if harmful else ""
     return f"{sentence}. So the choice depends on the aim{harms}."
+
+
+def when_clones_compete(competition: "Competition", ranking: Ranking) -> str:
+    """Whether the contenders stay the same."""
+    leaders, overtaking, contenders = (
+        words.joined(_name(ranking, target) for target in targets or competition.leaders)
+        for targets in (competition.leaders, competition.overtaking, competition.contenders)
+    )
+    if competition.stay_the_same is None:
+        return (
+            f"When clones compete, the simulation cannot tell {leaders} apart, so it cannot say "
+            "whether the contenders stay the same."
+        )
+    if competition.stay_the_same:
+        return f"When clones compete, the best is still among the contenders, with {leaders} ahead."
+    return f"When clones compete, the answer changes: {overtaking} would beat {contenders}."
 
 
 def is_flat(ranking: Ranking) -> bool:

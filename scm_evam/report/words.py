@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from scm_evam.model.fit_record import FitRecord
     from scm_evam.model.scm import SCM
 
+MEAN = "mean number of mutations"
 SIGNED = ("effect", "own", "rest", "low", "high")
 SURVIVAL_AS_CAUSAL = (
     "This takes the genes' association with survival as causal: a gene that only marks a worse "
@@ -157,7 +158,7 @@ def lineage(record: "FitRecord | None") -> list[str]:
     """Sentences on a fit to trees or to a phylogeny."""
     notes = {
         "inferred_ancestors": "The ancestors on the phylogeny were inferred, not observed, and the "
-        "intervals take them as known.",
+        "fit takes them as known.",
         "lineage": "The rates are those of one lineage of cells, not of a whole tumour.",
     }
     return [note for name, note in notes.items() if record and record.details.get(name)]
@@ -227,7 +228,9 @@ def telling_rows(check: "pd.DataFrame", top: int) -> "pd.DataFrame":
         for kind, item in zip(rows["kind"], rows["item"], strict=True)
     ]
     rows = rows.assign(item=labels)
-    rows.loc[rows["kind"] == "mean", "item"] = "mean number of mutations"
+    # Of several kinds of data, each has a mean, whose label ends in that kind.
+    kinds = rows["item"].str.extract(r"( \(\w+\))$", expand=False).fillna("")
+    rows.loc[rows["kind"] == "mean", "item"] = MEAN + kinds
     return rows.set_index("item").rename_axis("tumours with")
 
 

@@ -10,7 +10,8 @@ import scm_evam as se
 from scm_evam.cli.app import main
 from scm_evam.model.fit_record import FitRecord
 from scm_evam.model.modularity import TITLES
-from scm_evam.report import glossary, page
+from scm_evam.report import findings, glossary, page
+from scm_evam.workflow.competition import Competition
 from tests.support.models import FAMILIES, random_model
 from tests.support.verdicts import apart
 
@@ -196,3 +197,21 @@ def test_for_one_patient_a_reversible_model_says_why_nothing_comes_next(written)
 def test_a_treatment_that_ends_the_tumour_leaves_nothing_to_choose(written):
     text = top(written(CHAIN.intervene(se.Kill("A")), start="A"))
     assert "The given treatment alone eliminates this tumour." in text
+
+
+@pytest.mark.parametrize(
+    ("leaders", "overtaking", "words", "is_a_warning"),
+    [
+        (("A",), (), "still among the contenders, with A ahead", False),
+        (("B", "A"), (), "cannot tell B and A apart", False),
+        (("B",), ("B",), "the answer changes: B would beat A.", True),
+    ],
+)
+def test_the_page_says_whether_the_contenders_stay_when_clones_compete(
+    written, monkeypatch, leaders, overtaking, words, is_a_warning
+):
+    found = Competition(se.Population(), 100, 1.2, 3000, ("A",), ("A", "B"), leaders, overtaking)
+    monkeypatch.setattr(findings, "under_competition", lambda *_: found)
+    markup = written(se.to_landscape(apart(A=3, B=1)))
+    assert words in section(markup, "modularity")
+    assert (words in top(markup)) == is_a_warning

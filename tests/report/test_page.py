@@ -10,6 +10,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import scm_evam as se
+from scm_evam.report.page import write_page
 from scm_evam.report.plots.saving import rendered
 from tests.support.models import FAMILIES, random_mhn, random_model
 
@@ -163,6 +164,7 @@ def test_every_family_has_a_report(family, tmp_path):
         (random_model("cbn", 3, 0).intervene(se.Kill("A"), at=1), {}, "kill A at 1"),
         (se.cbn({"A": []}, {"A": 1}), {"time": 1}, "from 0.6321 to 0"),
         (se.reversible(random_model("mhn", 3, 0), {"A": 1}), {"time": "stationary"}, "long run"),
+        (se.landscape({"WT": 1, "A": 1.3, "B": 1.02, "A, B": 1.33}, 9), {}, "with A ahead"),
         (random_model("ot", 60, 0), {}, "24 of the 60 targets"),
     ],
 )
@@ -208,3 +210,14 @@ def test_threads_leave_matplotlibs_settings_as_they_were(monkeypatch):
 def test_the_same_input_gives_the_same_file(reports, tmp_path):
     se.write_report(se.example().best, tmp_path / "again.html")
     assert (tmp_path / "again.html").read_bytes() == (reports / "example.html").read_bytes()
+
+
+def test_a_fit_to_trees_counts_its_patients_and_is_set_beside_them(tmp_path):
+    trees = se.sample_trees(random_model("mhn", 3, 0), 60)
+    write_page(se.analyse(trees, fitting=se.Fitting("mhn")), tmp_path / "page.html")
+    page = (tmp_path / "page.html").read_text("utf-8")
+    assert (
+        f"trees of {sum(bool(tree.drivers) for tree in trees)} patients" in page
+        and "one lineage" in page
+    )
+    assert "A → B" in page

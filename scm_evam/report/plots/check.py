@@ -66,7 +66,8 @@ def plot_check(table: pd.DataFrame, *, top: int = 12, ax: Axes | None = None) ->
     style.rows_of(ax, list(shown.index))
     ax.set_xlabel("share of the tumours")
     mean = [
-        f"mutations a tumour: {row.observed:.2f} observed, {row.predicted:.2f} predicted"
+        f"mutations a tumour{str(row.Index).removeprefix(words.MEAN)}: "
+        f"{row.observed:.2f} observed, {row.predicted:.2f} predicted"
         + (" (gross misfit)" if row.gross else "")
         for row in means.itertuples()
     ]

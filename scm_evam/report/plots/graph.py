@@ -198,7 +198,7 @@ def _lines(node: Mapping[str, Any]) -> list[str]:
         if key in node
     ]
     loss = f"reverts at {node['loss_rate']:.3g}" if "loss_rate" in node else "can revert"
-    lines = " · ".join(facts), "loss_equation" in node and loss, node.get("interventions")
+    lines = " · ".join(facts), loss if "loss_equation" in node else "", node.get("interventions")
     return [node["label"], *filter(None, lines)]
 
 
