@@ -92,7 +92,7 @@ class _FirstRun(event.Listener):
     said = False
 
     def on_start(self, compilation: Any) -> None:
-        ours = compilation.data["dispatcher"].py_func.__module__.startswith("scm_evam.")
+        ours = str(compilation.data["dispatcher"].py_func.__module__).startswith("scm_evam.")
         if ours and not self.said:
             self.said = True
             logger = logging.getLogger("scm_evam.engine.jit")
