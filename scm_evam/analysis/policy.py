@@ -211,6 +211,8 @@ class BestPolicy:
         control, reached = self._control, self._control.reached()
         importance = reached * control.saving
         rows = np.flatnonzero(importance)
+        if top and top < len(rows):  # Sorting a million rows would take longer than the policy.
+            rows = rows[importance[rows] >= np.partition(importance[rows], -top)[-top]]
         rows = rows[np.argsort(-importance[rows], kind="stable")[:top]]
         columns = {
             "block": [self._terms[k] for k in control.blocked[rows]],

@@ -16,7 +16,7 @@ Result = TypeVar("Result")
 
 Watcher = Callable[[str, int, int | None], None]
 
-_ALWAYS_FITS = 1 << 24
+ALWAYS_FITS = 1 << 24
 _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 
 
@@ -52,7 +52,7 @@ def require_memory(size: float, what: str, advice: str) -> None:
     --------
     >>> require_memory(8 * 1000, "a table of 1,000 numbers", "use fewer")
     """
-    if size > _ALWAYS_FITS and size > (free := free_memory()):
+    if size > ALWAYS_FITS and size > (free := free_memory()):
         raise TooLargeError(
             what, f" needs {size_text(size)} of memory, and {size_text(free)} is free; ", advice
         )

@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from scm_evam.engine.fixations import Fixations
+from scm_evam.engine.lookups import Lookups, look_up
 from scm_evam.engine.scope import Scope
 from scm_evam.engine.shared_work import SharedWork
 from scm_evam.model.errors import InputError
@@ -26,6 +27,7 @@ from scm_evam.model.schedule import Phase
 
 _MOST_TABULATED_PARENTS = 12
 _MOST_KEPT_PARENTS = 20
+_REFRESHED_WITHOUT_NUMBA = 5000
 _NO_GENOTYPE = np.zeros((1, 0), dtype=bool)
 
 
@@ -69,6 +71,7 @@ class Rates:
         self.interacting = np.count_nonzero(self.log_effects, axis=0) > 0
         self.fixations = Fixations(scope, fixations, len(mechanisms)) if fixations else None
         self._tables: dict[int, Floats] = {}
+        self._refreshed = 0
 
     @classmethod
     def of(cls, scope: Scope, phase: Phase, observation: Mechanism | None = None) -> "Rates":
@@ -154,8 +157,12 @@ class Rates:
         if self._is_entangled:
             values[rows] = self.products(present[rows])
             return
-        genes = np.flatnonzero(np.bincount(gained, minlength=1))
-        for k in np.flatnonzero(self.watches[genes].any(axis=0)).tolist():
+        is_due = self.watches[np.flatnonzero(np.bincount(gained, minlength=1))].any(axis=0)
+        self._refreshed += len(rows)
+        if self._refreshed > _REFRESHED_WITHOUT_NUMBA and is_due.any():
+            look_up(tuple(self._lookups), values, present, rows, gained)
+            is_due &= ~self._lookups.covers
+        for k in np.flatnonzero(is_due).tolist():
             stale = rows[self.watches[:, k][gained]]
             if k < self.genes:
                 stale = stale[~present[stale, k]]
@@ -164,6 +171,15 @@ class Rates:
             if self.interacting[k]:
                 fresh *= np.exp(present[stale] @ self.log_effects[:, k])
             values[stale, k] = fresh
+
+    @cached_property
+    def _lookups(self) -> Lookups:
+        few = {
+            k: self.base[k] * self.table(k)
+            for k, parents in self.opaque_parents.items()
+            if len(parents) <= _MOST_TABULATED_PARENTS and not self.interacting[k]
+        }
+        return Lookups.of(few, self.watches, self.genes)
 
     def table(self, k: int) -> Floats:
         """The opaque terms for every state of their parents, the first parent the highest bit."""

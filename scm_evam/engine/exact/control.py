@@ -24,8 +24,10 @@ class Control:
         self.sampled, self.goal, self.cost = sampled, goal, cost
         self.blocked, self.saving = np.full(space.size, -1, np.int16), np.zeros(space.size)
         state = sampled, goal, cost, self.blocked, self.saving
+        self._tables = None
         if isinstance(space, Cube) and not rates.fixations:
-            tables = space.generator(rates)
+            # The loops run along the levels of a block, so longer blocks suit them.
+            tables = self._tables = Cube(space.scope, more_low_bits=1).generator(rates)
             sizes = np.bitwise_count(np.arange(tables.low.shape[1])).astype(int)
             positions = np.argsort(-sizes, kind="stable")
             levels = np.append(0, np.bincount(sizes).cumsum())
@@ -47,6 +49,10 @@ class Control:
         """The chance of getting to each genotype under the blocks, before sampling."""
         reached = np.zeros(self.space.size)
         reached[self.space.find(self.space.scope.first)] = 1
+        if tables := self._tables:
+            state = map(tables.space.blocks, (self.sampled, self.blocked, reached))
+            policy_kernels.reach_in_cube(tables.high, tables.row, tables.low, self.goal, *state)
+            return reached
         for batch in self._batches():
             genotypes = batch[(reached[batch] > 0) & (batch != self.goal)]
             values = self.rates.at(self.space.rows(genotypes))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scm_evam.engine.exact import cube_kernels, fixation_sweep
-from scm_evam.engine.exact.sweeps import Array
+from scm_evam.engine.exact.sweeps import Array, aligned_zeros
 from scm_evam.engine.fixations import Fixations, falls_of
 from scm_evam.engine.machine import cores, in_threads
 from scm_evam.engine.rates import Rates
@@ -16,7 +16,7 @@ from scm_evam.model.genotypes import Bools, Floats, Ints
 from scm_evam.model.mechanisms import Mechanism
 
 # A block and its tables then stay in the fastest caches.
-LOW_BITS = 10
+LOW_BITS = 9
 # From this many genotypes on a sweep uses all cores, and goes in pieces that Ctrl-C can stop.
 THREADED = 1 << 22
 _TILE_BITS = 8
@@ -27,10 +27,10 @@ _PLAIN_BITS = 8
 class Cube:
     """The genotype with number x has free gene i where bit i of x is set."""
 
-    def __init__(self, scope: Scope) -> None:
+    def __init__(self, scope: Scope, more_low_bits: int = 0) -> None:
         self.scope, self.bits = scope, len(scope.free)
         self.size = 1 << self.bits
-        self.low_bits = min(self.bits, LOW_BITS)
+        self.low_bits = min(self.bits, LOW_BITS + more_low_bits)
         self.is_plain = self.bits <= min(_PLAIN_BITS, LOW_BITS)
 
     def blocks(self, p: Array) -> Array:
@@ -114,7 +114,7 @@ class Tables:
     def __init__(self, space: Cube, rates: Rates) -> None:
         self.space, split = space, space.low_bits
         count = len(rates.base)
-        low = _products(np.ones(count), rates.effects[:split]).T.copy()
+        low = _products(np.ones(count), rates.effects[:split]).T
         self.high = _products(rates.base, rates.effects[split:])
         self.row = np.tile(np.arange(count, dtype=np.uint32), (len(self.high), 1))
         added = [low]
@@ -125,7 +125,8 @@ class Tables:
             of_block = _gathered(above, len(self.high))
             self.row[:, k] = sum(map(len, added)) + of_block
             added.append(table[:, _gathered(below, low.shape[1])] * low[k])
-        self.low = np.ascontiguousarray(np.vstack(added))
+        room = aligned_zeros(sum(part.size for part in added))
+        self.low = np.concatenate(added, out=room.reshape(-1, low.shape[1]))
         self._landscape = None
         if rates.fixations and len(self.high) == 1:
             self.low[self.row[0]] *= rates.fixations.chances(space.rows(np.arange(space.size))).T

@@ -11,8 +11,6 @@ from numpy import uint64
 from scm_evam.engine.exact.sweeps import Array
 from scm_evam.engine.jit import finite_kernel
 
-UNROLLED_BITS = 3
-
 
 @finite_kernel
 def add_leaving(high: Array, row: Array, low: Array, terms: Array, out: Array) -> None:
@@ -21,16 +19,14 @@ def add_leaving(high: Array, row: Array, low: Array, terms: Array, out: Array) -
     for k in range(len(high)):
         terms[count] = k
         count += high[k] != 0
-    for i in range(0, count - 3, 4):
-        a, b, c, d = terms[i], terms[i + 1], terms[i + 2], terms[i + 3]
-        ha, hb, hc, hd = high[a], high[b], high[c], high[d]
+    for i in range(0, count, 4):
+        # Four terms to a pass. A pass that has fewer repeats its last, with a factor of 0.
+        a, b = terms[i], terms[min(i + 1, count - 1)]
+        c, d = terms[min(i + 2, count - 1)], terms[min(i + 3, count - 1)]
+        ha, hb, hc, hd = high[a], high[b] * (b > a), high[c] * (c > b), high[d] * (d > c)
         ra, rb, rc, rd = row[a], row[b], row[c], row[d]
         for x in range(len(out)):
             out[x] += ha * low[ra, x] + hb * low[rb, x] + hc * low[rc, x] + hd * low[rd, x]
-    for i in range(count - count % 4, count):
-        ha, ra = high[terms[i]], row[terms[i]]
-        for x in range(len(out)):
-            out[x] += ha * low[ra, x]
 
 
 @finite_kernel
@@ -65,8 +61,14 @@ def solve_block(high: Array, row: Array, low: Array, inverse: Array, p: Array) -
         p[x0], p[x1], p[x2], p[x3], p[x4], p[x5], p[x6] = p0, p1, p2, p3, p4, p5, p6
         p[x7] = (p[x7] + last) * inverse[x7]
         done = corner + 8
-        if done < len(p):
-            bit = UNROLLED_BITS
+        if done < len(p) and done & 8:
+            # A loop of fixed length is unrolled. Vectors would wait for the numbers just stored.
+            factor, table = high[3], row[3]
+            for j in range(8):
+                source = x0 + uint64(j)
+                p[source + uint64(8)] += factor * low[table, source] * p[source]
+        elif done < len(p):
+            bit = 4
             while not done >> bit & 1:
                 bit += 1
             factor, table = high[bit], row[bit]
@@ -86,11 +88,11 @@ def sweep_blocks(
     width = p.shape[1]
     low_bits = int(np.log2(width))
     terms = np.empty(high.shape[1], np.uint32)
-    leaving, inverse, here = np.empty(width), np.empty(width, p.dtype), np.empty(width, p.dtype)
+    leaving, inverse = np.empty(width), np.empty(width, p.dtype)
     for block in blocks:
+        here = p[block]
         for x in range(width):
             leaving[x] = shift.real
-            here[x] = p[block, x]
         add_leaving(high[block], row[block], low, terms, leaving)
         invert(leaving, shift, inverse)
         bit = 0
@@ -102,8 +104,6 @@ def sweep_blocks(
                     here[x] += factor * low[table, x] * p[source, x]
             bit += 1
         solve_block(high[block], row[block], low, inverse, here)
-        for x in range(width):
-            p[block, x] = here[x]
 
 
 @finite_kernel

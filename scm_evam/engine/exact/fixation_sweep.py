@@ -14,7 +14,7 @@ from scm_evam.engine.jit import finite_kernel
 from scm_evam.model.mechanisms.epistasis import STEEPEST_FALL
 
 # From this bit on it pays to skip the stretches of positions that have the gene already.
-_SKIPPED_BIT = 5
+_SKIPPED_BIT = 4
 
 
 @finite_kernel
@@ -91,11 +91,11 @@ def sweep_blocks(
     low_bits, high_bits = int(np.log2(width)), int(np.log2(len(p)))
     rates, scratch = np.zeros((variables, width)), np.zeros((4, 2 * width))
     own, terms = np.arange(variables).astype(np.uint32), np.empty(variables, np.uint32)
-    leaving, inverse, here = np.empty(width), np.empty(width, p.dtype), np.empty(width, p.dtype)
+    leaving, inverse = np.empty(width), np.empty(width, p.dtype)
     for block in blocks:
+        here = p[block]
         for x in range(width):
             leaving[x] = shift.real
-            here[x] = p[block, x]
         for bit in range(pushed_bits, high_bits):
             source, k = block - (1 << bit), low_bits + bit
             if block >> bit & 1:
@@ -107,8 +107,6 @@ def sweep_blocks(
         add_leaving(high[block], own, rates, terms, leaving)
         invert(leaving, shift, inverse)
         solve_block(high[block], own, rates, inverse, here)
-        for x in range(width):
-            p[block, x] = here[x]
         for bit in range(pushed_bits):
             target, k = block | 1 << bit, low_bits + bit
             factor = high[block, k]

@@ -8,8 +8,9 @@ space costs 0. `saving` is what the block saves over none, in that genotype alon
 import numpy as np
 from numpy import uint64
 
+from scm_evam.engine.exact.cube_kernels import add_leaving, invert, solve_block
 from scm_evam.engine.exact.sweeps import Array
-from scm_evam.engine.jit import ordered_kernel
+from scm_evam.engine.jit import finite_kernel, ordered_kernel
 
 SCRATCH_ROWS = 7
 
@@ -93,3 +94,33 @@ def choose_in_cube(
                     rates[i, j] = factor * low[table, first + j]
                     flows[i, j] = rates[i, j] * cost[genotypes[j] | bit] * inside
             choose(genotypes[:count], terms, rates, flows, blockable, state, scratch)
+
+
+@finite_kernel
+def reach_in_cube(
+    high: Array, row: Array, low: Array, goal: int, sampled: Array, blocked: Array, reached: Array
+) -> None:
+    """Pass on the chance of getting to each genotype. All is laid out as in `cube_kernels`."""
+    count, width = high.shape[1], low.shape[1]
+    low_bits, high_bits = int(np.log2(width)), int(np.log2(len(high)))
+    own, terms = np.arange(count).astype(np.uint32), np.empty(count, np.uint32)
+    rates, inverse = np.empty((count, width)), np.empty(width)
+    for block in range(len(high)):
+        here, leaving = reached[block], sampled[block].copy()
+        for k in range(count):
+            table = row[block, k]
+            for x in range(width):
+                rates[k, x] = low[table, x] * (blocked[block, x] != k)
+            if goal // width == block:
+                rates[k, goal % width] = 0
+        add_leaving(high[block], own, rates, terms, leaving)
+        invert(leaving, 0.0, inverse)
+        solve_block(high[block], own, rates, inverse, here)
+        for bit in range(high_bits):
+            target, k = block | 1 << bit, low_bits + bit
+            factor = high[block, k]
+            if factor:
+                for x in range(width):
+                    reached[target, x] += factor * rates[k, x] * here[x]
+        for x in range(width):
+            reached[block, x] /= inverse[x]

@@ -8,6 +8,7 @@ import numpy as np
 
 from scm_evam.engine.exact.sparse import GenotypeList, Steps
 from scm_evam.engine.exact.storage import Generator, Job, Space
+from scm_evam.engine.exact.sweeps import aligned_zeros
 from scm_evam.engine.moves import (
     Survives,
     require_moves,
@@ -102,7 +103,7 @@ class Solver(ABC):
         return reached
 
     def origin(self) -> Floats:
-        p = np.zeros(self.space.size)
+        p = aligned_zeros(self.space.size)
         p[self.space.find(self.space.scope.first)] = 1
         return p
 

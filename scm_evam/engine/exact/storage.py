@@ -9,7 +9,7 @@ import numpy as np
 from scm_evam.engine.exact.cube import LOW_BITS, Cube, Tables
 from scm_evam.engine.exact.reachable import TooMany, reachable
 from scm_evam.engine.exact.sparse import GenotypeList, Steps
-from scm_evam.engine.machine import free_memory, size_text
+from scm_evam.engine.machine import ALWAYS_FITS, free_memory, size_text
 from scm_evam.engine.scope import Scope
 from scm_evam.model.errors import TooLargeError
 from scm_evam.model.genotypes import Bools, all_genotypes, distinct
@@ -58,7 +58,7 @@ def space_for(scope: Scope, phases: Sequence[Phase], job: Job, budget: Budget) -
     if genes <= FEW_GENES:
         use_cube = unrestricted and genes >= _FEWEST_CUBE_GENES
         return Cube(scope) if use_cube else GenotypeList(scope, all_genotypes(genes))
-    size, memory = 2.0 ** min(genes, 1000), min(budget.memory, free_memory())
+    size = 2.0 ** min(genes, 1000)
     if job.needs_steps:
         needed = size * (LISTED_BYTES * len(mechanisms) + 8 * job.vectors)
         work = size * len(mechanisms) * (_COMPLETE_WORK + job.sweeps * _STEP_WORK)
@@ -66,6 +66,7 @@ def space_for(scope: Scope, phases: Sequence[Phase], job: Job, budget: Budget) -
         tables = sum(_table_bytes(scope, mechanism) for mechanism in mechanisms)
         sweep = size * (_FIXATION_WORK if any(map(_fixation_in, mechanisms)) else 1)
         needed, work = 8 * size * job.vectors + tables, sweep * job.sweeps + tables / 8
+    memory = min(budget.memory, free_memory() if needed > ALWAYS_FITS else math.inf)
     all_fit = needed <= memory and work <= budget.work
     if not (all_fit and unrestricted):
         # Looking for the genotypes that can occur may cost a part of what taking them all would.

@@ -6,11 +6,18 @@ Genotypes are in an order in which every step goes forward. The steps out of gen
 
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from scm_evam.engine.jit import kernel
 
 Array = NDArray[Any]
+
+
+def aligned_zeros(size: int) -> Array:
+    """Zeros that begin at a cache line, so that no vector instruction has to read two."""
+    room = np.zeros(size + 7)
+    return room[-room.ctypes.data % 64 // 8 :][:size]
 
 
 @kernel
