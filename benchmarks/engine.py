@@ -6,7 +6,15 @@ os.environ["NUMBA_NUM_THREADS"] = "1"
 
 import inputs
 import numpy as np
-from harness import baselines, calibration, cpu_time, report, shared, with_mhn_package
+from harness import (
+    RUNS_BESIDE_A_PEER,
+    baselines,
+    calibration,
+    cpu_time,
+    report,
+    shared,
+    with_mhn_package,
+)
 
 import scm_evam as se
 from scm_evam.engine.rates import Rates
@@ -14,19 +22,14 @@ from scm_evam.engine.scope import Scope
 from scm_evam.model.genotypes import all_genotypes
 from scm_evam.model.mechanisms import Epistasis, Fixation
 
-PEER = """
-import json, time
+PEER = f"""
+import json
 import numpy as np
 from mhn.model import cMHN
 from mhn.training.likelihood_cmhn import compute_restricted_inverse
 
 def best(work):
-    times = []
-    for _ in range(2):
-        began = time.process_time()
-        work()
-        times.append(time.process_time() - began)
-    return min(times)
+    return cpu_time(work, {RUNS_BESIDE_A_PEER})
 
 def theta(n):
     return np.random.default_rng(n).normal(0, 1, (n, n))
@@ -38,26 +41,27 @@ def solve(matrix):
 
 # A killed gene's row and column are dropped, which is the quickest way for that package too.
 without = [np.delete(np.delete(theta(20), g, 0), g, 1) for g in range(20)]
-print(json.dumps({
+print(json.dumps({{
     "sweep": best(lambda: solve(theta(20))),
     "rank": best(lambda: [solve(np.ascontiguousarray(m)) for m in [theta(20), *without]]),
     "wild type": solve(theta(20))[0],
     "20": best(lambda: cMHN(theta(20)).sample_artificial_data(100_000)),
     "50": best(lambda: cMHN(theta(50)).sample_artificial_data(100_000)),
-}))
+}}))
 """
 
 
-def against_mhn(sweep: float) -> None:
+def against_mhn() -> None:
     peer, model = with_mhn_package(PEER), inputs.dense_mhn(20)
     assert abs(se.compile(model).frequencies()["WT"] - peer["wild type"]) < 1e-15
+    sweep = cpu_time(lambda: se.compile(model).frequencies(), RUNS_BESIDE_A_PEER)
     report("one distribution of 20 genes, against mhn", peer["sweep"] / sweep, "times", least=50)
-    ours = cpu_time(lambda: se.rank(model), 5)
+    ours = cpu_time(lambda: se.rank(model), RUNS_BESIDE_A_PEER)
     report("rank of a dense 20-gene MHN", ours * 1e3, "ms")
-    report("  against the same 21 distributions from mhn", peer["rank"] / ours, "times", least=50)
+    report("  against the same 21 distributions from mhn", peer["rank"] / ours, "times", least=100)
     for genes in (20, 50):
         model = inputs.dense_mhn(genes)
-        ours = cpu_time(lambda model=model: se.sample(model, 100_000))
+        ours = cpu_time(lambda model=model: se.sample(model, 100_000), RUNS_BESIDE_A_PEER)
         report(
             f"100,000 samples of {genes} genes, against mhn", peer[str(genes)] / ours, "times", 10
         )
@@ -141,7 +145,7 @@ def main() -> None:
     sweep = cpu_time(lambda: se.compile(model).frequencies(), 30)
     against_the_machine(sweep)
     against_a_sweep(sweep)
-    against_mhn(sweep)
+    against_mhn()
     against_the_papers_code()
     fitted_landscapes()
     lung = se.read(shared("data/models/mhn/luad12_omhn.csv"))

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from harness import baselines, calibration, cpu_time, report, shared
+from inputs import model_of
 
 import scm_evam as se
 
@@ -89,6 +90,17 @@ def fit_all(table):
     return [se.fit(table, method) for method in METHODS]
 
 
+def growth():
+    """Each gene doubles the hidden genotypes, so the time should at most double too."""
+    for method in ("cbn", "hesbcn"):
+        sizes = range(8, 17, 2)
+        tables = (se.sample(model_of("mhn", genes, 0), 400) for genes in sizes)
+        seconds = np.array([timed_fit(table, method, 1)[1] for table in tables])
+        for genes, time in zip(sizes, seconds, strict=True):
+            report(f"{method}, {genes} genes and 400 samples", time, "s")
+        report("  largest growth over two genes", max(seconds[1:] / seconds[:-1]), "times", most=4)
+
+
 def main():
     peers = {
         "Oncotree": against_oncotree,
@@ -104,6 +116,7 @@ def main():
     tables = [simulated(9, samples, samples, -0.5) for samples in (200, 500, 1000, 2000)]
     seconds = np.mean([cpu_time(partial(fit_all, table), 1) for table in tables])
     report("all four, 9 genes and 200 to 2,000 samples", seconds, "s", most=2)
+    growth()
     glioblastoma = pd.read_csv(shared("data/cohorts/glioblastoma.csv"))
     for method in METHODS:
         report(f"{method}, glioblastoma, 20 genes", timed_fit(glioblastoma, method, 1)[1], "s")

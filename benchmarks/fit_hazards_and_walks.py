@@ -3,8 +3,16 @@
 from functools import partial
 
 import pandas as pd
-from harness import baselines, calibration, cpu_time, report, shared, with_mhn_package
-from inputs import sparse_cohort
+from harness import (
+    RUNS_BESIDE_A_PEER,
+    baselines,
+    calibration,
+    cpu_time,
+    report,
+    shared,
+    with_mhn_package,
+)
+from inputs import model_of, sparse_cohort
 
 import scm_evam as se
 
@@ -26,7 +34,7 @@ results = []
 for path, model, penalty in {cases!r}:
     data = np.ascontiguousarray(pd.read_csv(path).to_numpy(), dtype=np.int32)
     times = []
-    for _ in range(2):
+    for _ in range({runs}):
         began = time.process_time()
         optimizer = (cMHNOptimizer if model == "cMHN" else oMHNOptimizer)()
         optimizer.load_data_matrix(data)
@@ -45,12 +53,14 @@ def hazards() -> None:
     recorded = baselines()["mhn"]["fitting"]["results"]
     cases = [(fit["data"], fit["model"], fit["lambda"]) for fit in recorded] + MORE_MHN_CASES
     cases = [(str(shared(f"data/{data}")), model, penalty) for data, model, penalty in cases]
-    peer = with_mhn_package(PEER.format(cases=cases))
+    peer = with_mhn_package(PEER.format(cases=cases, runs=RUNS_BESIDE_A_PEER))
     for (path, model, penalty), (seconds, objective) in zip(cases, peer, strict=True):
         method = "mhn" if model == "cMHN" else "omhn"
         fit = partial(se.fit, pd.read_csv(path), method, penalty=penalty)
         what = f"{method}, {path.rpartition('/')[2]}, penalty {penalty:.2g}"
-        report(f"{what}: against mhn", seconds / cpu_time(fit, 5), "times", least=15)
+        report(
+            f"{what}: against mhn", seconds / cpu_time(fit, RUNS_BESIDE_A_PEER), "times", least=50
+        )
         gain = objective - fit().info["fit"]["objective"]
         report(f"{what}: objective better by", gain, "", least=0)
 
@@ -84,9 +94,14 @@ def rankings_of_walks() -> None:
     table = se.fit(sparse_cohort(100, 2000, []), "hyperhmm")
     report("ranking a HyperHMM fitted to 100 genes", cpu_time(partial(se.rank, table), 1), "s")
     glioblastoma = pd.read_csv(shared("data/cohorts/glioblastoma.csv"))
-    for cohort in (glioblastoma, sparse_cohort(40, 500, [])):
-        seconds = cpu_time(lambda c=cohort: se.rank(se.fit(c, "hypertraps")), 1)
-        report(f"HyperTraPS of {cohort.shape[1]} genes: fit, and rank 200 draws", seconds, "s")
+    dense = se.sample(model_of("mhn", 16, 0), 400)
+    for cohort in (dense, glioblastoma, sparse_cohort(40, 500, [])):
+        fits: list[se.SCM] = []
+        fitting = cpu_time(lambda c=cohort, fits=fits: fits.append(se.fit(c, "hypertraps")), 1)
+        what = f"HyperTraPS of {cohort.shape[1]} genes"
+        report(f"{what}: fit", fitting, "s")
+        report(f"{what}: draws", len(fits[0].members), "", least=200)
+        report(f"{what}: ranking", cpu_time(partial(se.rank, fits[0]), 1), "s")
 
 
 def study_task() -> None:

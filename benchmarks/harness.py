@@ -1,9 +1,12 @@
 """What every benchmark shares: CPU timing, the peers' recorded times, and the table of targets."""
 
+import inspect
+import io
 import json
 import os
 import subprocess
 import sys
+import tarfile
 import textwrap
 import time
 from collections.abc import Callable
@@ -15,6 +18,10 @@ import numpy as np
 
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"
+# The revision that gains in speed are measured against.
+RELEASE = "988337e"
+# A peer is timed as often as we are, since the least of more runs is lower.
+RUNS_BESIDE_A_PEER = 5
 
 
 def cpu_time(work: Callable[[], object], repeats: int = 3) -> float:
@@ -52,7 +59,8 @@ def calibration() -> float:
 def with_mhn_package(script: str) -> Any:
     """Run a script beside the mhn package, and read the JSON on its last line of output.
 
-    That package needs NumPy 1, so it gets an environment of its own on first use.
+    The script can call `cpu_time`. That package needs NumPy 1, so it gets an environment of its own
+    on first use.
     """
     environment = ROOT / "build" / "mhn-environment"
     python = environment / "bin" / "python"
@@ -60,6 +68,9 @@ def with_mhn_package(script: str) -> Any:
         subprocess.run([sys.executable, "-m", "venv", environment], check=True)
         subprocess.run([python, "-m", "pip", "install", "-q", "mhn==1.2.3"], check=True)
         (environment / "ready").touch()
+    script = (
+        f"from __future__ import annotations\nimport time\n{inspect.getsource(cpu_time)}{script}"
+    )
     run = subprocess.run([python, "-c", script], check=True, stdout=subprocess.PIPE, text=True)
     return json.loads(run.stdout.splitlines()[-1])
 
@@ -74,21 +85,37 @@ def report(
     print(f"{what:<72}{figure:>10.4g} {unit:<7}{target:<9}{verdict}", flush=True)
 
 
-def in_fresh_process(script: str, cores: int | None = 1) -> dict[str, float]:
-    """Time the last line of a script, which runs from the checkout, and take its peak memory."""
+@cache
+def release() -> Path:
+    """A copy of the package as it was at `RELEASE`."""
+    folder = ROOT / "build" / RELEASE
+    if not folder.exists():
+        command = ["git", "archive", RELEASE, "scm_evam"]
+        archive = subprocess.run(command, check=True, stdout=subprocess.PIPE, cwd=ROOT).stdout
+        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+            files.extractall(folder, filter="data")
+    return folder
+
+
+def in_fresh_process(script: str, cores: int | None = 1, folder: Path = ROOT) -> dict[str, float]:
+    """Time the last line of a script, and take its peak memory and any `figure` that it sets.
+
+    It imports the package that is in `folder`.
+    """
     *setup, timed = textwrap.dedent(script).strip().splitlines()
     lines = [
         "import json, resource, time",
+        "figure = None",
         *setup,
         "began = time.process_time(), time.perf_counter()",
         timed,
         "cpu, wall = time.process_time() - began[0], time.perf_counter() - began[1]",
         "peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20",
-        "print(json.dumps({'cpu': cpu, 'wall': wall, 'GiB': peak}))",
+        "print(json.dumps({'cpu': cpu, 'wall': wall, 'GiB': peak, 'figure': figure}))",
     ]
     threads = {"NUMBA_NUM_THREADS": str(cores or os.cpu_count())}
     command = [sys.executable, "-c", "\n".join(lines)]
     run = subprocess.run(
-        command, check=True, stdout=subprocess.PIPE, cwd=ROOT, env=os.environ | threads
+        command, check=True, stdout=subprocess.PIPE, cwd=folder, env=os.environ | threads
     )
     return json.loads(run.stdout.splitlines()[-1])

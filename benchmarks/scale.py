@@ -9,7 +9,7 @@ FRESH = """
 import sys; sys.path.insert(0, "benchmarks")
 import inputs, scm_evam as se
 se.rank(inputs.dense_mhn(14)); model = inputs.dense_mhn({genes})
-assert se.rank(model).attrs["exact"]
+assert se.rank(model, method={method!r}).attrs["exact"]
 """
 
 
@@ -37,13 +37,16 @@ def main() -> None:
             report(what, ranked(model, objective), "s", most=1 if small else None)
         what = f"dense MHN of {genes} genes, mutations, simulated"
         report(what, ranked(model, "mutations", exact=False), "s", most=10 if small else None)
-    one, every = (in_fresh_process(FRESH.format(genes=26), cores) for cores in (1, None))
+    one, every = (
+        in_fresh_process(FRESH.format(genes=26, method="auto"), cores) for cores in (1, None)
+    )
     report("dense MHN of 26 genes, exact", one["cpu"], "s")
     report("  peak memory", max(one["GiB"], every["GiB"]), "GiB", most=1)
     report("  all cores against one", one["wall"] / every["wall"], "times")
-    largest = in_fresh_process(FRESH.format(genes=28), None)
-    report("dense MHN of 28 genes, exact, all cores, by the clock", largest["wall"], "s")
-    report("  peak memory", largest["GiB"], "GiB", most=3)
+    for genes, method, memory in ((28, "auto", 3), (30, "exact", 10)):
+        large = in_fresh_process(FRESH.format(genes=genes, method=method), None)
+        report(f"dense MHN of {genes} genes, exact, all cores, by the clock", large["wall"], "s")
+        report("  peak memory", large["GiB"], "GiB", most=memory)
 
 
 if __name__ == "__main__":

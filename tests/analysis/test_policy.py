@@ -70,11 +70,18 @@ def test_a_policy_on_a_cube_of_several_blocks():
     assert best.value < best.fixed_value
 
 
-@pytest.mark.parametrize("goal", [GOALS[0], GOALS[2], GOALS[4]])
-def test_importance_is_what_one_lapse_costs(goal):
-    model = random_model("omhn", 4, seed=3)
+@pytest.mark.parametrize(
+    ("genes", "goal"),
+    [
+        *((4, goal) for goal in GOALS[:5:2]),
+        (11, GOALS[0]),
+        (9, {"objective": "genotype", "focal": list("ABCDEFG")}),
+    ],
+)
+def test_importance_is_what_one_lapse_costs(genes, goal):
+    model = random_model("omhn", genes, seed=3)
     best = se.best_policy(model, **goal)
-    table = best.table()
+    table = best.table(5)
     assert table["importance"].is_monotonic_decreasing
     assert len(table)
     for genotype, row in table.iterrows():
