@@ -75,7 +75,7 @@ def test_a_policy_on_a_cube_of_several_blocks():
     [
         *((4, goal) for goal in GOALS[:5:2]),
         (11, GOALS[0]),
-        (9, {"objective": "genotype", "focal": list("ABCDEFG")}),
+        (9, {"objective": "genotype", "focal": list("ABCDEFG"), "direction": "max"}),
     ],
 )
 def test_importance_is_what_one_lapse_costs(genes, goal):
