@@ -23,6 +23,7 @@ from playwright.sync_api import expect, sync_playwright
 
 import scm_evam as se
 from scm_evam.workflow.bundles import MOST_BYTES
+from tests.support.models import random_mhn
 
 STUDY = Path(__file__).parents[2] / "examples/data/study"
 ODD = ["<img src=x onerror=alert(1)>", "<b>$(touch it)</b>", "-\"'&amp;"]
@@ -194,7 +195,7 @@ def every_screen_fits_a_phone_and_names_stay_text(browser, app, folder):
         page.keyboard.press("Enter")
         expect(page.locator("#subject")).to_contain_text("3 genes")
         page.get_by_text("More choices").click()
-        page.select_option("#method", "mhn")
+        page.select_option("#method", "cbn")
         page.click("#analyse")
         expect(page.locator("#answer .verdict")).to_contain_text(f"Best target: {ODD[0]}")
         ready = [
@@ -264,19 +265,23 @@ def a_drawn_model_can_be_treated(browser, app, folder):
 
 def tabs_share_nothing_and_work_can_be_cancelled(browser, app, folder):
     study = {f"lung/{f.relative_to(STUDY)}": f.read_text() for f in STUDY.rglob("*.txt")}
+    slow = random_mhn([f"G{number}" for number in range(18)], np.random.default_rng(0))
+    se.write(se.Ensemble([slow] * 200), folder / "slow.json")
     with opened(browser, app) as page, opened(browser, app) as other:
-        give(page, "lung.zip", zipped(study))
-        expect(page.locator("#question")).to_contain_text("Longer survival (OS)")
-        page.select_option("#by", index=1)
+        give(other, "lung.zip", zipped(study))
+        expect(other.locator("#question")).to_contain_text("Longer survival (OS)")
+        page.set_input_files("#files", folder / "slow.json")
+        page.wait_for_selector("#objective")
         page.click("#analyse")
-        expect(page.locator("#progress")).to_contain_text("Trying candidates")
+        expect(page.locator("#progress")).to_contain_text(re.compile(r"\d+ of \d+ done"))
         go_to(other, "Answer")
         expect(other.locator("#answer")).to_contain_text("Choose your data")
-        assert "lung" not in other.content()
+        assert "slow.json" not in other.content() and "lung.zip" not in page.content()
         page.click("#cancel")
         expect(page.locator("#answer")).to_contain_text("This was cancelled")
-        eventually(lambda: app.process.cpu_percent(0.3) == 0)
-        assert not app.process.children(), "the fit went on to its refits"
+        spent = app.process.cpu_times().user
+        eventually(lambda: app.process.cpu_percent(0.2) == 0)
+        assert app.process.cpu_times().user - spent < 5, "the ranking went on"
         assert uploads(app, "lung.zip")
     eventually(lambda: not uploads(app, "lung.zip"))
 
