@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from htmltools import Tag
@@ -23,42 +24,47 @@ def _numbers(text: str) -> list[float]:
 
 @dataclass(frozen=True)
 class Field:
-    """`kind` makes a value of the text, is `bool` for a box to tick, or lists the choices."""
+    """`kind` makes a value of the text, is `bool` for a box to tick, or lists the choices.
+
+    Once a file has been read, the style sheet hides the fields that are not `shown_for` its kind.
+    """
 
     label: str
     kind: Callable[[str], Any] | Mapping[str, str] = str
     example: str = ""
+    shown_for: str = "cohort order model"
 
 
 GENES = {
-    "top": Field("Only the most frequent genes", int, "how many, such as 10"),
-    "genes": Field("Only these genes", _names, "such as TP53, KRAS, EGFR"),
+    "top": Field("Only the most frequent genes", int, "how many, such as 10", "cohort order"),
+    "genes": Field("Genes, by name", _names, "such as TP53, KRAS, EGFR"),
 }
+_GAPS = {
+    "drop_samples": "Leave out those samples",
+    "drop_genes": "Leave out those genes",
+    "zero": "Count them as not altered",
+}
+_of_cohorts, _of_order, _of_models = (
+    partial(Field, shown_for=kind) for kind in ("cohort", "order", "model")
+)
 RARE = {
-    "missing": Field(
-        "Genes that were not profiled",
-        {
-            "drop_samples": "Leave out those samples",
-            "drop_genes": "Leave out those genes",
-            "zero": "Count them as not altered",
-        },
-    ),
-    "alterations": Field("Alterations that count", _names, "mutation, deletion, fusion"),
-    "classes": Field("Variant classes that count", _names, "Missense_Mutation, Splice_Site"),
-    "sheet": Field("Sheet of the workbook"),
     "format": Field("Format", {format.name: format.title for format in FORMATS}),
-    "family": Field("Model in an evam() result", str, "such as CBN"),
-    "step_weights": Field("Step weights", _numbers, "0.2, 0.5, 0.3"),
-    "order": Field("HyperTraPS's model type", int, "1 to 4, or -1"),
-    "wild_type": Field("Wild type of a landscape"),
-    "log_base": Field("Base of a landscape's logarithms", str, "e, 2 or 10"),
-    "timed": Field("HyperTraPS was given times", {"True": "Yes", "False": "No"}),
-    "time_scale": Field("Factor on times and branch lengths", float),
-    "min_time": Field("Raise shorter times to", float),
-    "drop_tips": Field("Leave out the tips that have no row", bool),
-    "merge_repeats": Field("Count a gene once in a lineage", bool),
-    "by_kind": Field("Keep the kinds of alteration apart", bool),
-    "all_samples": Field("Keep every sample of a patient", bool),
+    "sheet": Field("Sheet of the workbook"),
+    "missing": Field("Genes that were not profiled", _GAPS),
+    "alterations": _of_cohorts("Alterations that count", _names, "mutation, deletion, fusion"),
+    "classes": _of_cohorts("Variant classes that count", _names, "such as Missense_Mutation"),
+    "family": _of_models("Model in an evam() result", str, "such as CBN"),
+    "step_weights": _of_models("Step weights", _numbers, "such as 0.2, 0.5, 0.3"),
+    "order": _of_models("HyperTraPS's model type", int, "1 to 4, or -1"),
+    "timed": _of_models("HyperTraPS was given times", {"True": "Yes", "False": "No"}),
+    "wild_type": _of_models("Wild type of a landscape"),
+    "log_base": _of_models("Base of its logarithms", str, "e, 2 or 10"),
+    "time_scale": _of_order("Factor on all times", float),
+    "min_time": _of_order("Raise shorter times to", float),
+    "drop_tips": _of_order("Leave out the tips that have no row", bool),
+    "merge_repeats": _of_order("Count a gene once in a lineage", bool),
+    "by_kind": _of_cohorts("Keep the kinds of alteration apart", bool),
+    "all_samples": _of_cohorts("Keep every sample of a patient", bool),
 }
 FIELDS = GENES | RARE
 ROLES = {
@@ -83,10 +89,14 @@ _TRUTHS = {"True": True, "False": False}
 def control(name: str, text: Any) -> Tag:
     field, id = FIELDS[name], f"reading_{name}"
     if isinstance(field.kind, Mapping):
-        return ui.input_select(id, field.label, {"": "As usual", **field.kind}, selected=text)
-    if field.kind is bool:
-        return ui.input_checkbox(id, field.label, bool(text))
-    return ui.input_text(id, field.label, text or "", placeholder=field.example, update_on="blur")
+        tag = ui.input_select(id, field.label, {"": "As usual", **field.kind}, selected=text)
+    elif field.kind is bool:
+        tag = ui.input_checkbox(id, field.label, bool(text))
+    else:
+        tag = ui.input_text(
+            id, field.label, text or "", placeholder=field.example, update_on="blur"
+        )
+    return tag.add_class(field.shown_for)
 
 
 def entered(input: Inputs) -> dict[str, Any]:
@@ -115,7 +125,7 @@ def _as_field(parameter: Parameter) -> str:
     if parameter.name == "method":
         return f"“Family of models: {TITLES.get(str(parameter.value), parameter.value)}”"
     if parameter.name in ROLES:
-        return f"“Add a file” ({ROLES[parameter.name].lower()})"
+        return f"a further file ({ROLES[parameter.name].lower()})"
     if (field := FIELDS.get(parameter.name)) is None:
         return " ".join(["the command line's", *as_arguments(parameter.name, parameter.value)])
     value = "" if parameter.value is None or field.kind is bool else as_typed(parameter.value)

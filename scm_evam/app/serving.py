@@ -25,8 +25,13 @@ def serve_until_stopped(port: int, announce: Callable[[str], None]) -> None:
         cause = f"cannot use port {port}: {os.strerror(error.errno or 0)}; choose another with "
         raise InputError(cause, Parameter("port")) from None
     app = App(page.layout(), page.serve, static_assets=Path(__file__).with_name("static"))
+    # A ping that goes unanswered while the computer sleeps would end the tab's work.
     config = uvicorn.Config(
-        guarded(app), lifespan="off", log_level="warning", timeout_graceful_shutdown=2
+        guarded(app),
+        lifespan="off",
+        ws_ping_interval=None,
+        log_level="warning",
+        timeout_graceful_shutdown=2,
     )
     server = uvicorn.Server(config)
     if hasattr(signal, "SIGHUP"):  # The terminal was closed. Windows has no such signal.

@@ -4,8 +4,10 @@ import itertools
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import pandas as pd
+from pandas.api.types import is_numeric_dtype
 
 from scm_evam.data.clinical import Clinical
 from scm_evam.files.cohorts.clinical import join_clinical
@@ -16,7 +18,10 @@ from scm_evam.workflow.loading import Content, cohort_among, cohort_in, genes_of
 from scm_evam.workflow.request import Request
 
 _ENDPOINTS = ("OS", "DSS", "PFS", "DFS")
-_TIME, _STATUS = "(?i)time|days|months|years", "(?i)status|event"
+# Not every status is a survival's: a tumour's ER_STATUS is a covariate.
+_TIME = "(?i)time|days|months"
+_STATUS = "(?i)^status$|event|dead|death|(vital|survival).?status"
+_OUTCOME = f"(?i)^({'|'.join(_ENDPOINTS)})_|^(time|status|event)$|survival|vital|death|follow"
 _MOST_LEVELS = 12
 
 
@@ -40,25 +45,27 @@ class Contents:
 
 def contents_of(request: Request) -> Contents:
     content = loaded(request.opened, request.reading)
-    contents = Contents(content)
-    data = cohort_in(request.reading) if contents.is_model else content
-    table = _clinical_table(request, cohort_among(data))
+    data = cohort_in(request.reading) if isinstance(content, SCM) else content
+    table, contents = _clinical_table(request, cohort_among(data)), Contents(content)
     if table is not None:
-        survivals = _accepted(_ENDPOINTS, lambda name: survival(table, name))
-        times, statuses = table.filter(regex=_TIME), table.filter(regex=_STATUS)
-        pairs = map(",".join, itertools.product(times, statuses))
-        survivals = survivals or _accepted(pairs, lambda name: survival(table, name))
-        few = table.loc[:, (table.nunique() <= _MOST_LEVELS) | (table.dtypes == "float64")]
-        # An outcome is no cause of a tumour's mutations.
-        outcomes = "|".join(re.escape(name) for pair in survivals for name in pair.split(","))
-        names = (
-            name for name in few if not (outcomes and re.match(f"(?i)({outcomes})(_|$)", name))
-        )
-        covariates = _accepted(names, lambda name: Clinical.from_frame(table[[name]]))
-        contents = Contents(content, table.attrs["source"], covariates, survivals)
+        contents = Contents(content, table.attrs["source"], _covariates(table), _survivals(table))
     if isinstance(content, SCM):
         return replace(contents, covariates=content.covariates.names if content.covariates else ())
     return contents
+
+
+def _covariates(table: pd.DataFrame) -> tuple[str, ...]:
+    is_usable = (table.nunique() <= _MOST_LEVELS) | table.dtypes.map(is_numeric_dtype)
+    names = (name for name in table.columns[is_usable] if not re.search(_OUTCOME, name))
+    return _accepted(names, lambda name: Clinical.from_frame(table[[name]]))
+
+
+def _survivals(table: pd.DataFrame) -> tuple[str, ...]:
+    """The usual kinds, or else the pairs of columns that could be a time and a status."""
+    times, statuses = table.filter(regex=_TIME), table.filter(regex=_STATUS)
+    pairs = map(",".join, itertools.product(times, statuses))
+    check = partial(survival, table)
+    return _accepted(_ENDPOINTS, check) or _accepted(pairs, check)
 
 
 def _clinical_table(request: Request, cohort: pd.DataFrame | None) -> pd.DataFrame | None:

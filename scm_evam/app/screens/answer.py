@@ -61,8 +61,8 @@ def ranking_card(title: str, ranking: Ranking) -> Tag:
             partial(draw_ranking, ranking), "The dashed line is what happens with no new treatment."
         ),
         folded(
-            "All the numbers",
-            table(words.for_people(ranking)),
+            "The numbers",
+            table(words.for_people(ranking).drop(columns=["rank", "value"]).round(3)),
             small(
                 " ".join([f"{NO_TARGET} is {words.no_target(ranking)}.", *words.footnotes(ranking)])
             ),
@@ -86,7 +86,7 @@ def _details(analysis: Analysis) -> TagList:
         sentences(verdict.verdict_by_stratum(strata)),
         picture(partial(draw_by_stratum, strata), "A percentage is a share of the patients."),
         folded(
-            "All the numbers",
+            "The numbers",
             table(words.side_by_side(strata, analysis.ranking)),
             small("* marks a contender."),
         ),

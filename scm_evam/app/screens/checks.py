@@ -3,7 +3,7 @@
 from functools import partial
 
 import pandas as pd
-from htmltools import Tag, TagChild, TagList
+from htmltools import Tag, TagChild, TagList, tags
 from shiny import reactive, render, ui
 
 from scm_evam.analysis.results import Ranking
@@ -14,6 +14,7 @@ from scm_evam.app.widgets import (
     chips,
     columns,
     explained,
+    folded,
     notice,
     picture,
     sentences,
@@ -156,8 +157,14 @@ def _compared(visit: Visit, request: Request, methods: list[str]) -> TagList:
                 "1 is the best target. Give most heed to the families that predict well.",
             ),
         ),
-        notes,
-        visit.download("Download the scores", "families.csv", partial(write_table, held_out)),
-        " ",
-        visit.download("Download the ranks", "ranks.csv", partial(write_table, agreement.ranks)),
+        tags.p(
+            visit.download("Download the scores", "families.csv", partial(write_table, held_out)),
+            visit.download(
+                "Download the ranks", "ranks.csv", partial(write_table, agreement.ranks)
+            ),
+            class_="buttons",
+        ),
+        folded(f"Not fitted: {words.joined(map(words.method_title, reasons.index))}", notes)
+        if notes
+        else None,
     )

@@ -1,6 +1,5 @@
 """Choosing the data, and seeing what was read."""
 
-import re
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
@@ -21,7 +20,7 @@ from scm_evam.files.results import write_table
 from scm_evam.model.errors import InputError
 from scm_evam.workflow.bundles import Bundle, checked_upload
 from scm_evam.workflow.contents import Contents, contents_of
-from scm_evam.workflow.loading import Provenance
+from scm_evam.workflow.loading import Provenance, cohort_among
 
 _EXAMPLES = {
     "glioblastoma": ("Glioblastoma", "A model of 12 genes, fitted to 261 real tumours."),
@@ -132,7 +131,7 @@ def _serve_reading(visit: Visit) -> None:
     @render.text
     def subject() -> str:
         found = visit.reading.state().value
-        return re.split(", from |;", Provenance.of(found.content).source or "")[0] if found else ""
+        return _what_was_read(found)[0].partition(", from ")[0] if found else ""
 
 
 def _joined(bundle: Bundle, uploads: list[dict[str, Any]]) -> Bundle:
@@ -172,9 +171,8 @@ def _chosen(source: Bundle | str, texts: Mapping[str, Any]) -> Tag:
         options = TagList(
             genes,
             folded("More ways to read the file", rare),
-            folded(
-                "Files, and what each holds", _roles(source), more, is_open=len(source.roles) > 1
-            ),
+            _roles(source) if len(source.roles) > 1 else None,
+            tags.div(more, small("such as a clinical table"), class_="line adding"),
         )
     again = tags.button(sends("start_over"), "Use other data", class_="btn btn-link beside-title")
     return columns(
@@ -182,8 +180,8 @@ def _chosen(source: Bundle | str, texts: Mapping[str, Any]) -> Tag:
     )
 
 
-def _roles(bundle: Bundle) -> list[Tag]:
-    return [
+def _roles(bundle: Bundle) -> Tag:
+    lines = [
         tags.div(
             tags.span(name),
             choice(reading_options.ROLES, role, name, sends("role", name)),
@@ -191,12 +189,17 @@ def _roles(bundle: Bundle) -> list[Tag]:
         )
         for name, role in bundle.roles.items()
     ]
+    return folded("What each file holds", lines, is_open=True)
 
 
-def _contents(contents: Contents) -> TagList:
-    provenance = Provenance.of(contents.content)
-    first, *remarks = reading_options.spelt(provenance.source or "").split("; ")
-    remarks += filter(None, [contents.clinical_summary, provenance.credit])
+def _what_was_read(contents: Contents) -> list[str]:
+    line = reading_options.spelt(Provenance.of(contents.content).source or "")
+    return line.replace("the built-in example", "The built-in example").split("; ")
+
+
+def _contents(contents: Contents) -> Tag:
+    first, *remarks = _what_was_read(contents)
+    remarks += filter(None, [contents.clinical_summary, Provenance.of(contents.content).credit])
     if isinstance(contents.content, pd.DataFrame):
         shares = contents.content.astype(float).mean().sort_values(ascending=False, kind="stable")
         lines = [tags.div(tags.span(gene), bar(share)) for gene, share in shares.items()]
@@ -206,8 +209,16 @@ def _contents(contents: Contents) -> TagList:
         ]
     else:
         genes = [tags.div([tags.span(gene) for gene in contents.genes], class_="names")]
-    return TagList(
-        tags.p(tags.b(first.replace("the built-in", "The built-in", 1))),
+    kind = (
+        "model"
+        if contents.is_model
+        else "order"
+        if cohort_among(contents.content) is None
+        else "cohort"
+    )
+    return tags.div(
+        tags.p(tags.b(first)),
         tags.ul([tags.li(remark) for remark in remarks], class_="small-print"),
         *genes,
+        class_=f"holds-{kind}",
     )

@@ -4,13 +4,15 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
+import pandas as pd
 from htmltools import Tag, TagList, tags
 from shiny import reactive, render, req, ui
 
 from scm_evam.app.visit import Visit
 from scm_evam.app.widgets import card, chips, folded, small
+from scm_evam.data.pairs import Pairs
 from scm_evam.data.trees import Trees
-from scm_evam.fitting.methods import FAMILIES
+from scm_evam.fitting.methods import FAMILIES, REVERSIBLE
 from scm_evam.model.errors import InputError
 from scm_evam.model.modularity import TITLES
 from scm_evam.workflow.contents import Contents
@@ -22,7 +24,7 @@ _OBJECTIVES = {
     "carries": "Fewer tumours with certain genes together",
 }
 _SURVIVAL = "survival "
-_METHODS = {"": "Let the data weigh several (recommended)"} | {one: TITLES[one] for one in FAMILIES}
+_METHODS = {"": "Weigh several (recommended)"} | {one: TITLES[one] for one in FAMILIES}
 
 
 def layout() -> Tag:
@@ -51,7 +53,7 @@ def serve(visit: Visit) -> None:
             "by": chosen("by", contents.covariates),
             "adjust": () if contents.is_model else chosen("adjust", contents.covariates) or (),
             "size": chosen("size", ["2"]),
-            "method": None if contents.is_model else chosen("method", FAMILIES),
+            "method": None if contents.is_model else chosen("method", _methods(contents)),
         }
 
     @reactive.effect
@@ -85,6 +87,11 @@ def _objectives(contents: Contents) -> dict[str, str]:
     return _OBJECTIVES | subclones | survivals
 
 
+def _methods(contents: Contents) -> dict[str, str]:
+    can_revert = isinstance(contents.content, Pairs)
+    return _METHODS | ({REVERSIBLE: "reversible: genes can be lost"} if can_revert else {})
+
+
 def _form(contents: Contents, chosen: dict[str, Any]) -> TagList:
     covariates, can_fit = list(contents.covariates), not contents.is_model
     strata = {"": "No, all patients together"} | {name: f"By {name}" for name in covariates}
@@ -92,7 +99,9 @@ def _form(contents: Contents, chosen: dict[str, Any]) -> TagList:
     more = [ui.input_select("size", "Genes to target", sizes, selected=chosen["size"])]
     if can_fit:
         more.append(
-            ui.input_select("method", "Family of models", _METHODS, selected=chosen["method"])
+            ui.input_select(
+                "method", "Family of models", _methods(contents), selected=chosen["method"]
+            )
         )
     if can_fit and covariates:
         more.append(chips("adjust", "Allow for differences in", covariates, chosen["adjust"]))
@@ -101,9 +110,8 @@ def _form(contents: Contents, chosen: dict[str, Any]) -> TagList:
             "by", "An answer for each kind of patient?", strata, selected=chosen["by"]
         )
     else:
-        by = small(
-            "With a clinical table, you could also rank by survival, or by subtype." * can_fit
-        )
+        hint = "With a clinical table, you could also rank by survival, or by subtype."
+        by = small(hint if isinstance(contents.content, pd.DataFrame) else None)
     return TagList(
         ui.input_radio_buttons(
             "objective", None, _objectives(contents), selected=chosen["objective"]

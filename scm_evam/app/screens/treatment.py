@@ -84,7 +84,7 @@ def _tried(visit: Visit, ranking: Ranking, trials: Trials, trial: Trial, method:
         ].itertuples()
     ]
     total = [
-        "Per tumour",
+        "Total",
         *(words.number(mean, decimals=2) for mean in shares.sum(skipna=False)),
     ]
     how = []

@@ -51,7 +51,7 @@ document.addEventListener("drop", (event) => {
   event.stopPropagation();
   const folder = [...items].map((item) => item.webkitGetAsEntry()).find((one) => one?.isDirectory);
   if (folder) return send("not_sent", [folder.name, 0]);
-  const chooser = document.getElementById("files");
+  const chooser = document.getElementById(event.target.closest(".adding") ? "more_files" : "files");
   chooser.files = files;
   chooser.dispatchEvent(new Event("change", { bubbles: true }));
 }, true);
