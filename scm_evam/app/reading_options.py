@@ -67,6 +67,11 @@ RARE = {
     "all_samples": _of_cohorts("Keep every sample of a patient", bool),
 }
 FIELDS = GENES | RARE
+OF_THE_QUESTION = {
+    "focal": Field("Which genes?"),
+    "adjust": Field("Allow for differences in"),
+    "method": Field("Family of models", TITLES),
+}
 ROLES = {
     "main": "The tumours, or a model",
     "folder": "Part of a study, or one of many trees",
@@ -112,7 +117,7 @@ def as_options(texts: Mapping[str, Any]) -> dict[str, Any]:
         try:
             options[name] = _TRUTHS.get(text, text) if isinstance(kind, Mapping) else kind(text)
         except ValueError:
-            wanted = {int: "a whole number", float: "a number"}.get(kind, "numbers")
+            wanted = "a whole number" if kind is int else "a number"
             raise InputError(Parameter(name), f" needs {wanted}, not {text!r}") from None
     return options
 
@@ -122,11 +127,9 @@ def spelt(message: str) -> str:
 
 
 def _as_field(parameter: Parameter) -> str:
-    if parameter.name == "method":
-        return f"“Family of models: {TITLES.get(str(parameter.value), parameter.value)}”"
     if parameter.name in ROLES:
         return f"a further file ({ROLES[parameter.name].lower()})"
-    if (field := FIELDS.get(parameter.name)) is None:
+    if (field := (FIELDS | OF_THE_QUESTION).get(parameter.name)) is None:
         return " ".join(["the command line's", *as_arguments(parameter.name, parameter.value)])
     value = "" if parameter.value is None or field.kind is bool else as_typed(parameter.value)
     value = field.kind.get(value, value) if isinstance(field.kind, Mapping) else value

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Mapping
 
 import pandas as pd
-from htmltools import HTML, Tag, TagChild, TagList, tags
+from htmltools import HTML, Tag, TagAttrs, TagChild, TagList, tags
 from shiny import ui
 
 from scm_evam.report import glossary, words
@@ -49,12 +49,12 @@ def picture(plot: Plot, caption: str, has_wide_form: bool = False) -> Tag:
     return tags.figure(drawing, tags.figcaption(caption))
 
 
-def sends(input: str, *details: object) -> dict[str, str]:
+def sends(input: str, *details: object) -> TagAttrs:
     """Attributes that make a button or a field send the details, and its value, to an input."""
     return {"data-send": input, "data-details": json.dumps(details)}
 
 
-def choice(choices: Mapping[str, str], chosen: str, label: str, sending: dict[str, str]) -> Tag:
+def choice(choices: Mapping[str, str], chosen: str, label: str, sending: TagAttrs) -> Tag:
     options = [
         tags.option(text, value=key, selected=key == chosen) for key, text in choices.items()
     ]

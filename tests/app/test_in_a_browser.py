@@ -28,6 +28,11 @@ from tests.support.models import random_mhn
 STUDY = Path(__file__).parents[2] / "examples/data/study"
 ODD = ["<img src=x onerror=alert(1)>", "<b>$(touch it)</b>", "-\"'&amp;"]
 SCREENS = ["Answer", "Try a treatment", "One patient", "Check the fit", "Download", "Draw a model"]
+DROPPED = """([name, text]) => {
+  const transfer = new DataTransfer();
+  transfer.items.add(new File([text], name));
+  return transfer;
+}"""
 PATIENCE = 120  # In seconds. A first run compiles the kernels.
 expect.set_options(timeout=1000 * PATIENCE)
 
@@ -67,7 +72,8 @@ def started(folder):
             port = int(address.rpartition(":")[2])
             yield SimpleNamespace(process=process, address=address, port=port, scratch=scratch)
         finally:
-            process.kill() if process.poll() is None else None
+            if process.poll() is None:
+                process.kill()
 
 
 @contextmanager
@@ -288,7 +294,8 @@ def tabs_share_nothing_and_work_can_be_cancelled(browser, app, folder):
 
 def nothing_is_kept_once_the_terminal_is_closed(browser, app, folder):
     with opened(browser, app) as page:
-        give(page, "kept.csv", b"A,B\n1,0\n0,1\n")
+        dropped = page.evaluate_handle(DROPPED, ["kept.csv", "A,B\n1,0\n0,1\n"])
+        page.dispatch_event("h1", "drop", {"dataTransfer": dropped})
         expect(page.locator("#contents")).to_contain_text("2 samples")
         assert uploads(app, "kept.csv")
         app.process.send_signal(signal.SIGHUP)

@@ -5,6 +5,7 @@ from functools import partial
 from htmltools import Tag, TagList, tags
 from shiny import ui
 
+from scm_evam.analysis.by_stratum import RankingsByStratum
 from scm_evam.analysis.results import Ranking
 from scm_evam.app.visit import Visit
 from scm_evam.app.widgets import (
@@ -81,17 +82,18 @@ def _details(analysis: Analysis) -> TagList:
             has_wide_form=True,
         ),
     )
-    by_stratum = strata and card(
+    by_stratum = None if strata is None else _by_stratum(strata, analysis.ranking)
+    return TagList(by_stratum, columns(ranking_card("Every target", analysis.ranking), graph))
+
+
+def _by_stratum(strata: RankingsByStratum, overall: Ranking) -> Tag:
+    numbers = table(words.side_by_side(strata, overall))
+    return card(
         f"By {strata.covariate}",
         sentences(verdict.verdict_by_stratum(strata)),
         picture(partial(draw_by_stratum, strata), "A percentage is a share of the patients."),
-        folded(
-            "The numbers",
-            table(words.side_by_side(strata, analysis.ranking)),
-            small("* marks a contender."),
-        ),
+        folded("The numbers", numbers, small("* marks a contender.")),
     )
-    return TagList(by_stratum, columns(ranking_card("Every target", analysis.ranking), graph))
 
 
 def targets_of(analysis: Analysis) -> list[str]:

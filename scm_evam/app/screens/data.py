@@ -14,7 +14,7 @@ from scm_evam.analysis.samples import sample
 from scm_evam.app import reading_options
 from scm_evam.app.screens import question
 from scm_evam.app.visit import Visit
-from scm_evam.app.widgets import bar, card, choice, columns, folded, sends, small
+from scm_evam.app.widgets import bar, card, choice, columns, folded, grid, sends, small
 from scm_evam.files.examples import example
 from scm_evam.files.results import write_table
 from scm_evam.model.errors import InputError
@@ -51,6 +51,17 @@ def layout() -> TagList:
                         "A table of tumours and genes (CSV or Excel), a MAF, a zipped cBioPortal "
                         "study, mutation trees, pairs of samples, or another tool's model. Give a "
                         "clinical table, or the tips of a Newick tree, together with it."
+                    ),
+                    folded(
+                        "What should my table look like?",
+                        small(
+                            "A row for each tumour and a column for each gene, with 1 if it is "
+                            "altered and 0 if not. Leave a cell empty if the gene was not "
+                            "profiled."
+                        ),
+                        grid(
+                            ["Sample", "TP53", "KRAS", "EGFR"], [["S1", 1, 0, 1], ["S2", 0, 1, 0]]
+                        ),
                     ),
                 ),
                 card("Or try an example", examples),

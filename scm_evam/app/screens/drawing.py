@@ -1,6 +1,6 @@
 """Drawing a small model by hand."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -74,7 +74,7 @@ def serve(visit: Visit) -> None:
     def change(what: str, *details: Any) -> None:
         pressed.set(None)
         try:
-            drawing.set(_EDITS[what](drawing(), *details))
+            drawing.set(_edited(drawing(), (what, *details)))
         except InputError as error:
             refused.set(error)
             return
@@ -93,7 +93,7 @@ def serve(visit: Visit) -> None:
     @render.ui
     def slip() -> TagChild:
         error = refused()
-        return error and visit.problem(error.message)
+        return None if error is None else visit.problem(error.message)
 
     visit.pane("drawn_verdict", "Ranking", lambda: [partial(_verdict, drawing())])
 
@@ -115,15 +115,23 @@ def _verdict(drawing: Drawing) -> Tag:
     return verdict_box(answer(analyse(drawing.model()).ranking))
 
 
-_EDITS: dict[str, Callable[..., Drawing]] = {
-    "add": lambda old, gene: old.with_gene(gene.strip()),
-    "remove": lambda old, gene: old.without_gene(gene),
-    "arrow": lambda old, *arrow: old.toggled(arrow),
-    "meaning": lambda old, meaning: replace(old, needs=meaning == "needs"),
-    "rate": lambda old, gene, rate: replace(old, rates={**old.rates, gene: rate}),
-    "factor": lambda old, a, b, factor: replace(old, arrows={**old.arrows, (a, b): factor}),
-    "relation": lambda old, gene, how: replace(old, relations={**old.relations, gene: how}),
-}
+def _edited(old: Drawing, edit: Sequence[Any]) -> Drawing:
+    match edit:
+        case "add", gene:
+            return old.with_gene(gene.strip())
+        case "remove", gene:
+            return old.without_gene(gene)
+        case "arrow", source, target:
+            return old.toggled((source, target))
+        case "meaning", meaning:
+            return replace(old, needs=meaning == "needs")
+        case "rate", gene, rate:
+            return replace(old, rates={**old.rates, gene: rate})
+        case "factor", source, target, factor:
+            return replace(old, arrows={**old.arrows, (source, target): factor})
+        case "relation", gene, how:
+            return replace(old, relations={**old.relations, gene: how})
+    return old
 
 
 def _board(drawing: Drawing, pressed: str | None) -> Tag:

@@ -8,6 +8,7 @@ import pandas as pd
 from htmltools import Tag, TagList, tags
 from shiny import reactive, render, req, ui
 
+from scm_evam.app.reading_options import OF_THE_QUESTION
 from scm_evam.app.visit import Visit
 from scm_evam.app.widgets import card, chips, folded, small
 from scm_evam.data.pairs import Pairs
@@ -23,6 +24,7 @@ _OBJECTIVES = {
     "wild_type": "More tumours with no mutation at all",
     "carries": "Fewer tumours with certain genes together",
 }
+_LABELS = {name: field.label for name, field in OF_THE_QUESTION.items()}
 _SURVIVAL = "survival "
 _METHODS = {"": "Weigh several (recommended)"} | {one: TITLES[one] for one in FAMILIES}
 
@@ -100,11 +102,11 @@ def _form(contents: Contents, chosen: dict[str, Any]) -> TagList:
     if can_fit:
         more.append(
             ui.input_select(
-                "method", "Family of models", _methods(contents), selected=chosen["method"]
+                "method", _LABELS["method"], _methods(contents), selected=chosen["method"]
             )
         )
     if can_fit and covariates:
-        more.append(chips("adjust", "Allow for differences in", covariates, chosen["adjust"]))
+        more.append(chips("adjust", _LABELS["adjust"], covariates, chosen["adjust"]))
     if covariates:
         by = ui.input_select(
             "by", "An answer for each kind of patient?", strata, selected=chosen["by"]
@@ -117,7 +119,7 @@ def _form(contents: Contents, chosen: dict[str, Any]) -> TagList:
             "objective", None, _objectives(contents), selected=chosen["objective"]
         ),
         tags.div(
-            chips("focal", "Which genes?", contents.genes, chosen["focal"]), class_="for-carries"
+            chips("focal", _LABELS["focal"], contents.genes, chosen["focal"]), class_="for-carries"
         ),
         by,
         folded(
