@@ -51,7 +51,7 @@ TERMS = {
     "probability. The model has no time.",
     "posterior draw": "One of many models drawn at random, each as often as the data make it "
     "likely.",
-    "R-hat": "A check that the draws have settled down. It should be near 1, and not above 1.1.",
+    "R-hat": "A check that the draws have settled down. It should be near 1.",
     "rate": "How fast an event comes. With a rate of 2, the mean wait is half a unit of the "
     "model's time, which is not measured in years.",
     "relative hazard": "A patient's risk at any moment, over that of a like patient whose tumour "

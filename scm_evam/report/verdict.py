@@ -1,5 +1,6 @@
 """What a ranking allows us to say. The terminal, the plots and the report all say this."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -31,7 +32,9 @@ def answer(ranking: Ranking) -> list[str]:
 def cautions(ranking: Ranking) -> list[str]:
     """Reasons to trust the answer less than its intervals suggest."""
     sentences = [] if ranking.doubt else list(disagreements(words.of_rivals(ranking)))
-    if ranking.uncertainty == "posterior" and (ranking.r_hat or 0) > _CONVERGED:
+    # Of few draws, R-hat is well above 1 by chance alone.
+    converged = max(_CONVERGED, 1 + 10 / (ranking.replicates or math.inf))
+    if ranking.uncertainty == "posterior" and (ranking.r_hat or 0) > converged:
         sentences.append(
             f"The draws have not converged (R-hat {ranking.r_hat:.2f}): intervals are rough."
         )

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,6 +8,7 @@ from hypothesis import strategies as st
 
 import scm_evam as se
 from scm_evam.analysis.results import Ranking
+from scm_evam.analysis.verdict import largest_r_hat
 from scm_evam.model.fit_record import FitRecord
 from scm_evam.report.verdict import cautions, verdict, verdict_by_stratum
 from scm_evam.report.words import for_people
@@ -119,3 +122,10 @@ def test_strata_that_share_a_contender_are_not_said_to_need_different_targets():
     unsure, sure = ([member(1), member(sign)] for sign in (-1, 2))
     assert "do not show where" in verdict_by_stratum(se.rank_by(se.Ensemble(unsure), "smoker"))[-1]
     assert "But" not in verdict_by_stratum(se.rank_by(se.Ensemble(sure), "smoker"))[-1]
+
+
+def test_a_few_independent_draws_are_seldom_said_not_to_have_converged():
+    ranking = replace(se.analyse(apart(A=1, B=2)).ranking, uncertainty="posterior", replicates=40)
+    runs = np.random.default_rng(0).normal(size=(100, 40, 10))
+    assert sum(bool(cautions(replace(ranking, r_hat=largest_r_hat(run)))) for run in runs) <= 3
+    assert cautions(replace(ranking, r_hat=largest_r_hat(runs[0].cumsum(axis=0))))
