@@ -23,6 +23,7 @@ from .engine.exact.chain import Chain as Chain
 from .engine.exact.chain import compile as compile
 from .engine.machine import Cancelled as Cancelled
 from .engine.machine import require_memory as require_memory
+from .engine.population.history import clone_history as clone_history
 from .engine.population.settings import Population as Population
 from .engine.simulation.noise import Noise as Noise
 from .engine.simulation.noise import draw_noise as draw_noise
@@ -84,6 +85,7 @@ from .model.schedule import Phase as Phase
 from .model.scm import SCM as SCM
 from .report.page import write_report as write_report
 from .report.plots.check import plot_check as plot_check
+from .report.plots.clones import plot_clones as plot_clones
 from .report.plots.comparison import plot_comparison as plot_comparison
 from .report.plots.course import plot_course as plot_course
 from .report.plots.effects import plot_effects as plot_effects

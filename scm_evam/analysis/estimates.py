@@ -184,13 +184,15 @@ class _Errors:
         if tumours := self._scores.shape[1]:
             # As if one more tumour differed by 1: seeing no difference does not rule one out.
             unseen = (self._weight / tumours) ** 2
-            self.of_differences = self.of_differences + _variances(self._scores) + unseen
+            self.of_differences = (
+                self.of_differences + variances_of_differences(self._scores) + unseen
+            )
             np.fill_diagonal(self.of_differences, 0)
             self.of_values += self._scores.var(axis=1) / tumours
         self._weight, self._scores = 0.0, np.zeros((0, 0))
 
 
-def _variances(scores: Floats) -> Floats:
+def variances_of_differences(scores: Floats) -> Floats:
     """The variance of the mean difference between each two treatments."""
     covariance = np.atleast_2d(np.cov(scores - scores[0]))
     variance = np.diag(covariance)
@@ -247,3 +249,6 @@ class _Query:
     @cached_property
     def _stream(self) -> Stream:
         return self.stream_of(self.treatments.model)
+
+
+_variances = variances_of_differences

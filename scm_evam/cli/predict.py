@@ -7,6 +7,7 @@ import typer
 import scm_evam as se
 from scm_evam.cli.inputs import InputOptions
 from scm_evam.cli.output import ROWS_KEPT, Output, Rows, note_cut
+from scm_evam.cli.parsing import one_number
 from scm_evam.cli.question import Method, TumourOptions
 from scm_evam.cli.terminal import say, show_table
 from scm_evam.cli.treatment import At, Treatment, Until
@@ -44,7 +45,8 @@ def predict(
 ) -> None:
     """Predict the genotypes, with or without a treatment.
 
-    --plot draws the likeliest paths; for a late treatment, the outcome over time.
+    --plot draws the likeliest paths; for a late treatment, the outcome over time; with
+    --population, one tumour's clones.
     """
     from scm_evam.analysis.comparison import MOST_ROWS
     from scm_evam.analysis.competing_clones import able_to_grow
@@ -58,6 +60,8 @@ def predict(
         raise InputError("--hitting takes no --by-gene, --observed, --time or simulation")
     if observed is not None and (tumours.time or method == "exact"):
         raise InputError("--observed is simulated, with the tumour's own time of sampling")
+    if population and output.plot and not tumours.time:
+        raise InputError("the picture of a population needs --time, to say how far to follow it")
     if population and (hitting or observed is not None):
         raise InputError("--population takes no --hitting or --observed")
     content = source.read(*output.files)
@@ -107,7 +111,13 @@ def _by_gene(outcome: "se.Distribution") -> "pd.DataFrame":
 
 
 def _picture(model: "se.SCM", treated: "se.SCM", tumours: TumourOptions) -> "Axes":
-    """Paths, or the course over time where the treatment has a schedule."""
+    """Paths, the course over time where the treatment has a schedule, or one tumour's clones."""
+    if population := tumours.growth():
+        time = one_number(str(tumours.time), "the picture of a population: --time")
+        history = se.clone_history(
+            treated, population, time, seed=tumours.seed, start=tumours.start
+        )
+        return se.plot_clones(history)
     if not any(branch.is_scheduled for branch in treated.branches):
         return se.plot_paths(model, treated if treated != model else None, start=tumours.start)
     options: dict[str, Any] = {"start": tumours.start, "seed": tumours.seed}

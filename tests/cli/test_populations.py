@@ -27,3 +27,11 @@ def test_commands_grow_the_population_that_the_library_does(run, tmp_path, comma
 
 def test_settings_of_cells_need_a_population(run):
     assert "need --population" in run("rank", "--cells", 500).err
+
+
+def test_the_picture_of_a_population_shows_its_clones(run, tmp_path):
+    se.write(LANDSCAPE, "landscape.json")
+    options = [*OPTIONS, "-n", 10, "--kill", "B at 100", "--plot", "clones.svg"]
+    assert run("predict", "landscape.json", *options, "--time", 200).status == 0
+    assert "kill B" in (tmp_path / "clones.svg").read_text()
+    assert "needs --time" in run("predict", "landscape.json", *options).err
