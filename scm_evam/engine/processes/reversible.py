@@ -224,6 +224,8 @@ class ReversibleRunner(TimedRunner):
             present = after.present[~after.extinct]
             gain, _, loss = np.split(rates.at(present), [genes, genes + 1], axis=1)
             changing = np.where(present, loss, gain).any(axis=0)
+            if not changing.any():
+                return last.begins + 2 * span
             if before is not None:
                 is_slow = span * (gain + loss).sum(axis=0) < _TURNOVERS * len(present)
                 if not (changing & (is_slow | _remembered(before, present))).any():
@@ -233,7 +235,7 @@ class ReversibleRunner(TimedRunner):
 
 def _remembered(before: Bools, after: Bools) -> Bools:
     """The genes whose frequency has moved, or whose two states go together, by four errors."""
-    change, error = after.astype(float) - before, 4 / math.sqrt(max(len(after), 1))
+    change, error = after.astype(float) - before, 4 / math.sqrt(len(after))
     covariance = (before & after).mean(axis=0) - before.mean(axis=0) * after.mean(axis=0)
     has_moved = abs(change.mean(axis=0)) > error * change.std(axis=0)
     return has_moved | (covariance > error * before.std(axis=0) * after.std(axis=0))
@@ -252,9 +254,9 @@ class ReversiblePaths(TimedPaths):
         self._depths, self._entered = np.zeros((2, *noise.genes.shape), np.intp)
         return super().condition(noise, rows, rng)
 
-    def set_aside(self, noise: Noise, rows: Ints, columns: Ints, thresholds: Floats) -> None:
-        depths = self._depths[rows, columns]
-        self._depths[rows, columns] += 1
+    def set_aside(self, noise: Noise, rows: Ints, used: Floats, some: Ints, changed: Ints) -> None:
+        depths = self._depths[rows[some], changed]
+        self._depths[rows[some], changed] += 1
         for depth in np.unique(depths).tolist():
             if depth == _MOST_THRESHOLDS:
                 raise TooLargeError(
@@ -265,7 +267,8 @@ class ReversiblePaths(TimedPaths):
                 require_memory(4 * noise.genes.nbytes, "the noise of these tumours", "draw fewer")
                 noise.later.append(np.zeros(noise.genes.shape))
             own = depths == depth
-            noise.later[depth][rows[own], columns[own]] = thresholds[own]
+            noise.later[depth][rows[some[own]], changed[own]] = used[some[own], changed[own]]
+        super().set_aside(noise, rows, used, some, changed)
 
     def not_set_aside(self, noise: Noise, rows: Ints, last_stay: Floats) -> Floats:
         """The last stay came after a gene's last change in the span, which was the first found."""

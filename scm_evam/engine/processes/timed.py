@@ -200,8 +200,9 @@ class TimedPaths(Paths):
         """A row for each genotype, and a column for each gene and the observation."""
         return self.runner.rates(phase, observed=True).at(self.present)
 
-    def set_aside(self, noise: Noise, rows: Ints, columns: Ints, thresholds: Floats) -> None:
-        """Take the thresholds that follow a change of these genes. Only a loss would use one."""
+    def set_aside(self, noise: Noise, rows: Ints, used: Floats, some: Ints, changed: Ints) -> None:
+        """Clear the thresholds that follow a change in `some` of the rows. Only losses need them."""
+        used[some, changed] = 0
 
     def not_set_aside(self, noise: Noise, rows: Ints, last_stay: Floats) -> Floats:
         """What a span's last stay used up of the thresholds that are still being added to."""
@@ -262,8 +263,7 @@ class TimedPaths(Paths):
                     walking, ways = walking[stepped], ways[stepped]
                     state[walking] = span.steps.source[ways]
                     changed = self.column(span.steps, ways)
-                    self.set_aside(noise, rows[walking], changed, used[walking, changed])
-                    used[walking, changed] = 0
+                    self.set_aside(noise, rows, used, walking, changed)
                     self._hold(span, walking, state, used, elapsed, rng)
             last_stay = np.zeros(1)
             if span.phase.ends < math.inf:
@@ -271,7 +271,8 @@ class TimedPaths(Paths):
                 loss = span.end_rate + np.where(sampled, 0, span.leaving[final])
                 good[here] &= (rest > 0) & (rng.standard_exponential(len(here)) > loss * rest)
                 last_stay = span.rates[final] * (rest * ~sampled)[:, None]
-            used[here] += self.not_set_aside(noise, rows[here], last_stay)
+            if (last_stay := self.not_set_aside(noise, rows[here], last_stay)).any():
+                used[here] += last_stay
             if span.crossings:
                 after = self.present[state[here]]
                 for now, crossing in enumerate(span.crossings):
