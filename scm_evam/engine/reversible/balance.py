@@ -61,7 +61,7 @@ class Network:
 
         def improved(x: Floats, lumpings: list["_Lumping"]) -> Floats:
             x = self.improved(x, source, lumpings)
-            return x / np.bincount(classes, x)[classes]
+            return x / sums_by(classes, x)[classes]
 
         x = np.ones(len(classes))
         return improved(x, []) if self.is_small else self._settled(improved, x, TOLERANCE)
@@ -97,9 +97,9 @@ class Network:
         if level == len(lumpings):
             lumpings.append(_Lumping(self))
         lumps = lumpings[level].lumps
-        totals = np.bincount(lumps, x + _FLOOR)
+        totals = sums_by(lumps, x + _FLOOR)
         lumped = lumpings[level].of(self, (x + _FLOOR) / totals[lumps])
-        better = lumped.improved(totals, np.bincount(lumps, source), lumpings, level + 1)
+        better = lumped.improved(totals, sums_by(lumps, source), lumpings, level + 1)
         return self.smoothed(x / totals[lumps] * better[lumps], source)
 
 
@@ -130,9 +130,13 @@ class _Lumping:
         from scipy.sparse import csr_array
 
         flows = network.inflow.data[self._crossing] * shares[self._out_of]
-        leak = np.bincount(self.lumps, network.leak * shares)
-        rates = np.bincount(self._cell, flows).astype(float)
+        leak = sums_by(self.lumps, network.leak * shares)
+        rates = sums_by(self._cell, flows)
         return Network(csr_array((rates, *self._layout), (len(leak),) * 2), leak)
+
+
+def sums_by(groups: Ints, values: Floats) -> Floats:
+    return np.bincount(groups, values).astype(float, copy=False)
 
 
 def _iterated(

@@ -12,7 +12,7 @@ from scm_evam.engine.exact.storage import NO_BUDGET, ONE_SWEEP, Budget, Job
 from scm_evam.engine.machine import free_memory
 from scm_evam.engine.moves import Survives, moved
 from scm_evam.engine.rates import Rates
-from scm_evam.engine.reversible.balance import Network
+from scm_evam.engine.reversible.balance import Network, sums_by
 from scm_evam.engine.scope import Scope
 from scm_evam.model.errors import TooLargeError
 from scm_evam.model.genotypes import Bools, Floats, Ints, all_genotypes, as_keys, distinct, find
@@ -92,7 +92,7 @@ class Flips(Steps):
     def limit(self, p: Floats) -> Floats:
         """Each closed class spreads all that enters it by its own stationary distribution."""
         self.solve(p, 0.0)
-        totals = np.bincount(self.classes + 1, p * (self.classes >= 0))[self.classes + 1]
+        totals = sums_by(self.classes + 1, p * (self.classes >= 0))[self.classes + 1]
         held = np.flatnonzero(totals)
         inflow = self.inflow if len(held) == len(p) else self.inflow[held][:, held]
         totals[held] *= Network(inflow, np.zeros(len(held))).stationary(self.classes[held])

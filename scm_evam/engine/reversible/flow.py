@@ -86,7 +86,7 @@ def _in_krylov_space(flips: Flips, p: Floats, times: Floats, weights: Floats) ->
             overlaps = basis[:size] @ vector
             projected[:size, size - 1] += overlaps
             vector -= overlaps @ basis[:size]
-        projected[size, size - 1] = rest = np.linalg.norm(vector)
+        projected[size, size - 1] = rest = float(norm(vector))
         is_done = rest < _SETTLED / 100
         if size % 2 == 0 and not is_done:
             after = _first_columns(projected[:size, :size], shift * ends)

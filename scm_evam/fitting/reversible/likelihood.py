@@ -27,13 +27,16 @@ def log_likelihoods(model: SCM, data: Pairs | Phylogeny) -> pd.Series:
         raise InputError("the data do not say when a treatment was given; use model.untreated")
     model.require_one_stratum("the likelihood of a phylogeny or of pairs")
     weights, members = zip(*weighted(model), strict=True)
-    if isinstance(data, Pairs) and not data.phylogeny:
-        index, logs = data.patients, [_of_pairs(member, data) for member in members]
+    if isinstance(data, Pairs) and data.phylogeny:
+        data = data.phylogeny
+    if isinstance(data, Pairs):
+        index = pd.Index(data.patients, name="patient")
+        logs = np.array([_of_pairs(member, data) for member in members])
     else:
-        forest = Forest.of_phylogeny(data if isinstance(data, Phylogeny) else data.phylogeny)
-        index, logs = ("phylogeny",), [[_pruned(one, forest).log_likelihood] for one in members]
+        index, forest = pd.Index(["phylogeny"]), Forest.of_phylogeny(data)
+        logs = np.array([[_pruned(member, forest).log_likelihood] for member in members])
     mean = logsumexp(logs, axis=0, b=np.array(weights)[:, None])
-    return pd.Series(mean, list(index), name="log_likelihood")
+    return pd.Series(mean, index, name="log_likelihood")
 
 
 def _pruned(model: SCM, forest: Forest) -> Pruning:

@@ -47,7 +47,7 @@ class Posterior:
                 trial = trial + length * momentum
                 new_value, new_slope = density(trial)
                 momentum = momentum + length / 2 * new_slope
-            chance = math.exp(min(energy + new_value - momentum @ momentum / 2, 0))
+            chance = math.exp(min(float(energy + new_value - momentum @ momentum / 2), 0))
             if rng.random() < chance:
                 here, value, slope = trial, new_value, new_slope
             leap *= math.exp((chance - _ACCEPTED) / math.sqrt(number + 2))

@@ -65,7 +65,7 @@ class Transitions:
         size, takes, leaps = len(self._step), self._takes[branches], []
         stepped = (below @ self._powers.reshape(size, -1)).reshape(len(branches), -1, size)
         above = (self._chances[branches, None] @ stepped)[:, 0]
-        for doubling in takes.any(axis=0).nonzero()[0].tolist():
+        for doubling in np.flatnonzero(takes.any(axis=0)).tolist():
             rows = takes[:, doubling].nonzero()[0]
             leaps.append((doubling, rows, before := above[rows]))
             above[rows] = before @ self._leaps[doubling]
