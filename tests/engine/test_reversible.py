@@ -1,5 +1,7 @@
 """Models with losses, against a dense exponential, closed forms and simulation."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 import scipy.stats
@@ -122,6 +124,19 @@ def test_without_losses_the_long_run_is_where_the_gains_end(kind):
     expected = LosingReference(model).frequencies("stationary")
     assert_matches(se.predict(model, time="stationary"), expected, 1e-9)
     assert_sample_fits(shares(se.sample(model, 1000, time="stationary")), expected, 1000)
+
+
+@pytest.mark.parametrize("is_fitted", [False, True])
+def test_a_loss_on_a_landscape_never_leads_to_a_lethal_genotype(is_fitted):
+    model = se.to_landscape(se.cbn({"A": [], "B": ["A"], "C": []}, {"A": 1, "B": 2, "C": 3}))
+    if is_fitted:
+        model = se.read(Path(__file__).parents[1] / "files/samples/version2/fitted_landscape.json")
+    first, second, *_ = model.genes
+    model = se.reversible(model.untreated, dict.fromkeys(model.genes, 1.5))
+    model = model.intervene(se.Kill(first, when={second: 0}), at=0.5)
+    expected = LosingReference(model).frequencies(2)
+    assert_matches(se.predict(model, time=2), expected, 1e-9)
+    assert_sample_fits(shares(se.sample(model, 4000, time=2)), expected, 4000)
 
 
 def test_the_matrix_has_the_losses():

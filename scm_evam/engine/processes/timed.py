@@ -201,7 +201,7 @@ class TimedPaths(Paths):
         return self.runner.rates(phase, observed=True).at(self.present)
 
     def set_aside(self, noise: Noise, rows: Ints, used: Floats, some: Ints, changed: Ints) -> None:
-        """Clear the thresholds that follow a change in `some` of the rows. Only losses need them."""
+        """Clear the thresholds that follow a change in `some` rows. Only losses need them."""
         used[some, changed] = 0
 
     def not_set_aside(self, noise: Noise, rows: Ints, last_stay: Floats) -> Floats:

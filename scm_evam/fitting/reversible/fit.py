@@ -1,5 +1,6 @@
 """Rates of gain and of loss, each a base rate times a factor for each gene that is present."""
 
+import logging
 import math
 
 import numpy as np
@@ -23,6 +24,7 @@ _BASE_SD, _MOST_EFFECT_SD = 2.0, 10.0
 _ROUGH, _FINE = 1.0, 1e-4
 # First samples that seem to be in the long run count as so many times between samples old.
 _OLDEST = 100
+_MOST_QUICK_GENES = 8
 
 
 def fit_reversible(
@@ -35,6 +37,10 @@ def fit_reversible(
     effect_sd = checked_number(effect_sd, "effect_sd", _MOST_EFFECT_SD)
     members = checked_refits(members, "members", 0)
     problem = _Problem(_checked(pairs), effect_sd)
+    if len(pairs.genes) > _MOST_QUICK_GENES:
+        logging.getLogger(__name__).warning(
+            f"Fitting the losses of {len(pairs.genes)} genes can take an hour. Six take seconds."
+        )
     posterior = Posterior(problem.log_likelihood, problem.centre, problem.sd)
     with one_blas_thread:
         point = problem.centre
