@@ -131,9 +131,9 @@ def test_a_loss_on_a_landscape_never_leads_to_a_lethal_genotype(is_fitted):
     model = se.to_landscape(se.cbn({"A": [], "B": ["A"], "C": []}, {"A": 1, "B": 2, "C": 3}))
     if is_fitted:
         model = se.read(Path(__file__).parents[1] / "files/samples/version2/fitted_landscape.json")
-    first, second, *_ = model.genes
+    first, *_, last = model.genes
     model = se.reversible(model.untreated, dict.fromkeys(model.genes, 1.5))
-    model = model.intervene(se.Kill(first, when={second: 0}), at=0.5)
+    model = model.intervene(se.Kill(first, when={last: 0}), at=0.5)
     expected = LosingReference(model).frequencies(2)
     assert_matches(se.predict(model, time=2), expected, 1e-9)
     assert_sample_fits(shares(se.sample(model, 4000, time=2)), expected, 4000)
