@@ -14,6 +14,8 @@ class Precise(Reference):
     """Every sum here has positive terms only, and mpmath's numbers never underflow."""
 
     def carry(self, q, duration):
+        if duration == math.inf:
+            return super().carry(q, duration)
         size, fastest = len(q), -q.diagonal().min()
         if not (duration and fastest):
             return np.eye(size)
