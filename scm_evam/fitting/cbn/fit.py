@@ -33,7 +33,7 @@ LEAST_EDGE_COST = 2 * TOLERANCE
 # A fit outside the bound on errors is made again, with the odds of an error cut by each in turn.
 ODDS_CUTS = (0.9, 0.8, 0.65, 0.5, 0.3, 0.1, 0.01, 1e-4)
 LEAST_ODDS = 1e-9
-# That costs about 1 in log-likelihood for each mutation too few, so the search steers clear of it.
+# Such cuts cost about 1 in log-likelihood for each mutation out of bounds. A search fears more.
 BOUND_PRICE = 3.0
 
 

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable
 from functools import cached_property
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +23,8 @@ EVERY_CHANGE = 1 << 20
 PATIENCE = 25
 # The best peak is climbed once more, with a shortlist so many times as long.
 LAST_LOOK = 8
+# Best first is quickest, but always leads the same way. So some steps go in the order of chance.
+SHUFFLED_STEPS = 0.5
 
 
 class Scored(NamedTuple):
@@ -89,7 +90,9 @@ class Search:
         if len(keys) > shortlist:
             order = self._by_promise(current.fit.structure, structures, edges)
             distinct = {keys[place]: place for place in order}
-            places = islice(distinct.values(), shortlist)
+            places = list(distinct.values())[:shortlist]
+            if self.rng.random() < SHUFFLED_STEPS:
+                places.sort()
         for place in places:
             key = keys[place]
             if len(self.scores) >= self.plan.tries:
