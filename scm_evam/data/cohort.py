@@ -236,7 +236,7 @@ class Cohort:
 def parts_of(data: Data) -> "list[pd.DataFrame | Trees | Pairs]":
     """Each table, set of trees and set of pairs."""
     is_list = isinstance(data, list | tuple) and data and not isinstance(data[0], list | tuple)
-    parts = list(data) if is_list else [data]
+    parts: Any = data if is_list else [data]
     return [Pairs.from_phylogeny(part) if isinstance(part, Phylogeny) else part for part in parts]
 
 

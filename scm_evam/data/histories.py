@@ -10,12 +10,13 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from scm_evam.data.pairs import Pairs
-from scm_evam.data.trees import Tree, Trees
-from scm_evam.model.errors import Parameter
+from scm_evam.data.trees import Tree, Trees, place_of
+from scm_evam.model.errors import Parameter, TooLargeError
 from scm_evam.model.genotypes import Bools, Ints
 
 # In place of NaN, which is not equal to itself.
 NO_TIME = -1.0
+LONGEST_LINEAGE, _MOST_DRIVERS = 200, 25
 
 
 class Clone(NamedTuple):
@@ -27,6 +28,13 @@ class Clone(NamedTuple):
 
     @classmethod
     def root_of(cls, tree: Tree) -> "Clone":
+        is_long = sum(map(len, tree.drivers)) > LONGEST_LINEAGE
+        if is_long and max(map(len, tree.lineages)) > LONGEST_LINEAGE:
+            raise TooLargeError(
+                f"{place_of(tree.patient, tree.name)}: a lineage has over {LONGEST_LINEAGE} "
+                "mutations, which is the limit; keep fewer genes with ",
+                Parameter("top", 30),
+            )
         children: list[list[Clone]] = [[] for _ in range(len(tree.parents) + 1)]
         for place in reversed(range(len(tree.parents))):
             clone = cls(tuple(sorted(tree.drivers[place])), tuple(sorted(children[place])))
@@ -37,6 +45,10 @@ class Clone(NamedTuple):
     def subtrees(self) -> int:
         """In how many states its descendants can be on the way, under one order of drivers."""
         return math.prod([len(child.drivers) + child.subtrees for child in self.children])
+
+    @property
+    def mutations(self) -> int:
+        return len(self.drivers) + sum(child.mutations for child in self.children)
 
     @property
     def orders(self) -> int:
@@ -95,11 +107,14 @@ class Histories:
     def of_rows(self, rows: Ints | Bools) -> Self:
         return replace(self, which=self.which[rows])
 
-    def require_no_loss(self) -> None:
+    def require_fittable(self) -> None:
+        """Refuse a pair that loses a gene, and a clone with too many drivers."""
         for source in self.sources:
             if isinstance(source, Pairs):
                 advice = "; if genes can be lost, give ", Parameter("method", "reversible")
                 source.require_no_loss(*advice)
+            else:
+                require_few_drivers(source, _MOST_DRIVERS, "a fit")
 
     @cached_property
     def rows(self) -> list[History]:
@@ -117,6 +132,16 @@ class Histories:
     @cached_property
     def has_pairs(self) -> Bools:
         return np.array([bool(history.pairs) for history in self.rows], dtype=bool)
+
+
+def require_few_drivers(trees: Trees, most: int, what: str) -> None:
+    for tree in trees:
+        if (drivers := max(map(len, tree.drivers), default=0)) > most:
+            raise TooLargeError(
+                f"{place_of(tree.patient, tree.name)}: a clone has {drivers} drivers, and the "
+                f"limit of {what} is {most}, as it sums over their orders; keep fewer genes with ",
+                Parameter("top"),
+            )
 
 
 def by_patient(data: Trees | Pairs) -> tuple[list[str], list[History], Bools]:

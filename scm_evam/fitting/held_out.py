@@ -10,9 +10,16 @@ import numpy as np
 import pandas as pd
 
 from scm_evam.data.cohort import Cohort
+from scm_evam.data.histories import require_few_drivers
+from scm_evam.data.trees import Trees
 from scm_evam.engine.machine import progress
 from scm_evam.fitting.checks.doubt import misfit
-from scm_evam.fitting.checks.likelihood import Patient, as_patients, log_chances_of_samples
+from scm_evam.fitting.checks.likelihood import (
+    MOST_DRIVERS,
+    Patient,
+    as_patients,
+    log_chances_of_samples,
+)
 from scm_evam.fitting.checks.ordered_chances import log_chances_of_histories
 from scm_evam.fitting.checks.shares import QUICK, shares_of
 from scm_evam.fitting.ensemble.weighing import error_of_sum
@@ -48,6 +55,9 @@ def held_out_table(
     cohort, rng = cohort.by_name(), np.random.default_rng(checked_count(seed, "seed", 0))
     count = min(checked_count(folds, "folds", 2), cohort.size)
     parts = cohort.predictable_folds(count, rng)
+    for source in cohort.histories.sources if cohort.histories else ():
+        if isinstance(source, Trees):
+            require_few_drivers(source, MOST_DRIVERS, "a likelihood")
     if not parts:
         raise InputError("the cohort has too few samples to predict some of them from the rest")
     rows: dict[str, dict[str, object]] = {}

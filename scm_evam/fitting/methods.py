@@ -180,7 +180,7 @@ def _own_values(samples: Cohort) -> dict[str, float] | None:
 def _about_order(cohort: Cohort, histories: Histories) -> dict[str, Any]:
     """The `data` in words, whether the rates are those of a `lineage`, and what was inferred."""
     samples, trees, paired = (
-        round(cohort.counts @ rows)
+        round(cohort.counts[rows].sum())
         for rows in (cohort.is_sample, histories.has_trees, histories.has_pairs)
     )
     phylogenies = [p for source in histories.sources if (p := getattr(source, "phylogeny", None))]
@@ -212,7 +212,7 @@ def run_fitter(
 ) -> Fitted:
     require_options(method, options)
     if cohort.histories:
-        cohort.histories.require_no_loss()
+        cohort.histories.require_fittable()
         if not cohort.genotypes.any():
             raise InputError("no gene is gained in any pair, so there is nothing to fit")
     if method not in GENERAL_METHODS:

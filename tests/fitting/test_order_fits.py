@@ -104,6 +104,20 @@ def test_a_clone_of_many_drivers_and_a_pair_of_many_gains_are_followed_in_part(m
     assert se.fit(pairs, "mhn", penalty=1).fit.details["states_followed"] == 1024
 
 
+def test_a_long_chain_is_cut_before_its_chance_underflows_and_longer_ones_are_refused():
+    genes = tuple(f"G{k}" for k in range(201))
+
+    def chain(length):
+        return trees_of(genes[:length], [(k - 1, [genes[k]]) for k in range(length)])
+
+    record = se.fit(chain(120), "mhn", penalty=1).fit
+    assert record.converged and -400 < record.log_likelihood < 0
+    with pytest.raises(se.TooLargeError, match="patient '0': a lineage has over 200"):
+        se.fit(chain(201))
+    with pytest.raises(se.TooLargeError, match="a clone has 26 drivers"):
+        se.fit(trees_of(genes, [(-1, genes[:26])]))
+
+
 @pytest.mark.parametrize("others", [[], [COHORT]], ids=["alone", "with a cohort"])
 def test_the_unit_of_time_scales_the_rates_and_changes_no_ranking(others):
     years, days = (se.fit([*others, pairs], "mhn", penalty=0.01) for pairs in (TIMED, DAYS))

@@ -186,7 +186,7 @@ def test_what_has_no_likelihood_is_refused_or_impossible():
         (model.do({"A": 0}, at=1), TREES, "late inactivation"),
         (model.intervene(se.Kill("A", when={"B": 0}), at=1), TREES, "descendants that live"),
         (SMALL, TREES, "no gene 'D'"),
-        (network(0, many), trees_of(many, [(-1, many)]), "limit is 14 drivers"),
+        (network(0, many), trees_of(many, [(-1, many)]), "patient '0': a clone has 15 drivers"),
     ]:
         with pytest.raises(se.InputError, match=words):
             se.log_likelihood(odd, trees)

@@ -46,7 +46,7 @@ def misfit(shares: Shares) -> str | None:
     # Ties go by name, whatever the order of the columns.
     kind, names, worst = min(
         (shares.kinds[row], sorted(shares.item(row).split(", ")), row)
-        for row in np.flatnonzero(excess == excess.max())
+        for row in np.flatnonzero(excess == excess.max()).tolist()
     )
     observed, predicted, part = shares.observed[worst], shares.predicted[worst], shares.parts[worst]
     seen, one, verb = _WORDS[part]

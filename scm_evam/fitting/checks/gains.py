@@ -74,7 +74,8 @@ def _of_pairs(before: Bools, after: Bools, weights: Floats) -> Gains:
 def _of_trees(cohort: Cohort) -> Gains:
     assert cohort.histories
     column = {gene: place for place, gene in enumerate(cohort.genes)}
-    count, weights = len(column), []
+    count = len(column)
+    weights: list[float] = []
     gains: list[int] = []
     orders: list[int] = []
     hidden: set[int] = set()

@@ -8,7 +8,7 @@ import pandas as pd
 
 from scm_evam.analysis.members import weighted
 from scm_evam.data.cohort import Cohort, Data, by_sample, genes_of, parts_of
-from scm_evam.data.histories import Change, Clone
+from scm_evam.data.histories import Change, Clone, require_few_drivers
 from scm_evam.data.pairs import Pairs
 from scm_evam.data.phylogeny import Phylogeny
 from scm_evam.data.trees import Trees
@@ -25,7 +25,7 @@ from scm_evam.model.scm import SCM
 Patient = tuple[tuple[str, Value], ...]
 Observed = TypeVar("Observed")
 
-_MOST_COMPLETIONS = 1 << 22
+_MOST_COMPLETIONS, MOST_DRIVERS = 1 << 22, 14
 
 
 def log_likelihood(
@@ -101,6 +101,7 @@ def _of_part(
     if isinstance(part, Trees | Pairs) and hasattr(covariates, "reindex"):
         covariates = covariates.rename(index=str)  # type: ignore[union-attr]
     if isinstance(part, Trees):
+        require_few_drivers(part, MOST_DRIVERS, "a likelihood")
         index = pd.Index([tree.name for tree in part], name="tree")
         patients = _patients(covariates, pd.Index([tree.patient for tree in part]))
         logs = as_patients(model, log_chances_of_trees, list(map(Clone.root_of, part)), patients)

@@ -80,7 +80,7 @@ def log_chances_of_pairs(model: SCM, pairs: Sequence[Change]) -> Floats:
                 if isinstance(kind, AfterTimes):
                     is_left[rows] |= kind.clarity < _LEAST_CLARITY
     alone = cache(lambda pair: _by_the_engine(model, pair))
-    logs[is_left] = [alone(pairs[row]) for row in np.flatnonzero(is_left)]
+    logs[is_left] = [alone(pairs[row]) for row in np.flatnonzero(is_left).tolist()]
     return logs
 
 

@@ -171,7 +171,7 @@ def _in_order(
     errors = _errors(predicted * (1 - predicted), size, draws)
     orders = np.full(len(firsts), "order"), firsts, seconds, observed, predicted, errors
     arrays = [getattr(plain, field.name) for field in fields(Shares)[3:]]
-    joined = [
+    joined: list[np.ndarray] = [
         np.concatenate([own[: -len(genes) - 2], more, own[-1:]])
         for own, more in zip(arrays, orders, strict=True)
     ]

@@ -19,12 +19,10 @@ from scm_evam.engine.branching.rates import BranchingRates
 from scm_evam.engine.machine import progress
 from scm_evam.engine.moves import Survives
 from scm_evam.engine.scope import Scope
-from scm_evam.model.errors import TooLargeError
 from scm_evam.model.genotypes import Floats, Ints, as_rows
 from scm_evam.model.sampling_times import AtRate
 from scm_evam.model.schedule import Branch
 
-MOST_DRIVERS = 14
 # Grids are even in the logarithm of the distance to an end, which they approach to e^-reach.
 _REACH, _STEP, _STEP_IN_A_PHASE, _STEP_OF_SAMPLING = 18, 0.04, 0.15, 0.4
 _MOST_KEPT = 1 << 24
@@ -38,21 +36,13 @@ def integrated(
     roots: Sequence[Clone],
 ) -> Floats:
     """For trees whose roots carry the `trunk`. Three grids cancel each other's leading errors."""
+    size = max(root.mutations for root in roots)
     fine, middle, coarse = (
-        _Grid(genes, branch, sampling, coarseness, max(map(_size, roots))).of_trees(trunk, roots)
+        _Grid(genes, branch, sampling, coarseness, size).of_trees(trunk, roots)
         for coarseness in (1, 2, 4)
     )
     with np.errstate(invalid="ignore"):
         return np.where(np.isfinite(coarse), (64 * fine - 20 * middle + coarse) / 45, fine)
-
-
-def _size(clone: Clone) -> int:
-    if len(clone.drivers) > MOST_DRIVERS:
-        raise TooLargeError(
-            f"a likelihood sums over the orders of a clone's drivers, and the limit is "
-            f"{MOST_DRIVERS} drivers, but a clone here has {len(clone.drivers)}; use fewer genes"
-        )
-    return len(clone.drivers) + sum(map(_size, clone.children))
 
 
 class _Grid:

@@ -13,7 +13,9 @@ import numpy as np
 from scm_evam.data.histories import Change, Clone
 
 FEWEST_STATES, MOST_STATES = 64, 65_536
-_FEWEST_ORDERS = 24
+FEWEST_ORDERS = 24
+# The chance of a much larger tree can be under the smallest float.
+_MOST_MUTATIONS = 30
 
 
 class Forest:
@@ -59,7 +61,7 @@ class Forest:
         walk(0, root)
         if not runs:
             return self._add(observation, weight, parent, gene, unknown)
-        count = max(most / root.subtrees, _FEWEST_ORDERS)
+        count = max(most / root.subtrees, FEWEST_ORDERS)
         orders, share = _orders(parent, gene, runs, count, rng)
         for ordered in orders:
             self._add(observation, weight / share, parent, ordered, unknown)
@@ -117,11 +119,16 @@ def states_allowed(sizes: Sequence[float], costs: Sequence[float], budget: float
     return int(limits[fits].max(initial=FEWEST_STATES))
 
 
+def is_large(root: Clone, most: int) -> bool:
+    subtrees = root.subtrees
+    return subtrees > most or (subtrees > _MOST_MUTATIONS and root.mutations > _MOST_MUTATIONS)
+
+
 def beginning(root: Clone, genes: Sequence[str], most: int, rng: np.random.Generator) -> Clone:
     """What is known after asking clones, in random turns, whether they gave rise to each gene.
 
-    The asking stops once the answers have over `most` subtrees. That depends on nothing but those
-    answers, so their likelihood is exact, and a fit loses precision but gains no bias.
+    The asking stops once the answers make a large tree. That depends on nothing but those answers,
+    so their likelihood is exact, and a fit loses precision but gains no bias.
     """
     turns: dict[int, dict[str, float]] = {}
 
@@ -137,7 +144,7 @@ def beginning(root: Clone, genes: Sequence[str], most: int, rng: np.random.Gener
         turns[id(clone)] = dict(zip(genes, own.tolist(), strict=True))
         for child in clone.children:
             heapq.heappush(waiting, (turns[id(clone)][child.drivers[0]], child))
-        if (part := known(root)).subtrees > most:
+        if is_large(part := known(root), most):
             return part
 
 

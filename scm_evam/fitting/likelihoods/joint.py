@@ -9,7 +9,14 @@ import numpy as np
 from scm_evam.data.cohort import Cohort
 from scm_evam.data.histories import NO_TIME, Change, Clone
 from scm_evam.fitting.likelihoods.downsets import DownSets
-from scm_evam.fitting.likelihoods.forests import Forest, beginning, first_gains, states_allowed
+from scm_evam.fitting.likelihoods.forests import (
+    FEWEST_ORDERS,
+    Forest,
+    beginning,
+    first_gains,
+    is_large,
+    states_allowed,
+)
 from scm_evam.fitting.likelihoods.ordered import (
     AfterTimes,
     NotBare,
@@ -18,10 +25,12 @@ from scm_evam.fitting.likelihoods.ordered import (
     of_pairs,
 )
 from scm_evam.fitting.likelihoods.passes import UNCUT, Passes
+from scm_evam.model.errors import Parameter, TooLargeError
 from scm_evam.model.genotypes import Bools, Floats
 
 # The states of a pair are genotypes, each of which needs a rate for every gene.
 _GENES_AS_DEAR_AS_A_STATE = 8
+_MOST_IN_ALL = 5_000_000
 
 
 class Tally(NamedTuple):
@@ -56,11 +65,21 @@ class Ordered:
         genes, rows, rng = cohort.genes, cohort.histories.rows, np.random.default_rng(seed)
         trees = [(row, *tree) for row, history in enumerate(rows) for tree in history.trees]
         pairs = cohort.histories.pairs
-        counted = [root.subtrees * root.orders for *_, root in trees]
-        counted += [1 << len(pair.gained) for _, pair in pairs]
-        sizes = [min(count, 1 << 30) for count in counted]
+        counted = [(root.subtrees, root.orders) for *_, root in trees]
+        counted += [(1 << len(pair.gained), 1) for _, pair in pairs]
+        sizes = [min(states * orders, 1 << 30) for states, orders in counted]
         costs = [1.0] * len(trees) + [max(len(genes) / _GENES_AS_DEAR_AS_A_STATE, 1)] * len(pairs)
         most = states_allowed(sizes, costs, budget)
+        if (
+            sum(min(states, most) * min(orders, FEWEST_ORDERS) for states, orders in counted)
+            > _MOST_IN_ALL
+        ):
+            raise TooLargeError(
+                f"these trees and pairs have over {_MOST_IN_ALL:,} states to follow, which is the "
+                "limit; keep fewer trees of each patient, or fewer genes with ",
+                Parameter("top"),
+            )
+        is_cut = max(sizes) > most or any(is_large(root, most) for *_, root in trees)
         kinds = [_of_trees(genes, trees, most, rng)] if trees else []
         for is_timed in (False, True):
             if some := [entry for entry in pairs if (entry[1].time != NO_TIME) == is_timed]:
@@ -68,7 +87,7 @@ class Ordered:
         age = None
         if isinstance(timed := kinds[-1], AfterTimes):
             age = timed.unit = _typical_age(timed, cls(kinds[:-1]), cohort)
-        return cls(kinds, cohort.is_sample, age, most if max(sizes) > most else None)
+        return cls(kinds, cohort.is_sample, age, most if is_cut else None)
 
     @property
     def work(self) -> int:
@@ -104,7 +123,7 @@ def _of_trees(
     forest = Forest(genes)
     observation = {row: k for k, row in enumerate(dict.fromkeys(row for row, *_ in trees))}
     for row, weight, root in trees:
-        followed = beginning(root, genes, most, rng) if root.subtrees > most else root
+        followed = beginning(root, genes, most, rng) if is_large(root, most) else root
         forest.add_tree(observation[row], weight, followed, most, rng)
     return NotBare(forest, list(observation))
 

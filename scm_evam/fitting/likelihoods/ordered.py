@@ -22,11 +22,10 @@ class Observations(ABC):
     """Trees or pairs of one kind. Each belongs to a `patient`, who is a row of the cohort.
 
     A call takes each gene's rate in each of `states.genotypes`, and how often each observation
-    counts. It gives the log-likelihood and its derivative by each rate, and leaves the `logs`.
+    counts. It gives the log-likelihood and its derivative by each rate.
     """
 
     is_timed = False
-    logs: Floats
 
     def __init__(self, states: States, forest: Forest, patient: Sequence[int]) -> None:
         self.states, self.patient = states, np.array(patient, dtype=np.intp)
@@ -34,6 +33,11 @@ class Observations(ABC):
 
     @abstractmethod
     def __call__(self, rates: Floats, counts: Floats) -> tuple[float, Floats]: ...
+
+    @property
+    @abstractmethod
+    def logs(self) -> Floats:
+        """Of each observation's chance, at the last call."""
 
     @cached_property
     def present(self) -> Floats:
@@ -72,7 +76,7 @@ class UntilSampled(Observations):
         self.passes.readings = Readings(self._observation, states.observed, self._weight)
 
     @property
-    def logs(self) -> Floats:  # type: ignore[override]
+    def logs(self) -> Floats:
         with np.errstate(divide="ignore"):
             return np.log(self.passes.chances)
 
@@ -90,14 +94,14 @@ class UntilSampled(Observations):
 class NotBare(UntilSampled):
     """Trees, given that they have a mutation. The last observation is a bare tree, of nobody."""
 
-    @property
-    def logs(self) -> Floats:  # type: ignore[override]
-        return super().logs[:-1] - self._log_grown
-
     def __init__(self, forest: Forest, patient: Sequence[int]) -> None:
         forest.add_star(len(patient), ())
         super().__init__(States.of_trees(forest), forest, patient)
         self._observation, self._weight = self._observation[:-1], self._weight[:-1]
+
+    @property
+    def logs(self) -> Floats:
+        return super().logs[:-1] - self._log_grown
 
     def __call__(self, rates: Floats, counts: Floats) -> tuple[float, Floats]:
         passes, total, patients = self.passes, float(rates[0].sum()), float(counts.sum())
@@ -128,7 +132,11 @@ class AfterTimes(Observations):
         nodes = np.pad(path.nodes, padding, constant_values=1j)
         weights = np.pad(path.weights * np.exp(path.nodes), padding)
         self._contour = np.append(nodes.real, nodes.imag), np.append(weights.real, -weights.imag)
-        self.logs, self.clarity = np.zeros((2, len(times)))
+        self._logs, self.clarity = np.zeros((2, len(times)))
+
+    @property
+    def logs(self) -> Floats:
+        return self._logs
 
     def __call__(self, rates: Floats, counts: Floats) -> tuple[float, Floats]:
         states = self.states
@@ -136,7 +144,7 @@ class AfterTimes(Observations):
         leaving, by_leaving = np.zeros((2, len(states)))
         states.fill(rates, 0.0, rate, leaving)
         steps = states.origins, states.observed, states.first, states.target, rate, leaving
-        found = self.logs, self.clarity, by_step, by_leaving
+        found = self._logs, self.clarity, by_step, by_leaving
         at_fixed_times(*steps, self.times / self.unit, counts, *self._contour, *found)
         counted = counts > 0
         return float(counts[counted] @ self.logs[counted]), states.by_cell(by_step, by_leaving)

@@ -104,7 +104,7 @@ class States:
         return by_rate
 
     @cached_property
-    def _layout(self) -> tuple[Array, ...]:
+    def _layout(self) -> tuple[Array, Array, Ints, Ints, Ints, Bools]:
         return self.first, self.cell, self.earlier, self.site, self.row_of_site, self.exits
 
 
