@@ -26,16 +26,28 @@ def test_the_three_engines_give_the_fork_the_collider_and_figure_1(capsys):
         assert list(map(float, row)) == pytest.approx([value] * 3, abs=0.006)
 
 
-def test_both_libraries_recover_the_effect_that_the_naive_contrast_hides():
-    def survival(kras):
-        return 0.9 - (0.35 + 0.25 * 2 / 3) * kras / (kras + 1) - 0.1 * 0.8 / 1.8
+def test_dowhy_recovers_the_effect_and_the_cause_from_a_clinics_columns():
+    def months(smoker, drug):
+        rate = 0.5 * 4**smoker * 0.25**drug
+        kras = rate / (rate + 1)
+        return 48 / 1.6**smoker * (1 - kras + kras / 3 / 2 + kras * 2 / 3 / 3)
 
-    true = sum(share * (survival(0.3 * r) - survival(r)) for share, r in ((0.6, 0.4), (0.4, 2.4)))
-    effects = runpy.run_path(EXAMPLES / "smoking_study.py")["effects"]
-    ours, naive, dowhy, placebo, pgmpy = effects.values()
-    assert (ours, pgmpy) == pytest.approx((true, true), abs=1e-9)
-    assert (dowhy, placebo) == pytest.approx((true, 0), abs=0.02)
-    assert naive < true - 0.1
+    def in_hospital(smokers):
+        shares = {0: 1 - smokers, 1: smokers}
+        return sum(
+            share * ((0.8 - 0.6 * s) * months(s, 0) + (0.2 + 0.6 * s) * months(s, 1))
+            for s, share in shares.items()
+        )
+
+    true = sum(months(smoker, 1) - months(smoker, 0) for smoker in (0, 1)) / 2
+    found = runpy.run_path(EXAMPLES / "smoking_study.py")
+    ours, naive, adjusted, modelled, placebo = found["effects"].values()
+    assert ours == pytest.approx(true) and naive < 0 < true
+    # The standard error of a contrast between the arms is 1.3 months.
+    assert (adjusted, modelled, placebo) == pytest.approx((true, true, 0), abs=2.6)
+    causes = found["causes"]
+    assert causes.pop("smoker") == pytest.approx(in_hospital(0.75) - in_hospital(0.25), abs=2)
+    assert max(map(abs, causes.values())) < 2
 
 
 def test_the_built_in_model_describes_its_cohort_and_names_no_winner(shared):

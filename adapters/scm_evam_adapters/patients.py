@@ -12,7 +12,8 @@ import scm_evam as se
 from scm_evam_adapters.shared import node_names
 from scm_evam_adapters.shared.added_variables import graph_of, hidden_nodes
 from scm_evam_adapters.shared.checks import LOG, STATE_OF_WORD
-from scm_evam_adapters.shared.observed import DIED_OUT, labels_of, nearest
+from scm_evam_adapters.shared.genotypes import DIED_OUT, labels_of
+from scm_evam_adapters.shared.observed import nearest
 
 
 def patient_table(
@@ -132,7 +133,8 @@ def _column(source: pd.DataFrame, name: str) -> pd.Series:
             f"neither the cohort nor the clinical table has a column {name!r}; rename one, or add "
             f"it, as clinical[{name!r}] = 0 does for a treatment that nobody had"
         )
-    return source[name if name in alike else alike[0]].astype(object)
+    column = source[name if name in alike else alike[0]]
+    return column.astype(object).where(column.notna(), np.nan)
 
 
 def _states(column: pd.Series) -> pd.Series:

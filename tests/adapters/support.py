@@ -104,6 +104,10 @@ def nodes_of(model):
     return [gene if untimed else f"observed({gene})" for gene in model.genes]
 
 
+def observed_nodes(model):
+    return [f"observed({gene})" for gene in model.genes]
+
+
 def exact(model, time=None):
     """The frequency of each genotype, with an axis for each gene, and the extinct share."""
     frequencies = se.compile(model).frequencies(time)
@@ -126,7 +130,8 @@ def setting(do):
 def assert_sampled_from(samples, model, time=None):
     """Each genotype's count is within what the exact frequencies allow, at the level 1e-7."""
     frequencies, extinct = exact(model, time)
-    present = samples[nodes_of(model)].to_numpy(dtype=int)
+    nodes = observed_nodes(model) if "genotype" in samples else nodes_of(model)
+    present = samples[nodes].to_numpy(dtype=int)
     dead = samples.get("extinct", pd.Series(0, samples.index)).to_numpy() == 1
     assert not present[dead].any()
     cells = np.ravel_multi_index(present[~dead].T, frequencies.shape)

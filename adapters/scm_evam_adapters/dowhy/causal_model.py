@@ -10,7 +10,7 @@ from dowhy import gcm
 from dowhy.gcm.causal_mechanisms import StochasticModel
 
 import scm_evam as se
-from scm_evam_adapters.dowhy.covariates import OfStratum
+from scm_evam_adapters.dowhy.covariates import LevelOfStratum, OfStratum
 from scm_evam_adapters.dowhy.equations import Observed, Presence, SamplingTime, WaitingTime
 from scm_evam_adapters.dowhy.mechanisms import (
     EXPONENTIAL,
@@ -79,7 +79,8 @@ def _covariates(switched: SwitchedModel) -> Nodes:
     if covariates := switched.covariates:
         yield node_names.STRATUM, Choice(pd.Series(covariates.shares))
         for column, one in enumerate(covariates.variables):
-            yield one.name, OfStratum(one, [stratum[column] for stratum in covariates.strata])
+            kind = LevelOfStratum if one.levels else OfStratum
+            yield one.name, kind(one, [stratum[column] for stratum in covariates.strata])
 
 
 def _nodes(switched: SwitchedModel) -> Nodes:

@@ -1,14 +1,14 @@
 """A model's covariates in DoWhy. A rate that is twice as high is a threshold that is halved."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 import scm_evam as se
-from scm_evam_adapters.dowhy.mechanisms import Columns, Equation
-from scm_evam_adapters.dowhy.shares import Choice
+from scm_evam_adapters.dowhy.mechanisms import Columns, Equation, Rows, rows_alike
+from scm_evam_adapters.dowhy.shares import Choice, Text
 from scm_evam_adapters.shared import node_names
 from scm_evam_adapters.shared.checks import Floats
 from scm_evam_adapters.shared.switched_model import SwitchedModel
@@ -26,9 +26,7 @@ class OfStratum(Equation):
         self.variable, self.of_stratum = variable, numbers_of(variable, values)
 
     def solve(self, columns: Columns, noise: Floats) -> np.ndarray:
-        numbers = self.of_stratum[np.asarray(columns[node_names.STRATUM], dtype=int)] + noise
-        levels = np.array(self.variable.levels, dtype=object)
-        return levels.take(numbers.astype(int), mode="wrap") if len(levels) else numbers
+        return self.of_stratum[np.asarray(columns[node_names.STRATUM], dtype=int)] + noise
 
     def explain(self, columns: Columns, values: np.ndarray) -> np.ndarray:
         usual = self.of_stratum[np.asarray(columns[node_names.STRATUM], dtype=int)]
@@ -38,7 +36,21 @@ class OfStratum(Equation):
         self.noise = Choice(pd.Series(self.estimate_noise(Y, X).ravel()).value_counts())
 
 
-def numbers_of(variable: se.Covariate, column: Any) -> Floats:
+class LevelOfStratum(OfStratum, Text):
+    @property
+    def classes(self) -> list[str]:
+        return list(self.variable.levels)
+
+    def solve(self, columns: Columns, noise: Floats) -> np.ndarray:
+        places = super().solve(columns, noise).astype(int)
+        return np.array(self.classes, dtype=object).take(places, mode="wrap")
+
+    def laws(self, columns: Columns, count: int) -> Iterator[tuple[pd.Series, Rows]]:
+        levels = self.solve(columns, np.zeros(count))
+        return ((pd.Series({levels[rows[0]]: 1.0}), rows) for rows in rows_alike([levels], count))
+
+
+def numbers_of(variable: se.Covariate, column: Any) -> np.ndarray:
     """The values of a number, or the place of each value among the levels."""
     values = np.asarray(column)
     if not variable.levels and values.dtype.kind in "iuf" and np.isfinite(values).all():
@@ -66,14 +78,16 @@ def covariates_of(switched: SwitchedModel, genes: Iterable[str]) -> list[str]:
     return [one.name for gene in genes for one in covariates.effects_on(gene)] if covariates else []
 
 
-def rate_factors(switched: SwitchedModel, gene: str, columns: Columns, count: int) -> Floats:
+def rate_factors(switched: SwitchedModel, gene: str, columns: Columns) -> Floats:
     """For each row. The values may be any that a do gives, and not only those of the strata."""
-    logs = np.zeros(count)
+    logs = np.zeros(1)
     for one, effects in (
         switched.covariates.effects_on(gene) if switched.covariates else {}
     ).items():
         numbers = numbers_of(one, columns[one.name])
-        logs += np.take(effects, numbers) if one.levels else effects[0] * (numbers - one.centre)
+        logs = logs + (
+            np.array(effects)[numbers] if one.levels else effects[0] * (numbers - one.centre)
+        )
     return np.exp(logs)
 
 

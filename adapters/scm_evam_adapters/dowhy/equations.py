@@ -84,7 +84,7 @@ class WaitingTime(Equation):
 
     def solve(self, columns: Columns, noise: Floats) -> np.ndarray:
         result, thresholds = np.empty(len(noise)), np.asarray(columns[self.threshold], dtype=float)
-        scaled = thresholds / rate_factors(self.switched, self.gene or "", columns, len(noise))
+        scaled = thresholds / rate_factors(self.switched, self.gene or "", columns)
         for applied, rows in rows_by_setting(self.switches, columns, len(noise)):
             phase = self.switched.phase(applied)
             mechanism = phase.mechanisms[self.gene] if self.gene else phase.observation

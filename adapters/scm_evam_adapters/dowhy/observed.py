@@ -36,33 +36,29 @@ from scm_evam_adapters.dowhy.mechanisms import (
 from scm_evam_adapters.dowhy.shares import Choice, Coin, Levels, Resampled, Shares
 from scm_evam_adapters.dowhy.tumour_noise import cohort_noise
 from scm_evam_adapters.dowhy.user_equations import ScaledThreshold
-from scm_evam_adapters.pgmpy.tables import all_rows
 from scm_evam_adapters.shared import node_names
 from scm_evam_adapters.shared.checks import Floats
-from scm_evam_adapters.shared.observed import (
-    DIED_OUT,
-    genes_in,
-    labels_of,
-    observed_graph,
-    strata_of,
-)
+from scm_evam_adapters.shared.genotypes import DIED_OUT, all_rows, genes_in, labels_of
+from scm_evam_adapters.shared.observed import is_category, observed_graph, strata_of
 from scm_evam_adapters.shared.switched_model import SwitchedModel
 
 # Past these it is quicker to simulate each tumour than to work out the frequencies.
-_MOST_GENES, _MOST_SETTINGS = 13, 64
+_MOST_SETTINGS, _MOST_FREQUENCIES = 64, 1 << 15
+_MOST_LISTED_GENES, _MOST_SOLVED = 13, 10_000
 # How many different numbers gcm's stand-in for a mechanism can tell apart, and a float's bits.
 _MOST_KINDS, _BITS = 255, 52
 
 
 def observed_model_of(switched: SwitchedModel) -> ProtectedCausalModel:
-    graph, model = observed_graph(switched), FoldedModel(switched, {})
+    graph, model = observed_graph(switched), FoldedModel(switched, Labels(switched.genes), {})
     mechanisms: dict[str, Any] = {name: Coin(0.5) for name in switched.treatments}
     for name in switched.covariate_states:
         mechanisms[name] = _covariate(switched, name, list(graph.pred[name]))
     mechanisms[node_names.GENOTYPE] = (Genotype if model.causes else RootGenotype)(model)
     readers = {node: gene for gene, node in switched.gene_nodes.items()}
-    last = LastReading(switched.genes)
-    nodes = ((node, mechanisms.get(node) or Reading(last, readers.get(node))) for node in graph)
+    nodes = (
+        (node, mechanisms.get(node) or Reading(model.labels, readers.get(node))) for node in graph
+    )
     return causal_model_of(switched, nodes)
 
 
@@ -80,14 +76,16 @@ def _covariate(switched: SwitchedModel, name: str, parents: Sequence[str]) -> An
 class FoldedModel:
     """The tumours of each kind of patient: their frequencies, and the full view that makes them."""
 
-    def __init__(self, switched: SwitchedModel, scalings: Mapping[str, ScaledThreshold]) -> None:
-        self.switched, self.scalings = switched, scalings
+    def __init__(
+        self, switched: SwitchedModel, labels: "Labels", scalings: Mapping[str, ScaledThreshold]
+    ) -> None:
+        self.switched, self.labels, self.scalings = switched, labels, scalings
         scaling = (parent for one in scalings.values() for parent in one.parents)
         self.causes = sorted({*switched.treatments, *switched.covariate_states, *scaling})
         self._laws: dict[tuple[Any, ...], pd.Series] = {}
 
     def scaled(self, scaling: ScaledThreshold) -> "FoldedModel":
-        return FoldedModel(self.switched, {**self.scalings, scaling.name: scaling})
+        return FoldedModel(self.switched, self.labels, {**self.scalings, scaling.name: scaling})
 
     def law(self, setting: tuple[Any, ...]) -> pd.Series:
         """The exact frequencies, where the `causes` have these values."""
@@ -121,8 +119,8 @@ class FoldedModel:
             self.graph, dict(zip(self.noisy, noise.T, strict=True)), columns, len(noise)
         )
         states = [values[node] for node in self.graph.graph["genes"].values()]
-        labels = labels_of(stacked(states, len(noise), bool), self.switched.genes)
-        return np.where(values.get(node_names.EXTINCT, 0), DIED_OUT, labels)
+        extinct = values.get(node_names.EXTINCT, np.zeros(len(noise)))
+        return self.labels.written(np.array([*states, extinct], dtype=bool))
 
 
 class NoiseBatch:
@@ -141,9 +139,8 @@ class NoiseBatch:
         """A number that tells the genotype of each tumour in every kind of patient."""
         model, genes = self.model, self.model.switched.genes
         states = [model.switched.covariate_states.get(node, (0, 1)) for node in model.causes]
-        is_discrete = all(len(some) < 3 or isinstance(some[0], str) for some in states)
         size = math.prod(map(len, states)) * (len(genes) + 1)
-        if is_discrete and not model.scalings and size <= _BITS:
+        if all(map(is_category, states)) and not model.scalings and size <= _BITS:
             numbers = pd.Series(1 + np.arange(1 << len(genes)), _all_labels(genes))
             kinds = np.zeros(len(self.values))
             for setting in itertools.product(*states):
@@ -186,15 +183,22 @@ class Genotype(Levels):
     @property
     def classes(self) -> list[str]:
         genes = self.model.switched.genes
-        if len(genes) > _MOST_GENES:
-            raise se.TooLargeError(f"this lists every genotype, so it takes {_MOST_GENES} genes")
+        if len(genes) > _MOST_LISTED_GENES:
+            raise se.TooLargeError(
+                f"this lists every genotype, so it takes {_MOST_LISTED_GENES} genes at most"
+            )
         return [*_all_labels(genes), DIED_OUT]
 
     def laws(self, columns: Columns, count: int) -> Iterator[tuple[pd.Series, Rows]]:
         if self.is_refitted:
             yield from super().laws(columns, count)
             return
-        for rows in rows_alike(columns.values(), count):
+        if len(groups := rows_alike(columns.values(), count)) > _MOST_SOLVED:
+            raise se.TooLargeError(
+                f"this would solve the model for {len(groups):,} kinds of patient, and the limit "
+                f"is {_MOST_SOLVED:,}; round the numbers that act on the rates"
+            )
+        for rows in groups:
             yield self.model.law(tuple(column[rows[0]] for column in columns.values())), rows
 
     def refit(self, X: np.ndarray, Y: Any) -> None:
@@ -204,7 +208,7 @@ class Genotype(Levels):
     def draw_samples(self, parent_samples: np.ndarray) -> np.ndarray:
         columns, count, model = self.columns(parent_samples), len(parent_samples), self.model
         settings = math.prod(len(pd.unique(column)) for column in columns.values())
-        is_small = len(model.switched.genes) <= _MOST_GENES and settings <= _MOST_SETTINGS
+        is_small = settings <= min(_MOST_SETTINGS, _MOST_FREQUENCIES >> len(model.switched.genes))
         if is_small or self.is_refitted or model.switched.model.losses:
             return self.picked(columns, UNIFORM.draw_samples(count).ravel())[:, None]
         return model.genotypes(columns, model.prior(count))[:, None]
@@ -245,23 +249,32 @@ class RootGenotype(Mechanism, StochasticModel):
         self.genotype.refit(np.empty((len(X), 0)), X)
 
 
-class LastReading:
-    """Reads a column of genotypes, and keeps the last, which the next gene usually shares."""
+class Labels:
+    """Between genotypes and their states: a row for each gene, and a last one for extinction.
+
+    It keeps the last column of genotypes, since every gene is read from that one in turn.
+    """
 
     def __init__(self, genes: Sequence[str]) -> None:
         self.genes = genes
-        self._labels, self._states = np.empty(0, dtype=object), np.empty((0, 0))
+        self._last = np.empty(0, dtype=object), np.empty((len(genes) + 1, 0))
 
-    def states(self, labels: np.ndarray) -> np.ndarray:
-        """A row for each gene, and a last one for extinction."""
-        # Of objects these are the addresses, which is far quicker than comparing text.
-        if labels.dtype != object or labels.tobytes() != self._labels.tobytes():
+    def written(self, states: np.ndarray) -> np.ndarray:
+        labels = labels_of(states[:-1].T, self.genes)
+        labels[states[-1]] = DIED_OUT
+        self._last = labels.copy(), states
+        return labels
+
+    def read(self, labels: np.ndarray) -> np.ndarray:
+        last, states = self._last
+        # The bytes of objects are their addresses, which are far quicker to compare than text.
+        if labels.dtype != object or labels.tobytes() != last.tobytes():
             which, distinct = pd.factorize(labels, use_na_sentinel=False)
             genotypes = [genes_in(label, self.genes) for label in distinct]
             rows = [[gene in genotype for genotype in genotypes] for gene in self.genes]
             states = np.array([*rows, distinct == DIED_OUT]).take(which, axis=1)
-            self._labels, self._states = labels.astype(object), states
-        return self._states
+            self._last = labels.astype(object), states
+        return states
 
 
 class Reading(Equation):
@@ -269,9 +282,9 @@ class Reading(Equation):
 
     is_binary = True
 
-    def __init__(self, last: LastReading, gene: str | None) -> None:
+    def __init__(self, labels: Labels, gene: str | None) -> None:
         super().__init__([node_names.GENOTYPE])
-        self.last, self.row = last, last.genes.index(gene) if gene else -1
+        self.labels, self.row = labels, labels.genes.index(gene) if gene else -1
 
     def solve(self, columns: Columns, noise: Floats) -> np.ndarray:
-        return self.last.states(columns[node_names.GENOTYPE])[self.row].astype(int)
+        return self.labels.read(columns[node_names.GENOTYPE])[self.row].astype(int)

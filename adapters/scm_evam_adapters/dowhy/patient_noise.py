@@ -14,15 +14,15 @@ from scm_evam_adapters.dowhy.tumour_noise import cohort_noise, tumour_noise
 from scm_evam_adapters.dowhy.user_equations import SurvivalTime
 from scm_evam_adapters.shared import node_names
 from scm_evam_adapters.shared.added_variables import hidden_nodes
-from scm_evam_adapters.shared.observed import genes_in
+from scm_evam_adapters.shared.genotypes import genes_in
 from scm_evam_adapters.shared.switched_model import SwitchedModel
 
 
 @contextmanager
-def seeded(seed: int) -> Iterator[None]:
+def seeded(*seeds: int) -> Iterator[None]:
     """gcm's mechanisms draw from NumPy's global state, which the caller gets back as it was."""
     state = np.random.get_state()  # noqa: NPY002
-    np.random.seed(np.random.default_rng([int(seed), 1]).integers(1 << 32))  # noqa: NPY002
+    np.random.seed(np.random.default_rng([*map(int, seeds), 1]).integers(1 << 32))  # noqa: NPY002
     try:
         yield
     finally:
@@ -57,7 +57,8 @@ def completed(
     """The table with its censored times run on, and a draw of each hidden node."""
     for node in graph.nodes - graph.graph["fixed"]:
         _require_seen_parents(graph, node, table)
-    with seeded(seed):
+    # Two tables that are compared must not share their random numbers.
+    with seeded(seed, pd.util.hash_pandas_object(table).sum() % (1 << 32)):
         for node in nx.topological_sort(graph):
             mechanism = mechanism_of(graph, node)
             if isinstance(mechanism, SurvivalTime) and mechanism.endpoint:

@@ -27,7 +27,9 @@ class Design:
     def __call__(self, parents: pd.DataFrame) -> Floats:
         terms = pd.get_dummies(parents, dtype=float)
         if len(unseen := terms.columns.difference(self.centre.index)):
-            raise se.InputError(f"the data that it was fitted to has no row with {unseen[0]}")
+            raise se.InputError(
+                f"the data that it was fitted to has no row with {unseen[0]}; merge rare levels"
+            )
         terms = terms.reindex(columns=self.centre.index, fill_value=0)
         return (terms.to_numpy(float) - self.centre.to_numpy()) / self.scale.to_numpy()
 

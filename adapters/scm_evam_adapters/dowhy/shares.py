@@ -1,5 +1,6 @@
 """Variables that take the values of a table in its shares: treatments, covariates and strata."""
 
+from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
@@ -111,7 +112,7 @@ class Resampled(Equation):
         return self.picked(columns, noise)
 
     def picked(self, columns: Columns, uniform: Floats) -> np.ndarray:
-        values = np.empty(len(uniform), dtype=object if isinstance(self, Levels) else float)
+        values = np.empty(len(uniform), dtype=object if isinstance(self, Text) else float)
         for law, rows in self.laws(columns, len(uniform)):
             values[rows] = quantiles(law, uniform[rows])
         return values
@@ -129,12 +130,15 @@ class Resampled(Equation):
         self.shares = Shares(self.columns(X), typed(np.ravel(Y)), [1] * len(Y))
 
 
-class Levels(Resampled, ClassifierFCM):
-    """The same for text, which gcm evaluates only if it looks like a classifier."""
+class Text(Equation, ClassifierFCM):
+    """A variable of text, which gcm can evaluate only if it looks like a classifier."""
 
     @property
-    def classes(self) -> list[str]:
-        return self.shares.overall.index.tolist()
+    @abstractmethod
+    def classes(self) -> list[str]: ...
+
+    @abstractmethod
+    def laws(self, columns: Columns, count: int) -> Iterator[tuple[pd.Series, Rows]]: ...
 
     @property
     def classifier_model(self) -> Self:
@@ -158,4 +162,10 @@ class Levels(Resampled, ClassifierFCM):
         return likeliest
 
     def __repr__(self) -> str:
-        return f"<the mechanism of {self.name!r}, given {self.parents}>"
+        return f"{type(self).__name__} given {self.parents}"
+
+
+class Levels(Resampled, Text):
+    @property
+    def classes(self) -> list[str]:
+        return self.shares.overall.index.tolist()

@@ -67,7 +67,7 @@ class Simulation:
             np.empty((count, genes), bool), np.empty(count, bool), np.empty(count)
         )
         factors = {
-            gene: rate_factors(self.switched, gene, columns, count)
+            gene: rate_factors(self.switched, gene, columns)
             for gene in self.switched.genes
             if node_names.threshold(gene) in columns and covariates_of(self.switched, [gene])
         }

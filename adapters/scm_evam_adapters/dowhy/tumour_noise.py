@@ -17,7 +17,7 @@ from scm_evam_adapters.dowhy.simulated import Simulation
 from scm_evam_adapters.dowhy.user_equations import ScaledThreshold
 from scm_evam_adapters.shared import node_names
 from scm_evam_adapters.shared.checks import bits
-from scm_evam_adapters.shared.observed import DIED_OUT, genes_in
+from scm_evam_adapters.shared.genotypes import DIED_OUT, genes_in
 from scm_evam_adapters.shared.switched_model import SwitchedModel
 
 

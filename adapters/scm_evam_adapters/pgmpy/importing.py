@@ -6,8 +6,8 @@ import networkx as nx
 import numpy as np
 
 import scm_evam as se
-from scm_evam_adapters.pgmpy.tables import all_rows
 from scm_evam_adapters.shared.checks import STATE_OF_WORD
+from scm_evam_adapters.shared.genotypes import all_rows
 
 
 def from_pgmpy(network: Any) -> se.SCM:

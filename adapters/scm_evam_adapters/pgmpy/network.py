@@ -1,9 +1,10 @@
 """The network that pgmpy is given, and the variables that users add to it."""
 
 import copy
-import inspect
 import itertools
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+import sys
+import traceback
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 import networkx as nx
@@ -13,6 +14,7 @@ from pgmpy.factors.discrete import TabularCPD
 from pgmpy.inference import CausalInference
 from pgmpy.models import DiscreteBayesianNetwork
 from pgmpy.parameter_estimator import DiscreteMLE
+from pgmpy.sampling import GibbsSampling
 
 import scm_evam as se
 from scm_evam_adapters.pgmpy.tables import BINARY
@@ -56,14 +58,17 @@ class ProtectedNetwork(DiscreteBayesianNetwork):
         return cut
 
     def check_model(self) -> bool:
-        """pgmpy calls this as a query begins, which is the only chance to stop a wrong one."""
-        frame = inspect.currentframe()
-        while frame and frame.f_code is not CausalInference.query.__code__:
-            frame = frame.f_back
-        if frame:
-            query = frame.f_locals
+        if query := _call_of(CausalInference.query):
             self._require_adjustable(query["do"], query["evidence"], set(query["adjustment_set"]))
         return super().check_model()
+
+    def get_cpds(self, node: Any = None) -> Any:
+        if _call_of(GibbsSampling.__init__):
+            raise se.InputError(
+                "Gibbs sampling changes one node at a time, so it would stay at the genotype that "
+                "it starts from; use network.simulate"
+            )
+        return super().get_cpds(node)
 
     def _require_adjustable(
         self, do: Collection[str], evidence: Collection[str], adjusted: set[str]
@@ -128,6 +133,15 @@ class ProtectedNetwork(DiscreteBayesianNetwork):
         self.remove_edges_from(list(self.in_edges(cpd.variable)))
         self.add_edges_from((parent, cpd.variable) for parent in cpd.variables[1:])
         self.cpds = [*(old for old in self.cpds if old.variable != cpd.variable), cpd]
+
+
+def _call_of(function: Callable[..., Any]) -> Mapping[str, Any] | None:
+    """The variables of a function of pgmpy's, if that is what is asking the network.
+
+    pgmpy has no other way for a network to turn down a question that it would get wrong.
+    """
+    callers = (frame for frame, _ in itertools.islice(traceback.walk_stack(sys._getframe(1)), 4))
+    return next((frame.f_locals for frame in callers if frame.f_code is function.__code__), None)
 
 
 def network_of(switched: SwitchedModel) -> ProtectedNetwork:

@@ -10,7 +10,8 @@ import scm_evam as se
 from scm_evam_adapters.pgmpy.tables import BINARY, NetworkTables, normalised, require_room
 from scm_evam_adapters.shared import node_names
 from scm_evam_adapters.shared.checks import Floats
-from scm_evam_adapters.shared.observed import DIED_OUT, genes_in, observed_graph, strata_of
+from scm_evam_adapters.shared.genotypes import DIED_OUT, genes_in
+from scm_evam_adapters.shared.observed import observed_graph, strata_of
 from scm_evam_adapters.shared.switched_model import SwitchedModel
 
 # Each takes the engine a millisecond or more.

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 import scm_evam as se
 from scm_evam_adapters.shared.checks import Floats, require_new
+from scm_evam_adapters.shared.genotypes import all_rows
 from scm_evam_adapters.shared.node_names import STRATUM
 from scm_evam_adapters.shared.switched_model import SwitchedModel
 
@@ -78,11 +79,6 @@ def normalised(weights: Floats) -> Floats:
     weights[-1] += ~weights.any(axis=0)
     weights /= weights.sum(axis=0)
     return weights
-
-
-def all_rows(width: int) -> np.ndarray:
-    """Every genotype, in the order of a table with an axis for each gene."""
-    return np.indices((2,) * width, dtype=bool).reshape(width, 1 << width).T
 
 
 def tabulated(mechanism: se.Mechanism, variable: str, genes: Sequence[str]) -> Floats:

@@ -11,8 +11,8 @@ from collections.abc import Sequence
 import numpy as np
 
 import scm_evam as se
-from scm_evam_adapters.pgmpy.tables import all_rows
 from scm_evam_adapters.shared.checks import Floats
+from scm_evam_adapters.shared.genotypes import all_rows
 
 
 def transition_chances(

@@ -40,6 +40,8 @@ def evaluated(formula: ParentFunction, parents: pd.DataFrame, name: str) -> Floa
     try:
         values = formula(parents) if callable(formula) else formula
         return np.broadcast_to(np.asarray(values, dtype=float), len(parents))
+    except se.InputError as error:
+        raise error.at(repr(name)) from None
     except (KeyError, TypeError, ValueError) as error:
         raise se.InputError(
             f"the formula of {name!r} must turn a DataFrame with the columns {list(parents)} into "
