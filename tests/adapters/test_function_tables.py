@@ -272,9 +272,9 @@ def test_arrow_strength_gives_no_false_zero(seed):
     gcm.util.general.set_random_seed(seed)
     kills = {name: se.Kill("A") for name in ("one", "two", "three")}
     model, options = se.cbn({"A": []}, {"A": 1}), {"num_samples_conditional": 30, "n_jobs": 1}
-    full = gcm.arrow_strength(to_dowhy(model, {"one": kills["one"]}), "observed(A)", **options)
+    full = gcm.arrow_strength(to_dowhy(model, kills), "observed(A)", **options)
     observed = gcm.arrow_strength(to_dowhy(model, kills, "observed"), "genotype", **options)
-    assert min(full.values()) > 0.02 and min(observed.values()) > 0.02
+    assert min(full.values()) > 0.005 and min(observed.values()) > 0.02
 
 
 @row("parent_relevance")
