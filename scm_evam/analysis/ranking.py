@@ -30,7 +30,8 @@ from scm_evam.model.scm import SCM
 
 Columns = dict[str, np.ndarray]
 
-_LEAST_VALUE = 1e-300
+# What the engines can tell from 0 at a fixed time.
+_LEAST_VALUE, _LEAST_VALUE_WITH_LOSSES = 1e-300, 1e-9
 # The draws of a Cox model that a ranking by survival rests on; an ensemble may have half as many.
 _SURVIVAL_DRAWS = 100
 
@@ -130,7 +131,7 @@ def rank(
     InputError
         If a gene is unknown or an option has no meaning, such as `time` for the objective
         "genotype", which does not depend on when tumours are sampled. Also if at the given
-        `time` every value is below 1e-300.
+        `time` every value is below 1e-300, or 1e-9 in a model with losses.
     TooLargeError
         If there are over 10,000 targets, or the answer would not fit in memory.
 
@@ -179,11 +180,12 @@ def ranked_with_members(
     with one_blas_thread if len(model.members) > 1 else nullcontext():
         estimates = estimated(model, objective, targets, question, computation)
     # A value that is 0 for want of a way to it is also 0 under the model's own sampling.
-    if model.clock.has_rates and _is_late(question.time) and _are_all_nothing(estimates):
+    least = _LEAST_VALUE if model.clock.accumulates else _LEAST_VALUE_WITH_LOSSES
+    if model.clock.has_rates and _is_late(question.time) and _are_all_below(estimates, least):
         usual = estimated(model, objective, targets, replace(question, time=None), computation)
-        if not _are_all_nothing(usual):
+        if not _are_all_below(usual, least):
             raise InputError(
-                f"the {objective.description} is below {_LEAST_VALUE:g} under every target, too "
+                f"the {objective.description} is below {least:g} under every target, too "
                 "small to rank them by; give another ",
                 Parameter("time"),
             )
@@ -259,8 +261,8 @@ def _is_late(time: Time) -> bool:
     return not isinstance(time, str) and bool(np.any(time))
 
 
-def _are_all_nothing(estimates: Estimates) -> bool:
-    return estimates.draws is None and bool(np.abs(estimates.mean).max() < _LEAST_VALUE)
+def _are_all_below(estimates: Estimates, least: float) -> bool:
+    return estimates.draws is None and bool(np.abs(estimates.mean).max() < least)
 
 
 def _with_families(

@@ -44,6 +44,7 @@ def test_pairs_can_lose_a_gene():
     [
         (lambda: se.rank(BOTH_WAYS, "subclones"), "reversible"),
         (lambda: se.next_mutations(BOTH_WAYS, "A"), "reversible"),
+        (lambda: se.rank(BOTH_WAYS, "wild_type", targets="A", time=40), "too small"),
         (lambda: se.best_policy(BOTH_WAYS), "reversible"),
         (lambda: se.rank(se.reversible(ONE_WAY, {"A": 1, "B": 1}), "genotype", focal="A"), "1"),
         (lambda: se.rank(ONE_WAY, "subclones", time="stationary", method="simulate"), "finite"),
