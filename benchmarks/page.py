@@ -14,8 +14,14 @@ from harness import report, shared
 import scm_evam as se
 
 
-def measure(what: str, model: Path, page: Path, seconds: float | None, size: float | None) -> None:
-    command = [sys.executable, "-m", "scm_evam", "report", model, "-o", page]
+def measure(
+    what: str,
+    page: Path,
+    *arguments: object,
+    seconds: float | None = None,
+    size: float | None = None,
+) -> None:
+    command = [sys.executable, "-m", "scm_evam", "report", *map(str, arguments), "-o", str(page)]
     for _ in range(2):  # The first run may compile.
         began = time.perf_counter()
         subprocess.run(command, check=True, capture_output=True)
@@ -40,9 +46,13 @@ def main() -> None:
         }
         for what, model in large.items():
             se.write(model, file)
-            measure(what, file, page, None, None)
+            measure(what, page, file)
         glioblastoma = shared("data/models/mhn/glioblastoma_cmhn.csv")
-        measure("the glioblastoma MHN of 20 genes", glioblastoma, page, 10, 3)
+        measure("the glioblastoma MHN of 20 genes", page, glioblastoma, seconds=10, size=3)
+        study = shared("data/studies/maftools")
+        clinical = "--clinical", study / "tcga_laml_annot.tsv", "--survival", "OS"
+        leukaemia = study / "tcga_laml.maf.gz", *clinical, "--by", "FAB_classification"
+        measure("193 leukaemias, fitted, by 8 strata and survival", page, *leukaemia)
 
 
 if __name__ == "__main__":

@@ -193,10 +193,10 @@ class Findings:
         return words.of_rivals(rank_targets(self.model, question, self.analysis.computation))
 
     def _usual_focal(self) -> Genotype:
-        """The likeliest first steps, if they leave enough genes to be targets."""
+        """The likeliest first steps. A mere example is not worth a simulation."""
         asked, best = self.analysis.question, self.model.best
         spare = len(best.genes) - len(self.patient.genes if self.patient else ()) - asked.size
-        if spare < 1 or asked.targets is not None or best.losses:
+        if spare < 1 or asked.targets is not None or best.losses or not self.main.exact:
             return ()
         if self.patient and self.patient.next is not None:
             return tuple(self.patient.next.index[:1])

@@ -56,7 +56,7 @@ def write_report(
 ) -> None:
     """Write one self-contained page on which gene to target, for readers who run no code.
 
-    The page has the verdict, three rankings, a view of each target, the graph and the equations.
+    The page has the verdict, the rankings, a view of each target, the graph and the equations.
 
     Parameters
     ----------
@@ -67,8 +67,8 @@ def write_report(
     objective : {"mutations", "wild_type", "subclones", "carries", "genotype"}, default "mutations"
         The ranking that the page leads with, as in `rank`. The last two need `focal`.
     focal : genotype, optional
-        The genes that a tumour should not carry together, for the third ranking; by default those
-        of the likeliest first steps.
+        The genes that a tumour should not carry together, for a further ranking; by default those
+        of the likeliest first steps, where that ranking can be exact.
     start : genotype, optional
         One patient's tumour; by default the wild type.
     time : number, list or distribution, optional

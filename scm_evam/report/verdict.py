@@ -62,9 +62,11 @@ def beside(ranking: Ranking, main: Ranking) -> str:
         return f"{sentence} too."
     if not chosen or is_flat(main):
         return f"{sentence}."
-    marks = words.harm(ranking)
-    if shared := [_name(main, t) for t in likeliest_first(ranking) if t in chosen and not marks[t]]:
-        return f"{sentence}. So {words.joined(shared, 'or')} may serve both aims."
+    marks, main_marks = words.harm(ranking), words.harm(main)
+    shared = [t for t in likeliest_first(ranking) if t in chosen and not marks[t] + main_marks[t]]
+    if shared:
+        names = words.joined((_name(main, target) for target in shared), "or")
+        return f"{sentence}. So {names} may serve both aims."
     harmful = [target for target in chosen if marks[target] == "worse"]
     harms = f": by this one, hitting {words.joined(harmful, 'or')} does harm" if harmful else ""
     return f"{sentence}. So the choice depends on the aim{harms}."

@@ -10,7 +10,7 @@ import scm_evam as se
 from scm_evam.analysis.results import Ranking
 from scm_evam.analysis.verdict import largest_r_hat
 from scm_evam.model.fit_record import FitRecord
-from scm_evam.report.verdict import cautions, verdict, verdict_by_stratum
+from scm_evam.report.verdict import beside, cautions, verdict, verdict_by_stratum
 from scm_evam.report.words import for_people
 from tests.support.verdicts import DOUBT, apart, disagreeing, doubted
 
@@ -129,3 +129,13 @@ def test_a_few_independent_draws_are_seldom_said_not_to_have_converged():
     runs = np.random.default_rng(0).normal(size=(100, 40, 10))
     assert sum(bool(cautions(replace(ranking, r_hat=largest_r_hat(run)))) for run in runs) <= 3
     assert cautions(replace(ranking, r_hat=largest_r_hat(runs[0].cumsum(axis=0))))
+
+
+def test_a_contender_that_may_do_harm_is_not_said_to_serve_both_aims():
+    # Killing A is best in the CBN, but on average it lets in more than it keeps out.
+    ensemble = se.Ensemble(disagreeing().members, [1, 4])
+    main, other = (
+        se.analyse(ensemble, se.Question(aim)).ranking for aim in ("mutations", "wild_type")
+    )
+    assert "A" in main.contenders and main.table["worse"]["A"]
+    assert beside(other, main).endswith("A comes first. So the choice depends on the aim.")
