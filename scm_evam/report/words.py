@@ -27,9 +27,11 @@ _MEMBERS = {"bootstrap": "resample", "posterior": "posterior draw", "survival": 
 
 def of_rivals(ranking: "Ranking") -> "Ranking":
     """Without the targets that win by definition, which `foregone` still names."""
-    if ranking.of_the_rest is None:
-        return ranking
-    return replace(ranking.of_the_rest, foregone=ranking.foregone)
+    if ranking.of_the_rest is not None:
+        return replace(ranking.of_the_rest, foregone=ranking.foregone)
+    if (left_in := ranking.table.index.isin(ranking.foregone)).any():  # In a slice of a table.
+        return replace(ranking, table=ranking.table[~left_in], contenders=(), best_target=None)
+    return ranking
 
 
 def chances(ranking: "Ranking") -> "pd.Series":

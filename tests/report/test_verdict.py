@@ -139,3 +139,8 @@ def test_a_contender_that_may_do_harm_is_not_said_to_serve_both_aims():
     )
     assert "A" in main.contenders and main.table["worse"]["A"]
     assert beside(other, main).endswith("A comes first. So the choice depends on the aim.")
+
+
+def test_a_slice_of_one_patients_table_never_recommends_a_gene_that_it_has():
+    table = se.rank(apart(A=1, B=3, C=1), start="A").head(2)
+    assert not verdict(Ranking.from_frame(table))[0].startswith("Best gene to block: A")
