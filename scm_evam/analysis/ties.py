@@ -6,7 +6,7 @@ from collections import defaultdict
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scm_evam.model.genotypes import Floats, Ints
+from scm_evam.model.genotypes import Bools, Floats, Ints
 from scm_evam.model.refusals import ROUNDING
 
 
@@ -25,9 +25,9 @@ def ranks(values: ArrayLike) -> Ints:
     return ranked
 
 
-def kendall_tau(a: ArrayLike, b: ArrayLike) -> float:
-    """Kendall's τ-b. It is NaN where either side is all one tie."""
-    first, second = (np.sign(np.subtract.outer(r, r)) for r in (ranks(a), ranks(b)))
+def kendall_tau(a: ArrayLike, b: ArrayLike, counted: Bools | bool = True) -> float:
+    """Kendall's τ-b over the pairs that are `counted`. It is NaN where a side is all one tie."""
+    first, second = (np.sign(np.subtract.outer(r, r)) * counted for r in (ranks(a), ranks(b)))
     untied = math.sqrt(int(np.count_nonzero(first)) * int(np.count_nonzero(second)))
     return float((first * second).sum() / untied) if untied else math.nan
 
