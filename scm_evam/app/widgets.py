@@ -1,7 +1,7 @@
 """The pieces that every screen is made of. They escape all text, so a name is never markup."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 
 import pandas as pd
 from htmltools import HTML, Tag, TagAttrs, TagChild, TagList, tags
@@ -67,14 +67,13 @@ def grid(head: Iterable[TagChild], rows: Iterable[Iterable[TagChild]], kind: str
     return tags.div(table, class_="wide", tabindex="0")
 
 
-def table(frame: pd.DataFrame, signed: Iterable[str] = words.SIGNED, decimals: int = 3) -> Tag:
+def table(frame: pd.DataFrame, signed: Collection[str] = words.SIGNED) -> Tag:
     def cell(value: object, name: str) -> str:
-        return (
-            words.number(value, name in signed, decimals)
-            if isinstance(value, float)
-            else str(value)
-        )
+        return words.number(value, name in signed, 3) if isinstance(value, float) else str(value)
 
+    # Beside effects of the usual size, a tiny one needs no exponent.
+    if frame.filter(signed).abs().ge(0.01).any(axis=None):
+        frame = frame.round(3)
     head = [frame.index.name, *(str(name).replace("_", " ") for name in frame)]
     rows = ([str(label), *map(cell, row, frame)] for label, *row in frame.itertuples())
     return grid(head, rows, "numbers")

@@ -63,7 +63,7 @@ def ranking_card(title: str, ranking: Ranking) -> Tag:
         ),
         folded(
             "The numbers",
-            table(words.for_people(ranking).drop(columns=["rank", "value"]).round(3)),
+            table(words.for_people(ranking).drop(columns=["rank", "value"])),
             small(
                 " ".join([f"{NO_TARGET} is {words.no_target(ranking)}.", *words.footnotes(ranking)])
             ),

@@ -112,7 +112,7 @@ def _families(ranking: Ranking) -> Tag | None:
             "rests on. A percentage is the weight that the data give the family. Where the signs "
             "differ, the data cannot tell whether the target helps."
         ),
-        table(effects.round(3), signed=list(effects)),
+        table(effects, signed=list(effects)),
     )
 
 

@@ -25,9 +25,9 @@ _MEANINGS = {
     "rates": "Speeds up, or slows down (MHN)",
     "needs": "Must come first (CBN)",
 }
-_RELATIONS = {"AND": "needs all of them", "OR": "needs any of them", "XOR": "needs exactly one"}
+_RELATIONS = {"AND": "needs all", "OR": "needs any", "XOR": "just one"}
 # In hundredths of the board's width: of the ring of genes, and of the room around one gene.
-_RING, _GENE = 37, 13
+_RING, _GENE = 41, 10
 
 
 def layout() -> Tag:
@@ -162,7 +162,7 @@ def _board(drawing: Drawing, pressed: str | None) -> Tag:
 def _arrow(source: complex, target: complex, inhibits: bool) -> Tag:
     """It keeps to one side, so that the arrow back has room. One that inhibits ends in a bar."""
     along = (target - source) / abs(target - source)
-    start, end = source + along * (_GENE - 1 + 2j), target - along * (_GENE - 1 - 2j)
+    start, end = source + along * (_GENE + 1.2j), target - along * (_GENE - 1.2j)
     head = (1.8j, 0, -1.8j) if inhibits else (-2.4 + 1.5j, 0, -2.4 - 1.5j)
     lines = [start, end], [end + along * step for step in head]
     path = " ".join("M" + " ".join(f"{z.real:.1f},{z.imag:.1f}" for z in line) for line in lines)
@@ -221,6 +221,10 @@ def _numbers(drawing: Drawing) -> TagList:
         ),
         genes,
         tags.h3("Arrows"),
-        small("A gene waits for those that point to it." if drawing.needs else factors),
+        small(
+            "A gene waits for those that point to it: all, any, or just one of them."
+            if drawing.needs
+            else factors
+        ),
         arrows,
     )
