@@ -92,7 +92,7 @@ def _tried(visit: Visit, ranking: Ranking, trials: Trials, trial: Trial, method:
         what = "This is a first look, from" if method == "simulate" else "The numbers are from"
         how = [f"{what} {outcome.draws:,} simulated tumours."]
     return TagList(
-        verdict_box([*_sentences(outcome), *_sureness(ranking, gene)]),
+        verdict_box([*_sentences(outcome), *_sureness(ranking, gene), *how]),
         [notice(doubt) for doubt in words.doubts(trials.model)],
         card(
             "The share of tumours with each gene",
@@ -107,7 +107,7 @@ def _tried(visit: Visit, ranking: Ranking, trials: Trials, trial: Trial, method:
                 "called "
                 "conditioning."
             ),
-            small(" ".join([*how, *words.from_members(trials.model)])),
+            small(" ".join(words.from_members(trials.model))),
             visit.download("Download this table", "treatment.csv", partial(write_table, shares)),
         ),
     )
