@@ -1,5 +1,6 @@
 """One target under a treatment of some strength and time, beside conditioning."""
 
+import math
 from functools import partial
 
 from htmltools import Tag, TagList
@@ -77,16 +78,9 @@ def _tried(visit: Visit, ranking: Ranking, trials: Trials, trial: Trial, method:
     outcome = trials.outcome(trial, method)
     shares, gene = outcome.shares, trial.gene
     change = (shares["treated"] - shares["untreated"]).abs().round(9)
-    rows = [
-        [name, *map(bar, row, shares)]
-        for name, *row in shares.loc[
-            change.sort_values(ascending=False, kind="stable").index
-        ].itertuples()
-    ]
-    total = [
-        "Total",
-        *(words.number(mean, decimals=2) for mean in shares.sum(skipna=False)),
-    ]
+    most_changed_first = shares.loc[change.sort_values(ascending=False, kind="stable").index]
+    rows = [[name, *map(bar, row, shares)] for name, *row in most_changed_first.itertuples()]
+    total = ["Total", *(words.number(mean, decimals=2) for mean in shares.sum(skipna=False))]
     how = []
     if outcome.draws:
         what = "This is a first look, from" if method == "simulate" else "The numbers are from"
@@ -104,8 +98,7 @@ def _tried(visit: Visit, ranking: Ranking, trials: Trials, trial: Trial, method:
             small(
                 f"Tumours that happen to lack {gene} are no fair guide to a treatment: they may be "
                 "younger, or lack what leads to it. Reading a treatment's effect off them is "
-                "called "
-                "conditioning."
+                "called conditioning."
             ),
             small(" ".join(words.from_members(trials.model))),
             visit.download("Download this table", "treatment.csv", partial(write_table, shares)),
@@ -128,7 +121,7 @@ def _sentences(outcome: Outcome) -> list[str]:
             f"It eliminates {words.percent(outcome.extinct)} of the tumours, which count as having "
             "no mutation."
         )
-    if seen == seen:
+    if not math.isnan(seen):
         lines.append(f"Untreated tumours that happen to lack {trial.gene} have {seen:.2f}.")
     return lines
 
