@@ -45,7 +45,7 @@ def hesbcn() -> None:
 
 def hypertraps() -> None:
     path = str(shared("data/cohorts/glioblastoma.csv"))
-    script = FIT.format(path=path, job='len(se.rank(se.fit(cohort, "hypertraps")))')
+    script = FIT.format(path=path, job='len(se.rank_posterior(se.fit(cohort, "hypertraps")))')
     compared("HyperTraPS of 20 genes: fit, and rank with intervals", script, 5)
 
 

@@ -82,7 +82,9 @@ def test_a_partial_lattice_finds_the_same_poset(monkeypatch):
     slow = se.cbn(parents_of(truth), {gene: rate / 3 for gene, rate in values_of(truth).items()})
     table = simulated(slow, 1000, 0, 0.01, 0.01)
     table.iloc[0] = 1
-    full = se.fit(table, "cbn", errors="free")
+    # The partial search leaves that sample out, and only its final rates take it in.
+    poset = parents_of(se.fit(table[1:], "cbn", errors="free"))
+    full = se.fit(table, "cbn", parents=poset, errors="free")
     monkeypatch.setattr(cbn_lattice, "SEARCHED", 400)
     monkeypatch.setattr(cbn_lattice, "MOST_SEARCHED", 900)
     partial = se.fit(table, "cbn", errors="free")

@@ -89,10 +89,8 @@ class Search:
         places: Iterable[int] = range(len(keys))
         if len(keys) > shortlist:
             order = self._by_promise(current.fit.structure, structures, edges)
-            distinct = {keys[place]: place for place in order}
-            places = list(distinct.values())[:shortlist]
-            if self.rng.random() < SHUFFLED_STEPS:
-                places.sort()
+            best = list({keys[place]: place for place in order}.values())[:shortlist]
+            places = sorted(best) if self.rng.random() < SHUFFLED_STEPS else best
         for place in places:
             key = keys[place]
             if len(self.scores) >= self.plan.tries:
