@@ -14,8 +14,10 @@ def main() -> None:
     model = se.read(HERE / "lung_mhn.csv")
     theta = pd.read_csv(HERE / "lung_mhn.csv", index_col=0)
     # Every subclone has offspring, so at the model's own rates a tree would have dozens.
-    slower = se.mhn(theta - np.log(9) * np.eye(len(theta)))
-    trees, pairs = se.sample_trees(slower, 150, seed=1), se.sample_pairs(model, 300, seed=2, time=1)
+    slower = se.mhn(theta - np.log(6) * np.eye(len(theta)))
+    drawn = se.sample_trees(slower, 400, seed=1)
+    trees = se.Trees(drawn.genes, tuple(tree for tree in drawn if tree.drivers))
+    pairs = se.sample_pairs(model, 300, seed=2, time=1)
     for name, table in {"trees.csv": trees.to_frame(), "pairs.csv": pairs.to_frame()}.items():
         table.to_csv(HERE / name, index=False, lineterminator="\n")
 

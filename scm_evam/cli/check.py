@@ -18,6 +18,8 @@ from scm_evam.report import words
 if TYPE_CHECKING:
     import pandas as pd
 
+    from scm_evam.workflow.loading import Data
+
 
 def check(
     source: InputOptions,
@@ -38,7 +40,9 @@ def check(
     ] = None,
     seed: Seed = 0,
 ) -> None:
-    """Compare the families on a cohort, or check a model against its --cohort."""
+    """Compare the families on a cohort, trees or pairs, or check a model against its --cohort."""
+    import pandas as pd
+
     from scm_evam.fitting.held_out import held_out_table
 
     is_bare = source.file is None and source.cohort is None
@@ -50,8 +54,11 @@ def check(
         if source.cohort is not None:
             raise InputError(f"{source.file}: this is a cohort, and --cohort goes with a model")
         options = FitOptions(option=option).options() | dict(patients.fit_options)
-        table = held_out_table(patients.samples(content), names(method), folds, seed, options)
-        _deliver_methods(table, len(content), output)
+        cohort = patients.samples(content)
+        table = held_out_table(cohort, names(method), folds, seed, options)
+        is_table = isinstance(content, pd.DataFrame)
+        whole = counted(len(content), "sample") if is_table else counted(cohort.size, "patient")
+        _deliver_methods(table, whole, output)
     elif source.given_cohort is None:
         raise InputError(f"{source.file}: this is a model; give its cohort too, with --cohort FILE")
     elif method or option:
@@ -60,16 +67,17 @@ def check(
         _deliver_shares(content, source.given_cohort, seed, output)
 
 
-def _deliver_shares(model: "se.SCM", cohort: "pd.DataFrame", seed: int, output: Output) -> None:
+def _deliver_shares(model: "se.SCM", cohort: "Data", seed: int, output: Output) -> None:
     from scm_evam.fitting.checks.doubt import misfit
     from scm_evam.workflow.checking import shares_in
+    from scm_evam.workflow.loading import extent_of
 
     shares = shares_in(cohort, model, seed)
     table = shares.to_frame()
 
     def show() -> None:
         how = words.exactness(shares.draws is None, shares.draws, False)
-        say(f"The share of {counted(len(cohort), 'sample')} beside the model's ({how})\n")
+        say(f"The share of {extent_of(cohort)} beside the model's ({how})\n")
         rows = words.telling_rows(table, 20)
         marks = rows["gross"].map({True: "gross misfit", False: ""})
         show_table(rows.drop(columns=["kind", "gross"]).assign(**{"": marks}), ("z",))
@@ -82,7 +90,7 @@ def _deliver_shares(model: "se.SCM", cohort: "pd.DataFrame", seed: int, output: 
     output.draw(lambda: se.plot_check(table))
 
 
-def _deliver_methods(table: "pd.DataFrame", samples: int, output: Output) -> None:
+def _deliver_methods(table: "pd.DataFrame", whole: str, output: Output) -> None:
     reasons = table["not_fitted"].dropna().map(with_flags)
     fitted = table.drop(reasons.index).astype({"impossible": int})
     if fitted.empty:
@@ -90,7 +98,7 @@ def _deliver_methods(table: "pd.DataFrame", samples: int, output: Output) -> Non
 
     def show() -> None:
         say(
-            f"The log-likelihood of {table.attrs['samples']:,} of the {samples:,} samples, "
+            f"The log-likelihood of {table.attrs['samples']:,} of the {whole}, "
             f"held out in {table.attrs['folds']} parts (higher is better)\n"
         )
         numbers = fitted[["held_out", "difference", "standard_error"]].round(1)

@@ -13,9 +13,8 @@ from scm_evam.cli.parsing import condition, one_number
 from scm_evam.model.errors import InputError
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from scm_evam.model.interventions import Scheduled
+    from scm_evam.workflow.loading import Content
 
 PANEL = "Treatment (may repeat; GENE may end in 'when B=1', 'at 1', 'until 2', 'chance 0.5')"
 _CLAUSES = r"\s+(?:with\s+)?(by|when|at|until|chance)\s+"
@@ -48,19 +47,24 @@ class Treatment:
     def applied(
         self,
         source: InputOptions,
-        content: "se.SCM | pd.DataFrame",
+        content: "Content",
         at: float,
         until: float | None,
         seed: int = 0,
     ) -> "se.SCM":
-        """The treated model. A cohort is first fitted by the default method."""
+        """The treated model. Data are first fitted by the default method."""
         from scm_evam.workflow.modelling import Fitting, modelled
 
+        for part in content if isinstance(content, tuple) else [content]:
+            if isinstance(
+                part, se.Pairs
+            ):  # The usual advice names a method, and none is taken here.
+                part.require_no_loss("; if genes can be lost, save a model with: fit -m reversible")
         schedule = self.schedule(content, at, until)
         return modelled(content, Fitting(seed=seed), schedule, source.patients(content))
 
     def schedule(
-        self, content: "se.SCM | pd.DataFrame", at: float = 0, until: float | None = None
+        self, content: "Content", at: float = 0, until: float | None = None
     ) -> "list[Scheduled]":
         """`at` and `until` apply to every intervention that gives no time of its own."""
         from scm_evam.workflow.loading import genes_of

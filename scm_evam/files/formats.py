@@ -56,7 +56,7 @@ _TREES = ("genes", "top", "merge_repeats")
 _PAIRS = ("genes", "top", "time_scale", "min_time")
 # With a model, these are about the data that come with it.
 OF_A_MODELS_DATA = (
-    *("missing", "tree_weights", "mutations", "merge_repeats", "tips", "drop_tips"),
+    *("genes", "missing", "tree_weights", "mutations", "merge_repeats", "tips", "drop_tips"),
     *("time_scale", "min_time"),
 )
 
@@ -130,7 +130,7 @@ def load(
                 format, remarks = _format_of(source, options, wanted), source.remarks
                 accept(format, "format", *(["sheet"] if source.kind == "xlsx" else []))
                 if format.gives == MODEL:
-                    options = replace(options, cohort=data_for_model(options, sys.maxsize))
+                    options = replace(options, cohort=data_for_model(options))
                 found = format.reader.read(source, options)
 
     def line(content: str) -> Message:
@@ -162,11 +162,12 @@ def _format_of_folder(
     return _FOLDER, []
 
 
-def data_for_model(options: Options, top: int | None = None) -> Any:
-    """The cohort, trees or pairs that come with a model, read if they were given as a path."""
+def data_for_model(options: Options) -> Any:
+    """The cohort, trees or pairs that come with a model, read whole if given as a path."""
     if options.cohort is None or any(hasattr(options.cohort, a) for a in ("columns", "genes")):
         return options.cohort
-    own = Options(top=top, losses=True, **{name: vars(options)[name] for name in OF_A_MODELS_DATA})
+    shared = {name: vars(options)[name] for name in OF_A_MODELS_DATA}
+    own = Options(top=sys.maxsize, losses=True, **shared)
     with at(Parameter("cohort")):
         data = load(cast(FilePath, options.cohort), own, None)
         if isinstance(data, SCM):

@@ -3,14 +3,16 @@
 import math
 from dataclasses import replace
 
+from scm_evam.data.cohort import parts_of
 from scm_evam.engine.simulation.noise import Seed
 from scm_evam.fitting.checks.doubt import misfit
 from scm_evam.fitting.checks.likelihood import cohort_for
 from scm_evam.fitting.checks.shares import THOROUGH, Shares, shares_of
 from scm_evam.fitting.methods import without_hypermutated
+from scm_evam.model.errors import InputError
 from scm_evam.model.fit_record import FitRecord
 from scm_evam.model.scm import SCM
-from scm_evam.workflow.loading import Data
+from scm_evam.workflow.loading import Data, genes_of
 
 # The method in the record of a model that was only checked here.
 GIVEN = "given"
@@ -18,6 +20,11 @@ GIVEN = "given"
 
 def shares_in(cohort: Data, model: SCM, seed: Seed) -> Shares:
     """A cohort may have more genes than the model. It is taken to be of untreated tumours."""
+    if set(model.genes).isdisjoint(genes := genes_of(cohort)):
+        raise InputError(
+            f"the model has genes such as {model.genes[0]!r}, and its data others, such as "
+            f"{genes[0]!r}; name them alike"
+        )
     samples = cohort_for(model, cohort, may_have_more=True)
     if model.fit and model.fit.details.get("hypermutated"):  # The model never claimed to fit them.
         samples, _ = without_hypermutated(samples, {})
@@ -29,5 +36,5 @@ def checked_against(cohort: Data, model: SCM, seed: Seed) -> SCM:
     doubt = misfit(shares_in(cohort, model, seed))
     if doubt is None:
         return model
-    record = model.fit or FitRecord(GIVEN, 0, len(cohort), {}, math.nan, True)
+    record = model.fit or FitRecord(GIVEN, 0, sum(map(len, parts_of(cohort))), {}, math.nan, True)
     return model.with_info(fit=replace(record, doubt=doubt).as_info())

@@ -9,7 +9,7 @@ import pandas as pd
 
 from scm_evam.analysis.by_stratum import covariates_of
 from scm_evam.analysis.survival_model import SurvivalModel
-from scm_evam.data.cohort import Cohort
+from scm_evam.data.cohort import Cohort, parts_of
 from scm_evam.files.cohorts.clinical import join_clinical, required_column
 from scm_evam.files.cohorts.survival import survival
 from scm_evam.files.options import as_names
@@ -117,18 +117,16 @@ def patients_of(
         if (cohort := cohort_among(data)) is None:
             raise InputError("survival needs the model's cohort; give ", Parameter("cohort"))
         require_known(content.genes, cohort.columns, Message(Parameter("cohort")))
-        cohort = cohort[list(content.genes)]
+        data = cohort = cohort[list(content.genes)]
     else:
-        cohort, names = cohort_among(content), clinical.covariates
+        data, cohort, names = content, cohort_among(content), clinical.covariates
     if not names and clinical.survival is None and clinical.sample_weights is None:
         if clinical.table is not None:
             raise InputError("name the columns to use, as with ", Parameter("adjust"))
         return Patients(fit_options=options)
-    if cohort is None or (isinstance(content, tuple) and (names or clinical.sample_weights)):
-        raise InputError("clinical data go with a cohort, not with trees or pairs")
     if clinical.table is None:
         raise InputError("this needs a study's folder, or a table given as ", Parameter("clinical"))
-    table = join_clinical(cohort, clinical.table)
+    table = join_clinical(pd.DataFrame(index=_names_in(data)), clinical.table)
     covariates = table[list(dict.fromkeys(required_column(table, name) for name in names))]
     unknown = [f"{name} unknown in {n:,}" for name, n in covariates.isna().sum().items() if n]
     summary = {"Clinical": "; ".join([table.attrs["source"], *unknown])}
@@ -136,7 +134,7 @@ def patients_of(
     weights = None if weighing is None else table[required_column(table, weighing)]
     given = {required_column(table, name): value for name, value in clinical.given.items()}
     patients = Patients(covariates, weights, given, None, summary, options)
-    if strata := patients.samples(cohort).clinical:
+    if strata := patients.samples(data).clinical:
         for variable in strata.variables:
             if variable.name in given:
                 variable.checked(given[variable.name])
@@ -145,6 +143,8 @@ def patients_of(
         if weightless := pd.to_numeric(weights).eq(0).sum():
             summary["Clinical"] += f", which leaves out {weightless:,} of weight 0"
     if clinical.survival is not None:
+        if cohort is None:
+            raise InputError("survival needs a cohort beside the trees or pairs")
         outcomes = survival(table, clinical.survival)
         cox = fit_survival(cohort, outcomes, covariates, hypermutated=clinical.hypermutated)
         summary |= {"Survival": outcomes.attrs["source"], "Hazards": cox.summary}
@@ -154,6 +154,14 @@ def patients_of(
     for subject, line in summary.items():
         _log.info(f"{subject}: {line}.")
     return patients
+
+
+def _names_in(data: Data) -> pd.Index:
+    """The samples of a cohort, and the patients of trees and pairs."""
+    if isinstance(data, pd.DataFrame):
+        return data.index
+    parts = (p.index if isinstance(p, pd.DataFrame) else p.patients for p in parts_of(data))
+    return pd.Index(list(dict.fromkeys(str(name) for names in parts for name in names)))
 
 
 def _covariates_of_model(clinical: ClinicalOptions, model: SCM) -> list[str]:

@@ -6,13 +6,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
+from scm_evam.data.cohort import parts_of
 from scm_evam.data.pairs import Pairs
 from scm_evam.data.trees import Trees
 from scm_evam.files.formats import OF_A_MODELS_DATA, data_for_model
 from scm_evam.files.models.reading import read_model_or_cohort
 from scm_evam.files.options import Options
 from scm_evam.files.tables.input_file import FilePath
-from scm_evam.model.errors import InputError, Message
+from scm_evam.model.errors import InputError, Message, counted
 from scm_evam.model.scm import SCM
 
 if TYPE_CHECKING:
@@ -68,15 +69,13 @@ def loaded(source: Source, reading: Mapping[str, Any]) -> Content:
 def _read(paths: Sequence[FilePath], reading: Mapping[str, Any]) -> Content:
     content: Content
     if len(paths) == 1:
-        content, lines = read_model_or_cohort(paths[0], **reading), []
+        content = read_model_or_cohort(paths[0], **reading)
     else:
         from scm_evam.files.order.together import load_together
 
-        content, line = load_together(paths, Options(**reading))
-        lines = [line]
-    parts = content if isinstance(content, tuple) else (content,)
-    for told in (*(Provenance.of(part).source for part in parts), *lines):
-        _log.info(Message("Read ", told or ""))
+        content = load_together(paths, Options(**reading))
+    for part in content if isinstance(content, tuple) else [content]:
+        _log.info(Message("Read ", Provenance.of(part).source or ""))
     return content
 
 
@@ -90,6 +89,12 @@ def cohort_among(content: "Content | None") -> "pd.DataFrame | None":
     """The table of samples, if the content is one or has one."""
     parts = content if isinstance(content, tuple) else (content,)
     return next((one for one in parts if not isinstance(one, SCM | Trees | Pairs | None)), None)
+
+
+def extent_of(data: Data) -> str:
+    """How much there is, as in "500 samples and 120 trees"."""
+    nouns = {Trees: "tree", Pairs: "pair"}
+    return " and ".join(counted(len(p), nouns.get(type(p), "sample")) for p in parts_of(data))
 
 
 def genes_of(content: Content) -> tuple[str, ...]:

@@ -17,7 +17,7 @@ from scm_evam.files.tables.input_file import InputFile, opened
 from scm_evam.model.errors import InputError, Parameter, TooLargeError, counted
 
 MOST_TIPS, _MOST_DEPTH = 200_000, 20_000
-INFERRED = "ancestors are inferred as in HyperTraPS-CT (they have what all their children have)"
+INFERRED = "ancestors inferred as in HyperTraPS-CT, unless the fit allows losses"
 
 
 def recognises(source: InputFile) -> bool:

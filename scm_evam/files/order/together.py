@@ -8,18 +8,18 @@ import pandas as pd
 
 from scm_evam.data.pairs import Pairs
 from scm_evam.data.trees import Trees
+from scm_evam.files.cohorts.selection import CHOOSE_GENES
 from scm_evam.files.formats import MODEL, Format, load, refuse_idle_options
 from scm_evam.files.options import Options
 from scm_evam.files.order.choice import chosen_genes
-from scm_evam.files.supplement import GENES
 from scm_evam.files.tables.input_file import FilePath
 from scm_evam.model.errors import InputError, Message, counted
 
 Part = pd.DataFrame | Trees | Pairs
 
 
-def load_together(paths: Sequence[FilePath], options: Options) -> tuple[tuple[Part, ...], Message]:
-    """The data over the genes that all have, and a line on those.
+def load_together(paths: Sequence[FilePath], options: Options) -> tuple[Part, ...]:
+    """The data over the genes that all have.
 
     Each file takes the options that apply to it. `format` and `before` are about the first.
     """
@@ -37,14 +37,21 @@ def load_together(paths: Sequence[FilePath], options: Options) -> tuple[tuple[Pa
     if not shared:
         first, last = (", ".join(list(some)[:3]) for some in (carriers[0], carriers[-1]))
         raise InputError(f"no gene is in all the files: one has {first}, another {last}")
-    remarks: list[str] = []
-    if others := len(set().union(*carriers)) - len(shared):
-        remark = f"{counted(others, 'gene')} that not every file names left out (see "
-        remarks.append(Message(remark, GENES, ")"))
-    genes = chosen_genes(shared, Options(top=options.top), remarks)
-    kept = (p[list(genes)] if isinstance(p, pd.DataFrame) else p.of_genes(genes) for p in parts)
-    extent = f"{len(paths)} files together, on {counted(len(genes), 'gene')}"
-    return tuple(kept), Message(extent, *(Message("; ", remark) for remark in remarks))
+    genes = chosen_genes(shared, Options(top=options.top), [])
+    remark = Message(
+        f"; {counted(len(genes), 'gene')} kept of those that all files name (", CHOOSE_GENES, ")"
+    )
+    return tuple(_of_genes(part, genes, remark) for part in parts)
+
+
+def _of_genes(part: Part, genes: tuple[str, ...], remark: Message) -> Part:
+    if isinstance(part, pd.DataFrame):
+        kept = part[list(genes)]
+        if len(genes) < part.shape[1]:
+            kept.attrs["source"] = Message(part.attrs["source"], remark)
+        return kept
+    source = Message(part.source or "", remark) if len(genes) < len(part.genes) else part.source
+    return replace(part.of_genes(genes), source=source)
 
 
 def _carriers(part: Part) -> dict[str, float]:
