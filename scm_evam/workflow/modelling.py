@@ -92,15 +92,17 @@ def _fitted(data: Data, fitting: Fitting, patients: Patients) -> SCM:
         raise InputError(
             "give ", Parameter("bootstrap"), " or ", Parameter("members"), ", not both"
         )
-    workers = {"workers": fitting.workers, "scheduler": fitting.scheduler}
     model: SCM
     if fitting.bootstrap is None:
+        workers = {"workers": fitting.workers, "scheduler": fitting.scheduler}
         taken = {k: v for k, v in workers.items() if v is not None and k in options_of(method)}
         model = fit_cohort(cohort, method, seed, taken | options)
     else:
         from scm_evam.fitting.uncertainty import refitted
 
-        model = refitted(cohort, method, fitting.bootstrap, seed, options, *workers.values())
+        model = refitted(
+            cohort, method, fitting.bootstrap, seed, options, fitting.workers, fitting.scheduler
+        )
     _log_fit(model)
     source = Provenance.of(data).source
     return model if source is None else model.with_info(source=source)

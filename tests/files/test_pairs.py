@@ -55,6 +55,12 @@ def test_an_empty_cell_is_the_wild_type_only_where_that_has_no_other_name(saved,
     assert "an empty cell is no genotype" in refusal("from,to\n,A\nWT,A\n")
 
 
+def test_counted_pairs_are_of_different_patients_and_a_time_may_have_a_unit(saved):
+    pairs = se.read_pairs(saved("from,to,Time (days),Count\nWT,A,3,2\nWT,B,1,0\nA,A,4,1\n"))
+    assert [row[1:] for row in rows(pairs)] == [["WT", "A", 3], ["WT", "A", 3], ["A", "A", 4]]
+    assert len(set(pairs.patients)) == 3
+
+
 def test_a_window_of_time_is_not_ignored(refusal):
     assert "a pair has one time" in refusal("from,to,start,end\nWT,A,0.5,1.2\n")
 

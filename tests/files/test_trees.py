@@ -128,12 +128,14 @@ def test_treemhn_saved_object(tmp_path):
         "n": 4.0,
         "mutations": np.array(["A", "B", "C", "D,1"]),
         "tree_labels": np.array(["x", "y", "z"]),
+        "patients": np.array(["P", "Q"]),
         "tree_df": pd.read_csv(io.StringIO(TREEMHN)).astype(float),
         "weights": np.array([0.1, 0.9, 1]),
     }
     rdata.write_rds(tmp_path / "trees.rds", saved)
     trees = se.read_trees(tmp_path / "trees.rds")
     assert (trees.genes, lineages(trees)) == (("A", "B", "C", "D/1"), TREEMHN_LINEAGES)
+    assert trees.patients == ("P", "Q")
     assert [(tree.name, tree.weight) for tree in trees] == [("x", 0.1), ("y", 0.9), ("z", 1)]
 
 

@@ -28,7 +28,8 @@ def read(source: InputFile, options: Options) -> Trees:
 
 
 def read_all(paths: Sequence[Path], options: Options, remarks: list[str]) -> Trees:
-    drivers, drafts, file_of = _drivers(options), [], {}
+    drivers, drafts = _drivers(options), []
+    file_of: dict[str, Path] = {}
     for path in paths:
         with opened(path) as source:
             drafts += _drafts(source, drivers)

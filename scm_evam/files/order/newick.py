@@ -65,7 +65,8 @@ def read(source: InputFile, options: Options) -> Pairs:
 def _parsed(text: str) -> Any:
     import dendropy
 
-    if text.count(",") > MOST_TIPS and "[" not in text:
+    statements = re.sub(r"\[[^][]*\]", "", text).split(";")
+    if max(statement.count(",") for statement in statements) >= MOST_TIPS:
         raise TooLargeError(f"a phylogeny may have {MOST_TIPS:,} tips; take a sample of them")
     is_nexus = text.lstrip()[:6].upper() == "#NEXUS"
     usual = sys.getrecursionlimit()

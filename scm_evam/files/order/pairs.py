@@ -15,7 +15,7 @@ from scm_evam.files.order.drafts import is_wild_type
 from scm_evam.files.order.timing import scaled
 from scm_evam.files.supplement import Supplement
 from scm_evam.files.tables.cell_table import CellTable
-from scm_evam.files.tables.cells import is_gap
+from scm_evam.files.tables.cells import folded, is_gap
 from scm_evam.files.tables.input_file import InputFile
 from scm_evam.files.tables.sheet import Row
 from scm_evam.model.errors import InputError, Parameter
@@ -23,6 +23,8 @@ from scm_evam.model.genotypes import WILD_TYPE, Bools, Floats
 
 _SIDES = (("from", "to"), ("before", "after"), ("ancestor", "descendant"))
 TIME = ("time", "times", "interval", "duration", "elapsed", "dt", "days", "months", "years")
+_COUNT = ("count", "counts", "freq", "frequency", "n", "weight")
+MOST_COUNTED = 1_000_000
 _WINDOW = ("start", "end", "start_time", "end_time", "start_times", "end_times", "t1", "t2")
 _OF_MODELS = ("Probability", "Flux", "Rate", "Relation", "Edge")
 
@@ -44,21 +46,36 @@ def recognises(source: InputFile) -> bool:
 def read(source: InputFile, options: Options) -> Pairs:
     header, sides = _header(source)
     table = source.sheet.table(header)
-    genes, present = _genotypes(table, sides, Supplement(source, options))
-    patients = names_in(table, PATIENT, "")
-    patients = [name or f"line {line}" for name, line in zip(patients, table.lines, strict=True)]
-    times, used = np.full(len(table), np.nan), table.find(*TIME)
-    if used is not None:
-        times = times_in(table.columns([used]))
-    elif header and header.has_any(_WINDOW):
-        raise InputError(
-            f"line {header.line}: a start and an end cannot be read, since a pair has one time; "
-            "give that between the two genotypes in a column called time"
-        )
-    known = {table.find(*headings) for headings in (sides[:1], sides[1:], PATIENT)} | {used}
+    time, count = _time_column(table), table.find(*_COUNT)
+    known = {table.find(*headings) for headings in (sides[:1], sides[1:], PATIENT)} | {time, count}
     if left := [name for k, name in enumerate(table.names) if name and k not in known]:
         source.remarks.append(f"not used: {', '.join(map(repr, left))}")
+    unnamed = [f"line {line}" for line in table.lines]
+    if count is not None:
+        counts = table.columns([count]).whole_numbers()
+        if not 0 < counts.sum(dtype=float) <= MOST_COUNTED:
+            raise InputError(f"the counts must add up to between 1 and {MOST_COUNTED:,} pairs")
+        unnamed = [
+            f"{line}.{k + 1}" for line, n in zip(unnamed, counts, strict=True) for k in range(n)
+        ]
+        table = table.rows(np.repeat(np.arange(len(table)), counts))
+    patients = unnamed if table.find(*PATIENT) is None else names_in(table, PATIENT)
+    genes, present = _genotypes(table, sides, Supplement(source, options))
+    times = np.full(len(table), np.nan) if time is None else times_in(table.columns([time]))
     return pairs_of(genes, present[::2], present[1::2], times, patients, options, source.remarks)
+
+
+def _time_column(table: CellTable) -> int | None:
+    """One with a usual heading, or the only one like "time (days)"."""
+    if (usual := table.find(*TIME)) is not None:
+        return usual
+    alike = [k for k, name in enumerate(table.names) if folded(name).startswith(TIME[:3])]
+    if len(alike) > 1 or table.find(*_WINDOW) is not None:
+        raise InputError(
+            f"line {table.header_line}: a start and an end cannot be read, since a pair has one "
+            "time; give that between the two genotypes in a column called time"
+        )
+    return alike[0] if alike else None
 
 
 def pairs_of(

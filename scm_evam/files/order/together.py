@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -15,7 +16,7 @@ from scm_evam.files.order.choice import chosen_genes
 from scm_evam.files.tables.input_file import FilePath
 from scm_evam.model.errors import InputError, Message, counted
 
-Part = pd.DataFrame | Trees | Pairs
+Part: TypeAlias = pd.DataFrame | Trees | Pairs
 
 
 def load_together(paths: Sequence[FilePath], options: Options) -> tuple[Part, ...]:

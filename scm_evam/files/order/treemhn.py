@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from scm_evam.data.trees import Trees
-from scm_evam.files.models.r_objects import r_object
+from scm_evam.files.models.r_objects import RValue, r_object
 from scm_evam.files.options import Options
 from scm_evam.files.order.clones import TREE, drafts_of, header_of, weights_in
 from scm_evam.files.order.columns import GENE, names_in
@@ -57,10 +57,17 @@ def _of_saved_object(source: InputFile, options: Options) -> Trees:
         drafts = _weighted(drafts, _weights_in(options.tree_weights, drafts, source.remarks))
     elif weights := saved.get("weights"):
         drafts = _weighted(drafts, weights.numbers().tolist())
-    labels = found.texts() if (found := saved.get("tree_labels")) else []
-    if len(set(labels)) == len(labels) == len(drafts):
-        drafts = [replace(draft, name=label) for draft, label in zip(drafts, labels, strict=True)]
+    name_of = _labels(saved, "tree_labels", [draft.name for draft in drafts])
+    patient_of = _labels(saved, "patients", list(dict.fromkeys(d.patient for d in drafts)))
+    drafts = [replace(d, patient=patient_of[d.patient], name=name_of[d.name]) for d in drafts]
     return trees_of(drafts, options, source.remarks, genes)
+
+
+def _labels(saved: RValue, part: str, numbers: list[str]) -> dict[str, str]:
+    """The user's name for each number, if there is a distinct one for each."""
+    labels = found.texts() if (found := saved.get(part)) else []
+    is_usable = len(set(labels)) == len(labels) == len(numbers)
+    return dict(zip(numbers, labels if is_usable else numbers, strict=True))
 
 
 def _drafts(table: CellTable, names: dict[int, str], source: InputFile) -> list[Draft]:
