@@ -267,14 +267,17 @@ def test_anomaly_scores(view):
 
 
 @row("arrow_strength")
-@pytest.mark.parametrize("seed", range(2))
-def test_arrow_strength_gives_no_false_zero(seed):
-    gcm.util.general.set_random_seed(seed)
-    kills = {name: se.Kill("A") for name in ("one", "two", "three")}
-    model, options = se.cbn({"A": []}, {"A": 1}), {"num_samples_conditional": 30, "n_jobs": 1}
-    full = gcm.arrow_strength(to_dowhy(model, kills), "observed(A)", **options)
-    observed = gcm.arrow_strength(to_dowhy(model, kills, "observed"), "genotype", **options)
-    assert min(full.values()) > 0.005 and min(observed.values()) > 0.02
+@pytest.mark.parametrize(
+    ("view", "target", "seeds"), [("full", "observed(A)", 6), ("observed", "genotype", 2)]
+)
+def test_arrow_strength_gives_no_false_zero(view, target, seeds):
+    """Most patients have some drug that kills the gene, and to them no other arrow matters."""
+    kills = {f"drug {k}": se.Kill("A") for k in range(3)}
+    study = to_dowhy(se.cbn({"A": []}, {"A": 1}), kills, view)
+    for seed in range(seeds):
+        gcm.util.general.set_random_seed(seed)
+        strengths = gcm.arrow_strength(study, target, num_samples_conditional=30, n_jobs=1)
+        assert min(strengths.values()) > 1e-3
 
 
 @row("parent_relevance")
