@@ -267,14 +267,12 @@ def test_anomaly_scores(view):
 
 
 @row("arrow_strength")
-@pytest.mark.parametrize(
-    ("view", "target", "seeds"), [("full", "observed(A)", 6), ("observed", "genotype", 2)]
-)
-def test_arrow_strength_gives_no_false_zero(view, target, seeds):
+@pytest.mark.parametrize(("view", "target"), [("full", "observed(A)"), ("observed", "genotype")])
+def test_arrow_strength_gives_no_false_zero(view, target):
     """Most patients have some drug that kills the gene, and to them no other arrow matters."""
     kills = {f"drug {k}": se.Kill("A") for k in range(3)}
     study = to_dowhy(se.cbn({"A": []}, {"A": 1}), kills, view)
-    for seed in range(seeds):
+    for seed in range(6):
         gcm.util.general.set_random_seed(seed)
         strengths = gcm.arrow_strength(study, target, num_samples_conditional=30, n_jobs=1)
         assert min(strengths.values()) > 1e-3
