@@ -97,9 +97,7 @@ FORMATS = (
     Format("binary", "a 0/1 table", COHORT, SHEETS, _CHOICE),
 )
 _FOLDER = Format("folder", "a cBioPortal study", COHORT, (), (*_MAF, *_COPY_NUMBER, "all_samples"))
-_MATRICES = Format(
-    "matrices", "two 0/1 tables", PAIRS, SHEETS, (*_PAIRS, "missing", "before", "times")
-)
+_MATRICES = Format("matrices", "two 0/1 tables", PAIRS, SHEETS, (*_PAIRS, "before", "times"))
 _IN_FOLDERS = [format for format in FORMATS if format.name in ("scite", "conipher")]
 
 

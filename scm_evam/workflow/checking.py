@@ -1,5 +1,6 @@
 """A model that was given, held against the cohort that came with it."""
 
+import logging
 import math
 from dataclasses import replace
 
@@ -9,13 +10,16 @@ from scm_evam.fitting.checks.doubt import misfit
 from scm_evam.fitting.checks.likelihood import cohort_for
 from scm_evam.fitting.checks.shares import THOROUGH, Shares, shares_of
 from scm_evam.fitting.methods import without_hypermutated
+from scm_evam.model.clocks import Timed
 from scm_evam.model.errors import InputError
 from scm_evam.model.fit_record import FitRecord
 from scm_evam.model.scm import SCM
-from scm_evam.workflow.loading import Data, genes_of
+from scm_evam.workflow.loading import Data, cohort_among, genes_of
 
 # The method in the record of a model that was only checked here.
 GIVEN = "given"
+
+_log = logging.getLogger(__name__)
 
 
 def shares_in(cohort: Data, model: SCM, seed: Seed) -> Shares:
@@ -33,6 +37,10 @@ def shares_in(cohort: Data, model: SCM, seed: Seed) -> Shares:
 
 def checked_against(cohort: Data, model: SCM, seed: Seed) -> SCM:
     """The model, with a doubt in its record if it grossly misfits the cohort."""
+    can_check_order = isinstance(model.clock, Timed) and not model.losses
+    if cohort_among(cohort) is None and not can_check_order:
+        _log.info("Only a timed model without losses is checked against trees or pairs.")
+        return model
     doubt = misfit(shares_in(cohort, model, seed))
     if doubt is None:
         return model

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import scm_evam as se
-from tests.files.order_samples import NEWICK, PAIRS, THETA, TIPS, TREEMHN
+from tests.files.order_samples import NEWICK, PAIRS, RATES, THETA, TIPS, TREEMHN
 
 DATA = Path(__file__).parents[2] / "examples" / "data"
 QUICK = ("--penalty", 0.01)
@@ -68,6 +68,13 @@ def test_a_model_is_checked_against_trees_and_one_list_names_both(run):
     genes = {row["item"]: row for row in json.loads(done.out) if row["kind"] == "gene"}
     assert (genes["A"]["observed"], genes["B"]["observed"]) == (0.5, 1)
     assert "name them alike" in run("check", DATA / "lung_mhn.csv", "--cohort", "trees.csv").err
+
+
+def test_pairs_name_the_genes_of_a_model_that_they_cannot_check(run):
+    Path("Q.csv").write_text(RATES)
+    Path("pairs.csv").write_text(PAIRS)
+    done = run("rank", "Q.csv", "--cohort", "pairs.csv", "--json")
+    assert set(done.records("target")) == {"A", "B", "(none)"} and "Only a timed" in done.err
 
 
 def test_covariates_go_with_the_patients_of_pairs(run):

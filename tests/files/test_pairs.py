@@ -78,6 +78,8 @@ def test_named_rows_and_columns_of_two_matrices_are_matched(saved):
     before = saved("sample,B,A\nQ,1,0\nP,0,1\n", "before.csv")
     pairs = se.read_pairs(saved("sample,A,B\nP,1,1\nQ,0,1\n"), before=before)
     assert rows(pairs) == [["P", "A", "A, B"], ["Q", "B", "B"]]
+    with pytest.raises(se.InputError, match="only some of the later states' names"):
+        se.read_pairs(saved("sample,A,B\nP,1,1\nR,0,1\n"), before=before)
 
 
 @pytest.fixture

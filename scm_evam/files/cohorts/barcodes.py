@@ -17,8 +17,10 @@ def places(barcodes: Sequence[str], listed: Sequence[str], strict: bool = True) 
     a name that agrees with it as far as the shorter goes, up to the sample. Unless `strict`, the
     samples of a patient may share a place, and a patient takes the place of the first sample.
     """
-    if not listed:
+    if not listed or not barcodes:
         return [None] * len(barcodes)
+    if barcodes == listed:  # As for a MAF's own samples, of which there may be 100,000.
+        return list(range(len(listed)))
     place_of = {name: place for place, name in enumerate(listed)}
     by_patient: dict[str, list[str]] = {}
     for name in filter(_TCGA.match, listed):

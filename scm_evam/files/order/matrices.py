@@ -17,14 +17,20 @@ from scm_evam.model.errors import InputError, Parameter, counted
 
 
 def read(source: InputFile, options: Options) -> Pairs:
+    options = replace(options, missing=None)  # Dropping a row from one table would shift the pairs.
     after = states_in(source, options)
     with opened(options.before or "") as earlier:
         before = states_in(earlier, options)
         if odd := set(before.columns) ^ set(after.columns):
             raise InputError(f"gene {min(odd)!r} is in only one of the two tables")
         _require_rows(len(before), len(after))
-    if after.index.is_unique and set(before.index) == set(after.index):
-        before = before.loc[after.index]
+        # Rows go together by position, unless the two tables name them alike.
+        if before.index.isin(after.index).any() and not before.index.equals(after.index):
+            if before.index.has_duplicates or set(before.index) != set(after.index):
+                raise InputError(
+                    "its rows have only some of the later states' names, or repeat one"
+                )
+            before = before.loc[after.index]
     times = np.full(len(after), np.nan)
     if options.times is not None:
         with opened(options.times) as file:
@@ -50,8 +56,8 @@ def states_in(source: InputFile, options: Options, top: int | None = sys.maxsize
         sample = repr(table.index[row]) if table.index.name else f"row {row + 1}"
         raise InputError(
             f"{table.columns[column]!r} is not known in {sample}, and a pair has no gaps; mend it, "
-            "or give ",
-            Parameter("missing", "drop_genes"),
+            "or leave that gene out of ",
+            Parameter("genes"),
         )
     return table
 

@@ -89,7 +89,6 @@ def read_pairs(
     times: FilePath | None = None,
     time_scale: float | None = None,
     min_time: float | None = None,
-    missing: str | None = None,
     sheet: str | None = None,
 ) -> "Pairs":
     r"""Read pairs of an earlier and a later genotype, with or without the time between them.
@@ -115,8 +114,6 @@ def read_pairs(
         A factor on all the times.
     min_time : float, optional
         Raise shorter times to this, after scaling. No gene can change in a time of 0.
-    missing : {"drop_genes", "zero"}, optional
-        With `before`, what to do about cells that were not profiled. By default they are errors.
     sheet : str, optional
         Which sheet to take from a workbook that has several.
 
@@ -143,7 +140,6 @@ def read_pairs(
         sheet=sheet,
         genes=genes,
         top=top,
-        missing=missing,
         losses=losses,
         before=before,
         times=times,
