@@ -56,7 +56,7 @@ def test_for_one_patient_the_answer_names_what_eliminates_the_tumour(run, line):
     result = run("rank", line, "--start", "A")
     assert "Killing A eliminates this tumour by definition" in result.out
     assert "Best gene to block: C." in result.out
-    assert "extinct" in result.out
+    assert run("rank", line, "--start", "A", "--json").records("target")["A"]["extinct"] == 1
 
 
 def test_a_target_that_does_worse_is_marked(run, line):

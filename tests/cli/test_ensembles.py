@@ -75,7 +75,6 @@ def test_a_doubt_is_told_beside_records(run, given, command):
 
 
 def test_a_report_fits_once_and_ranks_once_by_mutations(run, monkeypatch):
-    from scm_evam.fitting import uncertainty
     from scm_evam.report import findings
 
     calls = []
@@ -89,8 +88,7 @@ def test_a_report_fits_once_and_ranks_once_by_mutations(run, monkeypatch):
 
         monkeypatch.setattr(module, name, counted)
 
-    for module in (modelling, uncertainty):
-        count(module, "fit_cohort", lambda *_: "fit")
+    count(modelling, "_fitted", lambda *_: "fit")
     for module in (analysing, findings):
         count(module, "rank_targets", lambda model, question, _: question.objective)
     result = run("report", "--example", "figure1", "-m", "ot", "--bootstrap", 3, "--workers", 1)
