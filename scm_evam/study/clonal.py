@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from scm_evam.analysis.estimates import variances_of_differences
+from scm_evam.analysis.simulated_effects import scores_of
 from scm_evam.engine.moves import start_row
 from scm_evam.engine.population.growth import Clones
 from scm_evam.engine.population.settings import Population
@@ -52,11 +54,9 @@ class ClonalTruth:
         samples = [grown(one, self.population, n, seed, self.times, start) for one in models]
         sampled, errors = {}, {}
         for objective in sampled_objectives(genes):
-            scores = np.array([objective.scores(one.present) * ~one.extinct for one in samples])
+            scores = np.array([scores_of(one, objective) for one in samples])
             sampled[objective.name] = scores.mean(axis=1)
-            errors[objective.name] = (
-                np.array([(scores - row).std(axis=1) for row in scores]) / n**0.5
-            )
+            errors[objective.name] = np.sqrt(variances_of_differences(scores))
         followed, end = max(int(_FOLLOWED_SHARE * n), 1), _FOLLOWED_FOR * self.times.mean()
         paths = [
             grown_with_leaders(one, self.population, followed, seed, end, start)[1]

@@ -1,6 +1,7 @@
 """One task of a study: a truth, a cohort sampled from it, and every method's score."""
 
 import hashlib
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from scm_evam.data.trees import Trees
 from scm_evam.engine.population.settings import Population
 from scm_evam.fitting.methods import fit_cohort, options_of
 from scm_evam.fitting.uncertainty import refitted
-from scm_evam.model.errors import InputError
+from scm_evam.model.errors import InputError, TooLargeError
 from scm_evam.model.genotypes import Bools
 from scm_evam.model.scm import SCM
 from scm_evam.study.clonal import ClonalTruth
@@ -49,17 +50,11 @@ def tasks_of(settings: Settings) -> list[Task]:
 def run_task(settings: Settings, task: Task) -> list[Row]:
     """A row for each method and objective. It depends on nothing but the task and the settings."""
     truth, settings = truth_of(settings, task)
-    time, rng = time_of(settings.sampling), np.random.default_rng(_seed(settings.seed, *task))
-    if settings.clonal:
-        population = Population(size=settings.cells, mutation_rate=settings.mutation_rate)
-        seed = _seed(settings.seed, task.truth, task.replicate, "clonal")
-        clonal = ClonalTruth.like_sweeps(truth, population, time, seed)
-        true = clonal.outcomes(settings.sizes, settings.tumours, seed)
-        tumours = clonal.sample(task.samples, rng)
-        ordered, present = None, tumours.present[~tumours.extinct]
-    else:
-        true = true_outcomes(truth, settings.sizes, time)
-        ordered, present = _drawn(truth, task.samples, settings, rng)
+    rng = np.random.default_rng(_seed(settings.seed, *task))
+    try:
+        true, ordered, present = _observed(truth, settings, task, rng)
+    except TooLargeError as error:  # A few random truths have trees that are too large to draw.
+        return [row for name in (*settings.methods, *RIVALS) for row in _failed(name, error)]
     chances = np.where(present, settings.false_negative, settings.false_positive)
     misread = rng.random(present.shape) < chances
     cohort = Cohort.from_frame(pd.DataFrame(present ^ misread, columns=list(truth.genes)))
@@ -74,9 +69,7 @@ def run_task(settings: Settings, task: Task) -> list[Row]:
         except MemoryError:  # A matter of the machine, which must not be stored as a result.
             raise
         except Exception as error:
-            reason = str(error) if isinstance(error, InputError) else repr(error)
-            unknown = {**dict.fromkeys(MEASURES), "converged": False, "error": reason}
-            rows += [{"method": method, "objective": name} | unknown for name in OBJECTIVES]
+            rows += _failed(method, error)
     for name, rival in RIVALS.items():
         rows += _rows(name, true, rival(cohort, true.plan), converged=True)
     return rows
@@ -112,20 +105,44 @@ def _seed(*parts: object) -> int:
     return int.from_bytes(hashlib.sha256(repr(parts).encode()).digest()[:6])
 
 
-def _drawn(
-    truth: SCM, n: int, settings: Settings, rng: np.random.Generator
-) -> tuple[Trees | Pairs | None, Bools]:
-    """Any trees or pairs, and the genes of each living tumour as the rivals see them."""
-    time = time_of(settings.sampling)
-    if settings.data == "cohort":
-        tumours = sample(truth, n, seed=rng, time=time)
-        living = tumours[tumours["extinct"] == 0] if "extinct" in tumours else tumours
-        return None, living[list(truth.genes)].to_numpy(dtype=bool)
+def _observed(
+    truth: SCM, settings: Settings, task: Task, rng: np.random.Generator
+) -> tuple[Outcomes, Trees | Pairs | None, Bools]:
+    """The true outcomes, any trees or pairs, and the genes of each tumour as the rivals see them."""
+    time, n = time_of(settings.sampling), task.samples
+    if settings.clonal:
+        population = Population(size=settings.cells, mutation_rate=settings.mutation_rate)
+        seed = _seed(settings.seed, task.truth, task.replicate, "clonal")
+        clonal, true = _clonal(
+            truth, population, settings.sampling, settings.sizes, settings.tumours, seed
+        )
+        tumours = clonal.sample(n, rng)
+        return true, None, tumours.present[~tumours.extinct]
+    true = true_outcomes(truth, settings.sizes, time)
     if settings.data == "trees":
         trees = sample_trees(truth, n, rng, time, bare=False)
-        return trees, trees.present
-    pairs = sample_pairs(truth, n, rng)
-    return pairs, pairs.before
+        return true, trees, trees.present
+    if settings.data == "pairs":
+        pairs = sample_pairs(truth, n, rng)
+        return true, pairs, pairs.before
+    frame = sample(truth, n, seed=rng, time=time)
+    living = frame[frame["extinct"] == 0] if "extinct" in frame else frame
+    return true, None, living[list(truth.genes)].to_numpy(dtype=bool)
+
+
+@lru_cache(4)
+def _clonal(
+    truth: SCM, population: Population, sampling: str, sizes: tuple[int, ...], n: int, seed: int
+) -> tuple[ClonalTruth, Outcomes]:
+    """Kept for the truth's cohorts of other sizes, since it takes longer than their fits."""
+    clonal = ClonalTruth.like_sweeps(truth, population, time_of(sampling), seed)
+    return clonal, clonal.outcomes(sizes, n, seed)
+
+
+def _failed(method: str, error: Exception) -> list[Row]:
+    reason = str(error) if isinstance(error, InputError) else repr(error)
+    unknown = {**dict.fromkeys(MEASURES), "converged": False, "error": reason}
+    return [{"method": method, "objective": name} | unknown for name in OBJECTIVES]
 
 
 def _rows(method: str, true: Outcomes, predicted: Outcomes, converged: bool) -> list[Row]:

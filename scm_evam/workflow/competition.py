@@ -7,7 +7,7 @@ from itertools import compress
 import numpy as np
 
 from scm_evam.analysis.competing_clones import able_to_grow
-from scm_evam.analysis.estimates import _variances as variances_of_differences
+from scm_evam.analysis.estimates import variances_of_differences
 from scm_evam.analysis.objectives import Objective
 from scm_evam.analysis.question import KINDS, Question
 from scm_evam.analysis.results import Ranking

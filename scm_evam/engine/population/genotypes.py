@@ -12,8 +12,9 @@ from scm_evam.engine.population.rules import Rules
 from scm_evam.model.genotypes import Bools, Ints
 
 # `best_child` is the highest rate of birth one mutation on, or 0 until that is needed. The last
-# three are about the tumour at hand. `exposure` is the time that its cells have lived in this step,
-# and for which they have yet to mutate.
+# four are about the tumour at hand. `exposure` is the time that its cells have lived in this step,
+# and for which they have yet to mutate. `head_start` is that times the mean time from then to the
+# end of the step.
 GENOTYPE = np.dtype(
     [
         ("key", np.uint64),
@@ -23,6 +24,7 @@ GENOTYPE = np.dtype(
         ("best_child", np.float64),
         ("cells", np.float64),
         ("exposure", np.float64),
+        ("head_start", np.float64),
         ("is_listed", np.bool_),
     ],
     align=True,

@@ -114,7 +114,7 @@ def grow(
                 raise TooManySteps
             noise = (birth + death) / cells * span
             death, expected = _divide(key, table, room, count, cells, birth, death, damping, span)
-            count = _mutate(key, store, room, count, cells, death, span, first / span)
+            count = _mutate(key, store, room, count, cells, death, first / span)
             crowding = damping * span if cells > _FEW_CELLS else 0.0
             count, total = _crowd(key, table, room, count, expected, crowding, noise)
             # A Brownian bridge may have touched the limit within a short step.
@@ -243,7 +243,8 @@ def _idle_time(
 def _late_weight(z: float) -> float:
     """The weight of a clone's last size, against its first, in its mean size over a step.
 
-    With the log growth z, this is unbiased both for the first cells and for a steady inflow.
+    With the log growth z, this is unbiased both for the first cells and for a steady inflow. It is
+    also the share of the step that is still to come, on average over the first cells' divisions.
     """
     return 1 / z - 1 / math.expm1(z) if abs(z) > 0.5 else 0.5 - z / 12
 
@@ -274,7 +275,9 @@ def _divide(
         z, before = (clone.birth - death) * span, clone.cells
         mean, own = mean_exp(z), subkey(key + clone.key, np.int64(_DIVIDING))
         clone.cells = descendants(own, before, max(1 + z * mean, 0.0), clone.birth * span * mean)
-        clone.exposure = span * (before + _late_weight(z) * (clone.cells - before))
+        weight = _late_weight(z)
+        clone.exposure = span * (before + weight * (clone.cells - before))
+        clone.head_start = clone.exposure * span * weight
     return death, cells * math.exp(change)
 
 
@@ -286,7 +289,6 @@ def _mutate(
     count: int,
     cells: float,
     death: float,
-    span: float,
     first: float,
 ) -> int:
     """Add what is left of the step's mutants, and give the number of clones.
@@ -301,9 +303,14 @@ def _mutate(
         has_exposure, passes = False, passes + 1
         for place in range(count):
             parent = room[place]
+            if not table[parent].exposure:
+                continue
             divisions = table[parent].exposure * table[parent].birth
+            # Mutants are taken to arise evenly over a span that gives them the right mean age.
+            ages = 2 * table[parent].head_start / table[parent].exposure
             own = subkey(key + table[parent].key, _ROUNDING + passes)
-            table[parent].exposure, by_gene = 0.0, first < 0 and divisions * supply > genes
+            table[parent].exposure = table[parent].head_start = 0.0
+            by_gene = first < 0 and divisions * supply > genes
             if by_gene:
                 turns = genes
             else:
@@ -321,7 +328,7 @@ def _mutate(
                     factor = looked_up(table, parent, rules, gene)
                 if not child.birth:
                     continue
-                longest = min(span, _STEEPEST / max(child.birth - death, 0.0))
+                longest = min(ages, _STEEPEST / max(child.birth - death, 0.0))
                 z, births = (child.birth - death) * longest, child.birth * longest
                 brood, fate = births * mean_exp(z), subkey(own, turn)
                 if by_gene:
@@ -331,7 +338,10 @@ def _mutate(
                     left = left_of_one(fate, births / factor, math.log1p(brood))
                 if left:
                     child.cells += left
-                    child.exposure += span * _late_weight(z) * min(left, cells)
+                    weight = _late_weight(z)
+                    exposure = longest * weight * min(left, cells)
+                    child.exposure += exposure
+                    child.head_start += exposure * longest * min(2 / 3 * weight, 0.5)
                     has_exposure = True
                     if not child.is_listed:
                         child.is_listed, room[count] = True, slot

@@ -126,8 +126,8 @@ def _label(ax: Axes, clone: str, times: Floats, bands: Sequence[tuple[Floats, Fl
     bottoms, tops = windows[:, 0].max(axis=2), windows[:, 1].min(axis=2)
     place = np.unravel_index((tops - bottoms).argmax(), tops.shape)
     if tops[place] - bottoms[place] > _SIZE / 72 / _HEIGHT:
-        point = times[place[1] + reach], (tops[place] + bottoms[place]) / 2
-        look = {"ha": "center", "va": "center", "size": _SIZE, "color": style.INK}
+        point = float(times[place[1] + reach]), float(tops[place] + bottoms[place]) / 2
+        look: dict[str, Any] = {"ha": "center", "va": "center", "size": _SIZE, "color": style.INK}
         ax.annotate(words, point, xycoords=ax.get_xaxis_transform(), **look)
 
 
@@ -148,6 +148,6 @@ def _mark_treatments(
             solid_capstyle="butt",
             transform=places,
         )
-        look = {"ha": "right" if is_late else "left", "size": _SIZE, "color": style.INK}
+        look: dict[str, Any] = {"ha": "right" if is_late else "left", "size": _SIZE}
         point = span[int(is_late)], height
         ax.annotate(style.text(one["name"], 80), point, (0, 4), places, "offset points", **look)
