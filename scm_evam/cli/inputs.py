@@ -122,11 +122,13 @@ class _ReadingOptions:
         bool | None, _order("Count a gene once in a lineage.", None, "--merge-repeats")
     ] = None
     tips: Annotated[Path | None, _order("The genotypes of a phylogeny's tips.", "FILE")] = None
-    drop_tips: Annotated[bool | None, _order("Those with no row.", None, "--drop-tips")] = None
+    drop_tips: Annotated[
+        bool | None, _order("Drop the tips that have no row.", None, "--drop-tips")
+    ] = None
     before: Annotated[Path | None, _order("The earlier states of a 0/1 table.", "FILE")] = None
     times: Annotated[Path | None, _order("With --before, each pair's time.", "FILE")] = None
     time_scale: Annotated[float | None, _order("A factor on times and branches.", "X")] = None
-    min_time: Annotated[float | None, _order("Raise shorter ones to this.", "X")] = None
+    min_time: Annotated[float | None, _order("Raise shorter times to this.", "X")] = None
 
 
 @dataclass(frozen=True)
