@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from scm_evam.analysis.objectives import Hitting, Objective
-from scm_evam.analysis.ties import ranks
+from scm_evam.analysis.ties import kendall_tau, ranks
 from scm_evam.analysis.verdict import beaten_beyond_noise, effects_of
 from scm_evam.engine.exact.chain import require_model
 from scm_evam.model.ensemble import Ensemble
@@ -148,17 +148,15 @@ def _of_order(
     targets: np.ndarray, true: Floats, predicted: Floats, errors: Floats | None
 ) -> dict[str, Any]:
     """Lower is better. Tied first choices share the regret, as if one were drawn by lot."""
-    truly, by_model = _beaten(true, errors), _beaten(predicted)
-    best, chosen = ~truly.any(axis=1), ~by_model.any(axis=1)
+    beaten = _beaten(true, errors)
+    best, chosen = ~beaten.any(axis=1), ranks(predicted) == 1
     if best.all() or np.isnan([true, predicted]).any():
         return {}
-    if errors is not None:
-        # The truth may yet order a pair that its noise ties, so the model is free to.
-        by_model &= truly | truly.T
-    agreement = (truly & by_model).sum() - (truly & by_model.T).sum()
+    # The truth may yet order a pair that its noise ties, so such a pair does not count.
+    tau = kendall_tau(true, predicted, errors is None or beaten | beaten.T)
     regret = np.where(best, 0, true - true.min())[chosen].mean()
     return {
-        "tau": agreement / np.sqrt(max(truly.sum() * by_model.sum(), 1)),
+        "tau": 0.0 if np.isnan(tau) else tau,
         "regret": regret,
         "relative_regret": regret / np.ptp(true),
         "choice": "; ".join(targets[chosen]),

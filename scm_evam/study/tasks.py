@@ -108,7 +108,7 @@ def _seed(*parts: object) -> int:
 def _observed(
     truth: SCM, settings: Settings, task: Task, rng: np.random.Generator
 ) -> tuple[Outcomes, Trees | Pairs | None, Bools]:
-    """The true outcomes, any trees or pairs, and the genes of each tumour as the rivals see them."""
+    """The true outcomes, any trees or pairs, and each tumour's genes as the rivals see them."""
     time, n = time_of(settings.sampling), task.samples
     if settings.clonal:
         population = Population(size=settings.cells, mutation_rate=settings.mutation_rate)

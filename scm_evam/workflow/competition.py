@@ -7,9 +7,10 @@ from itertools import compress
 import numpy as np
 
 from scm_evam.analysis.competing_clones import able_to_grow
+from scm_evam.analysis.computation import Computation
 from scm_evam.analysis.estimates import variances_of_differences
-from scm_evam.analysis.objectives import Objective
 from scm_evam.analysis.question import KINDS, Question
+from scm_evam.analysis.ranking import rank_targets
 from scm_evam.analysis.results import Ranking
 from scm_evam.analysis.samples import sample
 from scm_evam.analysis.simulated_effects import scores_of
@@ -19,6 +20,7 @@ from scm_evam.engine.population.settings import Population
 from scm_evam.engine.population.simulator import grown
 from scm_evam.engine.population.timing import generations_for
 from scm_evam.engine.simulation.variables import Watch
+from scm_evam.model.ensemble import Ensemble
 from scm_evam.model.errors import InputError
 from scm_evam.model.genotypes import NO_TARGET, Floats, names_in
 from scm_evam.model.mechanisms import Fixation
@@ -77,23 +79,29 @@ def under_competition(
         return None
     labels = [*ranking.contenders, *others[:_RIVALS]]
     try:
-        return _competition(model, question, objective, labels, ranking.contenders, seed)
+        members = _some_members(able_to_grow(model, Population()))
+        mutations = _mean_mutations(model, seed)
+        found = _competition(members, mutations, question, labels, ranking.contenders, seed)
     except InputError:
         return None
+    if found.overtaking and len(model.members) > 1:
+        places = rank_targets(Ensemble(members), question, Computation(seed=seed)).table["rank"]
+        # These few members prefer it under sweeps too, so that says nothing about competition.
+        if places[list(found.overtaking)].min() < places[list(found.contenders)].min():
+            return None
+    return found
 
 
 def _competition(
-    model: SCM,
+    members: list[SCM],
+    mutations: float,
     question: Question,
-    objective: Objective,
     labels: list[str],
     contenders: tuple[str, ...],
     seed: int,
 ) -> Competition:
-    members, rng = _some_members(able_to_grow(model, Population())), np.random.default_rng(seed)
+    objective, rng = question.objective_for(members[0].genes), np.random.default_rng(seed)
     populations, untreated = list(map(_population, members)), [one.untreated for one in members]
-    seen = model.fit and model.fit.cohort
-    mutations = seen["mutations"] if seen else _mean_mutations(model.untreated, seed)
     times = _times(members, None, rng)
     units = generations_for(mutations, untreated, populations, times, _PILOT, seed)
     if objective.counts_hits:
@@ -153,7 +161,10 @@ def _population(model: SCM) -> Population:
 
 
 def _mean_mutations(model: SCM, seed: int) -> float:
-    return float(sample(model, _MOST_IN_A_ROUND, seed).sum(axis=1).mean())
+    """Of the cohort that the model was fitted to, or else of one that it gives."""
+    if model.fit and model.fit.cohort:
+        return model.fit.cohort["mutations"]
+    return float(sample(model.untreated, _MOST_IN_A_ROUND, seed).sum(axis=1).mean())
 
 
 def _some_members(model: SCM) -> list[SCM]:

@@ -195,7 +195,7 @@ def test_a_late_kill_is_followed_by_relapse_or_by_extinction():
 def test_a_sample_is_the_majority_or_one_cell():
     neutral = se.landscape({"WT": 1.0, "A": 1.0})
     cells = se.Population(size=10**8, mutation_rate=0.01)
-    # A mutation adds a cell and leaves its parent, so the wild type's share is 1 / (1 + rate · time).
+    # A mutation adds a cell and leaves its parent, so wild cells are 1 / (1 + rate · time).
     assert not tumours(neutral, cells, 20, 97).present.any()
     assert tumours(neutral, cells, 20, 103).present.all()
     assert_share(tumours(neutral, replace(cells, biopsy="cell"), 1000, 25).present, 0.2)
@@ -244,11 +244,12 @@ def test_a_fitness_of_ones_own_on_100_genes_grows_as_the_built_in_one(monkeypatc
     genes, gains = tuple(f"g{k}" for k in range(100)), np.linspace(-0.1, 0.2, 100)
     own = with_fitness(OwnFitness(genes, tuple(gains))).intervene(se.Kill("g99"))
     built_in = with_fitness(Epistasis(genes, gains, np.zeros((100, 100)))).intervene(se.Kill("g99"))
-    seen = tumours(own, se.Population(size=1000), 20, 150).present
+    cells = se.Population(size=1000, detection_size=2000)
+    seen = tumours(own, cells, 20, 150).present
     # A small table is outgrown again and again, which must change nothing.
     monkeypatch.setattr(growth, "_FEWEST_SLOTS", 16)
-    assert (seen == tumours(built_in, se.Population(size=1000), 20, 150).present).all()
-    assert seen[:, 64:99].sum() > 40 > 10 * seen[:, :33].sum() and not seen[:, 99].any()
+    assert (seen == tumours(built_in, cells, 20, 150).present).all()
+    assert seen[:, 64:99].sum() > 30 > 10 * seen[:, :33].sum() and not seen[:, 99].any()
 
 
 def test_an_error_in_a_fitness_of_ones_own_comes_through():

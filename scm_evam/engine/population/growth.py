@@ -17,6 +17,8 @@ from scm_evam.model.schedule import Phase
 from scm_evam.model.scm import SCM
 
 _FEWEST_SLOTS, _MOST_SLOTS = 1 << 12, 1 << 22
+# Python takes a hundred times as long over each genotype, so it gives up sooner.
+_MOST_SLOTS_OF_OWN_FITNESS = 1 << 18
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +63,7 @@ class Growth:
         times, detected = np.full(len(seeds), begins), np.zeros(len(seeds), dtype=bool)
         laws = population.capacity, float(population.detection_size or MOST_CELLS), population.step
         own, parts, done = OwnFitness(genes, self.phase), [], 0
+        most = _MOST_SLOTS_OF_OWN_FITNESS if own.terms else _MOST_SLOTS
         while done < len(seeds):
             slots, counts = self._slots, np.array([0, 0, done])
             table, records = np.zeros(slots, GENOTYPE), np.empty(slots, kernels.RECORD)
@@ -70,7 +73,7 @@ class Growth:
                 kernels.grow(*before, seeds, times, ends, detected, *laws, store, room, records)
             except NoRoom:
                 # The unfinished tumour is grown again from its seed, in an empty table.
-                if counts[TUMOURS] - done < 8 and slots < _MOST_SLOTS:
+                if counts[TUMOURS] - done < 8 and slots < most:
                     self._slots = 4 * slots
                 elif counts[TUMOURS] == done:
                     raise _too_large(f"meets over {3 * slots // 4:,} genotypes") from None
