@@ -5,6 +5,7 @@ import numpy as np
 from scm_evam.engine.exact import policy_kernels
 from scm_evam.engine.exact.cube import Cube
 from scm_evam.engine.exact.storage import Space
+from scm_evam.engine.exact.sweeps import Array
 from scm_evam.engine.rates import Rates
 from scm_evam.model.genotypes import Bools, Floats, Ints
 
@@ -50,7 +51,8 @@ class Control:
         reached = np.zeros(self.space.size)
         reached[self.space.find(self.space.scope.first)] = 1
         if tables := self._tables:
-            state = map(tables.space.blocks, (self.sampled, self.blocked, reached))
+            arrays: list[Array] = [self.sampled, self.blocked, reached]
+            state = map(tables.space.blocks, arrays)
             policy_kernels.reach_in_cube(tables.high, tables.row, tables.low, self.goal, *state)
             return reached
         for batch in self._batches():

@@ -63,9 +63,9 @@ def chain_of(structure: Array, genotypes: Array, gaining: Array) -> Arrays:
             closed |= parents * (relation == XOR) * (genotype >> gene & 1)
         opened = ~closed & (1 << genes) - 1
         while opened:
-            gene = np.uint32(count_genes(~opened & opened - 1))
+            lowest = np.uint32(count_genes(~opened & opened - 1))
             opened &= opened - 1
-            target[steps], gained[steps] = gaining[place, gene], gene
+            target[steps], gained[steps] = gaining[place, lowest], lowest
             number[target[steps]] = 1
             steps += 1
     number[size] = states
