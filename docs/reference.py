@@ -17,6 +17,7 @@ SECTIONS = {
     "scm_evam.model": "Models and interventions",
     "scm_evam.analysis": "Questions",
     "scm_evam.fitting": "Fitting",
+    "scm_evam.data": "Trees and pairs",
     "scm_evam.files": "Files",
     "scm_evam.workflow": "From a file to an answer",
     "scm_evam.study": "Evaluation",
