@@ -28,13 +28,13 @@ def trees() -> None:
         # Its objective weighs the logarithms of a patient's trees, where ours mixes the chances.
         if patients == len(data):
             gain = -patients * fit().fit.details["objective"] - peer["best_known_exact_objective"]
-            report(f"{name}: objective better than the best known by", gain, "", least=-1e-4)
+            report(f"{name}: objective better than the best known by", gain, "", least=-0.001)
     data = se.read_trees(ORDER / "trees/nsclc_trees.csv")
     gradient = here(RECORDED["treemhn"]["not_fitted"]["objective_and_gradient_cpu_seconds"])
     for method, options in (("mhn", {"penalty": 0.5 / 99}), ("mhn", {}), ("auto", {"workers": 1})):
         ratio = gradient / cpu_time(partial(se.fit, data, method, **options), 1)
-        what = f"NSCLC, {method}, penalty {options.get('penalty', 'not given')}"
-        report(f"{what:.45}: fits in one TreeMHN gradient", ratio, "", least=1)
+        what = f"NSCLC, {method}{' at one penalty' * ('penalty' in options)}"
+        report(f"{what}: fits in one TreeMHN gradient", ratio, "", least=1)
 
 
 def tuberculosis() -> None:

@@ -180,16 +180,18 @@ def test_the_beginnings_of_all_trees_are_a_distribution():
 def test_what_has_no_likelihood_is_refused_or_impossible():
     model, lost = network(0), se.Pairs(("A", "B"), [[1, 0]], [[0, 1]], [1], ("P",))
     assert se.log_likelihood(model, lost).tolist() == [-math.inf]
-    many = tuple(f"G{k}" for k in range(15))
-    for odd, trees, words in [
+    many = tuple(f"G{k}" for k in range(23))
+    long = se.Pairs(many, [[0] * 23], [[1] * 23], [1], ("P",))
+    for odd, data, words in [
         (se.ot({"A": []}, {"A": 0.5}), trees_of("A", [(-1, "A")]), "use a timed model"),
         (model.do({"A": 0}, at=1), TREES, "late inactivation"),
         (model.intervene(se.Kill("A", when={"B": 0}), at=1), TREES, "descendants that live"),
         (SMALL, TREES, "no gene 'D'"),
-        (network(0, many), trees_of(many, [(-1, many)]), "patient '0': a clone has 15 drivers"),
+        (network(0, many), trees_of(many, [(-1, many[:15])]), "'0': a clone has 15 drivers"),
+        (network(0, many), long, "limit is 22 gains"),
     ]:
         with pytest.raises(se.InputError, match=words):
-            se.log_likelihood(odd, trees)
+            se.log_likelihood(odd, data)
 
 
 @pytest.fixture

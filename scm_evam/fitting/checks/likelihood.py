@@ -67,8 +67,8 @@ def log_likelihood(
         not the model's.
     TooLargeError
         At once, if a sample has more than 22 mutations and the model is timed or stepped. Its
-        gaps count as mutations. Also if all the gaps can be filled in over 4 million ways, or a
-        clone has more than 14 drivers.
+        gaps count as mutations. Also if all the gaps can be filled in over 4 million ways, a
+        clone has more than 14 drivers, or a pair gains more than 22 genes.
 
     Examples
     --------

@@ -11,6 +11,7 @@ from scm_evam.engine.branching.rates import BranchingRates, require_branching
 from scm_evam.engine.exact.chain import compile
 from scm_evam.engine.moves import first_genotype, start_row
 from scm_evam.engine.scope import Scope
+from scm_evam.fitting.checks.chances import MOST_MUTATIONS
 from scm_evam.fitting.likelihoods.forests import MOST_STATES
 from scm_evam.fitting.likelihoods.ordered import (
     AfterTimes,
@@ -19,7 +20,7 @@ from scm_evam.fitting.likelihoods.ordered import (
     of_pairs,
     of_trees,
 )
-from scm_evam.model.errors import InputError
+from scm_evam.model.errors import InputError, TooLargeError
 from scm_evam.model.genotypes import Bools, Floats, Ints, as_rows
 from scm_evam.model.interventions import Kill
 from scm_evam.model.sampling_times import AtRate
@@ -66,7 +67,13 @@ def log_chances_of_trees(model: SCM, roots: Sequence[Clone]) -> Floats:
 def log_chances_of_pairs(model: SCM, pairs: Sequence[Change]) -> Floats:
     """A treatment's times count from the first sample."""
     require_rates(model)
-    sizes = np.exp2([min(len(pair.gained), 64) for pair in pairs])
+    gains = [len(pair.gained) for pair in pairs]
+    if max(gains) > MOST_MUTATIONS:
+        raise TooLargeError(
+            f"a likelihood visits every subset of a pair's gains, so the limit is {MOST_MUTATIONS} "
+            f"gains, and a pair here has {max(gains)}; leave out such pairs, or use fewer genes"
+        )
+    sizes = np.exp2(gains)
     is_timed = np.array([pair.time != NO_TIME for pair in pairs])
     gains_only = np.array([set(pair.before) <= set(pair.after) for pair in pairs])
     is_left = np.full(len(pairs), bool(model.interventions)) | (sizes > MOST_STATES)

@@ -31,7 +31,7 @@ MOST_GENES = 1_000
 # Cross-validation leaves out the most mutated samples, up to this share, to keep to this size.
 _FOLD_GENOTYPES, _MOST_LEFT_OUT = 50_000, 0.1
 _FOLD_TOLERANCE = 3e-6
-# Beside the cost of cross-validation, more starts hardly count.
+# Beside the cost of cross-validation, more starts hardly count. Trees and pairs need few.
 _STARTS_AFTER_FOLDS = 12
 _GENOTYPES_OF_ALL_STARTS = 1_000_000
 # Trees and pairs are followed whole up to so many states in all.
@@ -72,7 +72,7 @@ def _fit(
     ordered = Ordered.of(named, _STATES, seed)
     likelihood = Pairwise(DownSets.of(named.sample_genotypes, title), True, ordered=ordered)
     if starts is None:
-        usual = _STARTS_AFTER_FOLDS if penalty is None else FEW_STARTS
+        usual = _STARTS_AFTER_FOLDS if penalty is None and likelihood.has_samples else FEW_STARTS
         size = len(likelihood.sets) + sum(len(kind.states) for kind in ordered.kinds)
         affordable = max(1, _GENOTYPES_OF_ALL_STARTS // size)
         starts = 1 if ordered.shows_every_order else min(usual, affordable)
