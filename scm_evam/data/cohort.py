@@ -59,13 +59,11 @@ class Cohort:
                     "; select a cohort's columns, and use of_genes for trees and pairs"
                 )
         table, rows = pd.concat(tables), [history for some in histories for history in some]
-        if sources := tuple(part for part in parts if isinstance(part, Trees | Pairs)):
-            if not rows:
-                raise InputError("no tree has a mutation, so there is nothing to fit")
-            return cls.from_frame(
-                table, *_by_name(covariates, weights), Histories.of(rows, sources)
-            )
-        return cls.from_frame(table, *_by_name(covariates, weights))
+        sources = tuple(part for part in parts if isinstance(part, Trees | Pairs))
+        if sources and not rows:
+            raise InputError("no tree has a mutation, so there is nothing to fit")
+        covariates, weights = with_text_index(covariates), with_text_index(weights)
+        return cls.from_frame(table, covariates, weights, Histories.of(rows, sources))
 
     @classmethod
     def from_frame(
@@ -260,13 +258,9 @@ def _with_histories(part: "pd.DataFrame | Trees | Pairs") -> "tuple[pd.DataFrame
     return part.set_axis(genes, axis=1).rename(index=str), [History()] * len(part)
 
 
-def _by_name(covariates: Any, weights: Any) -> tuple[Any, Any]:
+def with_text_index(given: Any) -> Any:
     """Patients' names are text, though a table may have read them as numbers."""
-    covariates, weights = (
-        given.rename(index=str) if hasattr(given, "reindex") else given
-        for given in (covariates, weights)
-    )
-    return covariates, weights
+    return given.rename(index=str) if hasattr(given, "reindex") else given
 
 
 def by_sample(given: "pd.DataFrame | pd.Series", samples: "pd.Index", what: str) -> "pd.DataFrame":

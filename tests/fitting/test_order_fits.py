@@ -44,7 +44,8 @@ def logs_of(model):
 @pytest.mark.parametrize("timing", [catalogue.EXPONENTIAL, *catalogue.OTHER_TIMINGS[:2]], ids=str)
 def test_every_candidate_has_the_likelihood_of_its_model_and_its_gradient(timing):
     twice = replace(DAYS, patients=[str(k // 2) for k in range(150)])
-    data = Prepared.of(Cohort.of([COHORT, TREES, EITHER, PAIRS, twice]), 0)
+    gappy = COHORT.mask(np.eye(150, 3, dtype=bool))
+    data = Prepared.of(Cohort.of([gappy, TREES, EITHER, PAIRS, twice]), 0)
     counts, rng = data.cohort.counts, np.random.default_rng(0)
     shapes = catalogue.landscapes(data)[2:5] + catalogue.networks(data, catalogue.NETWORKS[4:6])
     for shape in shapes[: None if timing == catalogue.EXPONENTIAL else -1]:
@@ -55,7 +56,7 @@ def test_every_candidate_has_the_likelihood_of_its_model_and_its_gradient(timing
         gaps = [likelihood(point + s, counts)[0] - likelihood(point - s, counts)[0] for s in steps]
         assert steps @ gradient == pytest.approx(np.array(gaps) / 2, abs=1e-9), shape.name
         model = likelihood.model(point, counts, GENES, 0.0)
-        logs = se.log_likelihood(model, [COHORT, TREES, PAIRS, twice, EITHER, trees_of(GENES, [])])
+        logs = se.log_likelihood(model, [gappy, TREES, PAIRS, twice, EITHER, trees_of(GENES, [])])
         *plain, first, second, bare = logs
         mixture = math.log(0.75 * math.exp(first) + 0.25 * math.exp(second))
         expected = sum(plain) + mixture - 151 * math.log1p(-math.exp(bare))

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from scm_evam.analysis.members import weighted
-from scm_evam.data.cohort import Cohort, Data, by_sample, genes_of, parts_of
+from scm_evam.data.cohort import Cohort, Data, by_sample, genes_of, parts_of, with_text_index
 from scm_evam.data.histories import Change, Clone, require_few_drivers
 from scm_evam.data.pairs import Pairs
 from scm_evam.data.phylogeny import Phylogeny
@@ -98,8 +98,8 @@ def _of_part(
 
         return log_likelihoods(model, part)
     part = _of_genes(model, part, may_have_more=False)
-    if isinstance(part, Trees | Pairs) and hasattr(covariates, "reindex"):
-        covariates = covariates.rename(index=str)  # type: ignore[union-attr]
+    if isinstance(part, Trees | Pairs):
+        covariates = with_text_index(covariates)
     if isinstance(part, Trees):
         require_few_drivers(part, MOST_DRIVERS, "a likelihood")
         index = pd.Index([tree.name for tree in part], name="tree")

@@ -69,8 +69,8 @@ def _fit(
         )
     # In order of name, so that the order of the columns decides neither folds nor local optima.
     named = cohort.by_name()
-    ordered = Ordered.of(named, _STATES, seed)
-    likelihood = Pairwise(DownSets.of(named.sample_genotypes, title), True, ordered=ordered)
+    likelihood = _likelihood(named, title, seed)
+    ordered = likelihood.ordered
     if starts is None:
         usual = _STARTS_AFTER_FOLDS if penalty is None and likelihood.has_samples else FEW_STARTS
         size = len(likelihood.sets) + sum(len(kind.states) for kind in ordered.kinds)
@@ -105,6 +105,11 @@ fit_mhn = partial(_fit, False)
 fit_omhn = partial(_fit, True)
 
 
+def _likelihood(cohort: Cohort, title: str, seed: int) -> Pairwise:
+    sets = DownSets.of(cohort.sample_genotypes, title)
+    return Pairwise(sets, sampled=True, ordered=Ordered.of(cohort, _STATES, seed))
+
+
 def _held_out_scores(
     cohort: Cohort, likelihood: Pairwise, observation: bool, folds: int, seed: int
 ) -> dict[float, float]:
@@ -115,11 +120,7 @@ def _held_out_scores(
         usual = np.searchsorted(np.cumsum(samples.step_weights), 1 - _MOST_LEFT_OUT)
         light = mutations <= max(int(usual), most_mutations(mutations, _FOLD_GENOTYPES))
         followed = cohort.of_rows(light)
-        sets, ordered = (
-            DownSets.of(followed.sample_genotypes, "MHN"),
-            Ordered.of(followed, _STATES, seed),
-        )
-        likelihood = Pairwise(sets, sampled=True, ordered=ordered)
+        likelihood = _likelihood(followed, "MHN", seed)
     genotypes, counts = followed.genotypes, followed.counts
     held_out = followed.predictable_folds(folds, np.random.default_rng(seed))
     problems = [Problem(likelihood, genotypes, counts - held, observation) for held in held_out]
