@@ -169,8 +169,8 @@ def _of_effects(objective: Objective, true: Outcomes, predicted: Outcomes) -> di
     values, noise = true.sampled[objective.name], true.errors.get(objective.name)
     effects = effects_of(values)[1:]
     errors = effects_of(predicted.sampled[objective.name])[1:] - effects
-    own_noise = 0.0 if noise is None else noise[0, 1:]
-    measures = {"effect_error": np.sqrt(max(np.mean(errors**2 - own_noise**2), 0))}
+    own_noise = np.zeros(len(effects)) if noise is None else noise[0, 1:]
+    measures = {"effect_error": np.sqrt(np.mean(errors**2 - own_noise**2).clip(0))}
     if intervals := predicted.intervals.get(objective.name):
         low, high, slack = intervals.low[1:], intervals.high[1:], ROUNDING * np.abs(values).max()
         # A simulated effect is off by its own noise too, which adds to the doubt in squares.

@@ -124,7 +124,7 @@ def _competition(
             watch = Watch(objective.focal, at) if objective.counts_hits else None
             for row, name in enumerate(names):
                 genes = () if name == NO_TARGET else names_in(name)
-                treated = member.intervene(*map(KINDS[question.kind], genes), at=at)
+                treated = member.intervene(*(KINDS[question.kind](gene) for gene in genes), at=at)
                 tumours = grown(treated, cells, n, own, unit * times, start, watch)
                 found[row, column] = scores_of(tumours, objective)
         return objective.sign * found.reshape(len(names), -1)
@@ -142,7 +142,8 @@ def _competition(
         is_behind = means - means.min() > _CLEAR * errors[means.argmin()]
         leaders = tuple(names[row] for row in np.argsort(means) if not is_behind[row])
         # Any rival could overtake by luck, so this test allows for their number.
-        overtaking = tuple(compress(names, beaten_beyond_noise(means, errors)[inside].all(axis=0)))
+        beaten = beaten_beyond_noise(means, errors)[inside]
+        overtaking = tuple(name for row, name in enumerate(names) if beaten[:, row].all())
         if overtaking or set(leaders) <= set(contenders):
             break
         # The best contender stays in play, since the others are measured against it.

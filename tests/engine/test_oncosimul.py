@@ -10,9 +10,10 @@ import pytest
 from scipy import stats
 
 import scm_evam as se
-from scm_evam.engine.population.simulator import grown
+from scm_evam.engine.population.simulator import grown, grown_with_leaders
 from scm_evam.model.genotypes import as_labels
 
+WILD_TYPE = np.zeros((1, 5), dtype=bool)
 SAMPLES = {"whole": "whole_tumour", "cell": "single_cell"}
 WRONG_RULES = {
     "half of the mutations": lambda cells: replace(cells, mutation_rate=cells.mutation_rate / 2),
@@ -24,8 +25,7 @@ WRONG_RULES = {
 }
 
 
-def least_p_value(shared, name, biopsy, n, rule=lambda cells: cells):
-    """Of a chi-squared test of the genotypes, and of Welch's test of any times of detection."""
+def setting(shared, name, biopsy="whole"):
     folder = shared / "data/order/oncosimul"
     runs = next(
         one for one in json.loads((folder / "runs.json").read_text()) if one["name"] == name
@@ -38,8 +38,13 @@ def least_p_value(shared, name, biopsy, n, rule=lambda cells: cells):
         detection_size=stated["detectionSize"],
         biopsy=biopsy,
     )
-    model = model.intervene(se.Kill("A")) if "killed" in name else model
-    tumours = grown(model, rule(cells), n, 0, stated["finalTime"], np.zeros((1, 5), dtype=bool))
+    return model.intervene(se.Kill("A")) if "killed" in name else model, cells, runs
+
+
+def least_p_value(shared, name, biopsy, n, rule=lambda cells: cells):
+    """Of a chi-squared test of the genotypes, and of Welch's test of any times of detection."""
+    model, cells, runs = setting(shared, name, biopsy)
+    tumours = grown(model, rule(cells), n, 0, runs["settings"]["finalTime"], WILD_TYPE)
     # The peer repeated the runs that died out.
     ours = Counter(as_labels(tumours.present[~tumours.extinct], model.genes))
     theirs = Counter(runs[SAMPLES[biopsy]])
@@ -83,3 +88,22 @@ def test_samples_agree(shared, name, biopsy):
 )
 def test_a_wrong_rule_fails(shared, name, rule):
     assert least_p_value(shared, name, "whole", 200, WRONG_RULES[rule]) < 1e-5
+
+
+def test_under_interference_the_same_clones_take_the_lead(shared):
+    """Nearly all these tumours end alike, so their paths are the sharper test."""
+    model, cells, runs = setting(shared, "mcfl_clonal_interference")
+
+    def least(cells):
+        _, leaders = grown_with_leaders(model, replace(cells, step=0.1), 200, 0, 100, WILD_TYPE)
+        labels = np.array(as_labels(leaders.present, model.genes))
+        p_values = []
+        for clone in ("A", "B", "A, C"):
+            ours = len(set(leaders.tumour[labels == clone]))
+            paths = runs["path_of_maximum"].items()
+            theirs = sum(count for path, count in paths if clone in path.split(" > "))
+            p_values.append(stats.fisher_exact([[ours, 200 - ours], [theirs, 300 - theirs]])[1])
+        return min(p_values)
+
+    assert least(cells) > 0.003
+    assert least(replace(cells, size=cells.size // 10)) < 1e-5

@@ -286,6 +286,7 @@ def test_too_many_genotypes_are_refused(monkeypatch):
         (se.cbn({"A": []}, {"A": 1}), {}, 1, "this CBN has none"),
         (RIVALS.intervene(se.Replace("A", se.Restriction(1.0)), at=5), {}, 1, "rate of a whole"),
         (se.reversible(RIVALS, losses={"A": 1}), {}, 1, "reversible"),
+        (RIVALS.intervene(se.Scale("B", 1e6)), {}, 1, "chance 10, which is above 1"),
         (RIVALS, {}, None, "give time= or detection_size="),
         (RIVALS, {}, "stationary", "no long run"),
         (RIVALS, {"detection_size": 10**6, "mutation_rate": 0}, None, "neither reach 1,000,000"),

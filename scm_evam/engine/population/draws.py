@@ -14,6 +14,8 @@ import numpy as np
 from scm_evam.engine.jit import kernel
 
 Key = np.uint64
+# Constants are passed as np.int64, or numba would compile a kernel anew for each of them.
+Index = int | np.int64
 # With a variance above this, a count is drawn from the normal law.
 _MANY = 40.0
 # More lineages of mutants than this are drawn together.
@@ -21,7 +23,7 @@ _FEW_LINEAGES = 2.0
 
 
 @kernel
-def subkey(key: Key, number: int) -> Key:
+def subkey(key: Key, number: Index) -> Key:
     """The output of SplitMix64 (Steele, Lea and Flood 2014) after so many turns."""
     bits = key + np.uint64(number + 1) * np.uint64(0x9E3779B97F4A7C15)
     bits = (bits ^ bits >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)

@@ -8,6 +8,7 @@ import numpy as np
 
 from scm_evam.engine.exact.sweeps import Array
 from scm_evam.engine.jit import kernel
+from scm_evam.engine.population.draws import Index, Key
 from scm_evam.engine.population.rules import Rules
 from scm_evam.model.genotypes import Bools, Ints
 
@@ -50,7 +51,7 @@ class Store(NamedTuple):
 
 
 @kernel
-def slot_of(table: Array, key: np.uint64) -> int:
+def slot_of(table: Array, key: Key) -> Index:
     """Where the key is, or the free slot where it belongs."""
     last = len(table) - 1
     slot = np.int64(key >> np.uint64(32)) & last
@@ -60,14 +61,14 @@ def slot_of(table: Array, key: np.uint64) -> int:
 
 
 @kernel
-def carries(table: Array, slot: int, gene: int) -> bool:
+def carries(table: Array, slot: Index, gene: int) -> bool:
     while slot != ROOT and table[slot].gene != gene:
         slot = table[slot].parent
     return slot != ROOT
 
 
 @kernel
-def looked_up(table: Array, slot: int, rules: Rules, variable: int) -> float:
+def looked_up(table: Array, slot: Index, rules: Rules, variable: int) -> float:
     """The product of the tables of a gene's mutation, or of birth, for a genotype."""
     product = 1.0
     for term in range(rules.first[variable], rules.first[variable + 1]):
@@ -87,7 +88,7 @@ def looked_up(table: Array, slot: int, rules: Rules, variable: int) -> float:
 
 
 @kernel
-def enter(store: Store, slot: int, parent: int, gene: int) -> None:
+def enter(store: Store, slot: Index, parent: Index, gene: Index) -> None:
     """Fill a free slot with the parent's genotype and one more gene."""
     table, rules, own_fitness, present, counts = store
     counts[GENOTYPES] += 1

@@ -13,6 +13,7 @@ import numpy as np
 from scm_evam.engine.exact.sweeps import Array
 from scm_evam.engine.jit import kernel
 from scm_evam.engine.population.draws import (
+    Index,
     Key,
     descendants,
     left_of_many,
@@ -97,8 +98,6 @@ def grow(
             advantage = _fittest(store, room, count, cells) - birth
             pace = max(advantage, math.sqrt(variance), _MUTATION * supply * birth)
             span = _step_length(cells, birth, death, damping, variance, pace, gap, step)
-            # Steps end on one grid under every treatment, so that they have the same keys.
-            span = math.exp2(np.floor(math.log2(span)))
             first = -1.0
             if count == 1 and damping and cells * birth * supply * span < 1:
                 due = time + _idle_time(_key(seed, -time), cells, birth, supply, capacity, limit)
@@ -139,7 +138,7 @@ def _found(store: Store, room: Array, genotypes: Array, sizes: Array, first: int
     """Put in the clones that are viable, and give their number."""
     table, count = store.table, 0
     for row in range(first, end):
-        slot = np.int64(ROOT)
+        slot: Index = np.int64(ROOT)
         for gene in range(genotypes.shape[1]):
             if genotypes[row, gene]:
                 parent, slot = slot, slot_of(table, table[slot].key + store.rules.words[-1, gene])
@@ -217,7 +216,8 @@ def _step_length(
     if abs(growth) > damping * step / 4:
         pace += abs(growth) * (1 + damping)
     drift = _FEW_CELLS if damping and cells <= _FEW_CELLS else min(_DRIFT / cells, 1.0)
-    span = step / max(pace, drift * turnover)
+    # With powers of 2, steps end at the same moments under every treatment, and so share keys.
+    span = math.exp2(np.floor(math.log2(step / max(pace, drift * turnover))))
     while span * turnover > step:
         rise = (max(growth, 0.0) + variance * span) * span * mean_exp(-damping * span)
         noise = (birth + death) / cells * span * mean_exp(-2 * damping * span)

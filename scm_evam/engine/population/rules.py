@@ -100,6 +100,12 @@ def rules_of(model: SCM, phase: Phase, population: Population, start: Bools) -> 
                 if table.parents and highest:
                     values, default = table.values / highest, table.default / highest
                     tables[column].append(_Table(table.parents, table.genotypes, values, default))
+    if mutation.max() > 1:
+        raise InputError(
+            f"a division would give a mutant of {genes[mutation.argmax()]!r} with the chance "
+            f"{mutation.max():.3g}, which is above 1; lower its factor, or ",
+            Parameter("mutation_rate"),
+        )
     terms = terms_of(phase.mechanisms[FITNESS])
     effects, of_birth = np.zeros((len(genes), len(genes))), [_Table.of(Factor(1 / unit))]
     for term in terms:

@@ -16,6 +16,7 @@ from scm_evam.model.errors import (
 GROWTHS, BIOPSIES = ("mcfarland", "exponential"), ("whole", "cell")
 # About a kilogram of tumour.
 MOST_CELLS = 10**12
+_MOST_AT_FIRST = MOST_CELLS // 10
 _HIGHEST_MUTATION_RATE, _SHORTEST_STEP = 0.1, 0.001
 
 
@@ -33,7 +34,7 @@ class Population:
         `size` cells and a fitter clone settles at a larger size. Under "exponential", cells die at
         the rate 1, so that a fitter clone grows without limit and the wild type can die out.
     size : int, default 2000
-        The number of cells at time 0.
+        The number of cells at time 0, up to 10¹¹.
     mutation_rate : float or mapping of str to float, default 1e-5
         The chance that a division gives a mutant of one gene. Where a model's genes have rates of
         their own, as in a fitted landscape, this is their mean. A mapping sets each gene's rate.
@@ -69,7 +70,7 @@ class Population:
         rate = self.mutation_rate
         vars(self).update(
             growth=checked_choice(self.growth, "the growth of a population", GROWTHS),
-            size=_checked_cells(self.size, "the size of a population", 1),
+            size=_checked_cells(self.size, "the size of a population", 1, _MOST_AT_FIRST),
             mutation_rate=(
                 {gene: _checked_rate(own) for gene, own in rate.items()}
                 if hasattr(rate, "items")
@@ -82,7 +83,9 @@ class Population:
             raise InputError(f"the step of a population must be {_SHORTEST_STEP:g} or more")
         if self.detection_size is not None:
             what = Message(Parameter("detection_size"))
-            vars(self)["detection_size"] = _checked_cells(self.detection_size, what, self.size + 1)
+            vars(self)["detection_size"] = _checked_cells(
+                self.detection_size, what, self.size + 1, MOST_CELLS
+            )
 
     @property
     def capacity(self) -> float:
@@ -105,8 +108,8 @@ class Population:
         return f"{growth} growth from {self.size:,} cells, with {rates}{detected}{cell}"
 
 
-def _checked_cells(value: object, what: str, least: int) -> int:
-    return checked_count(checked_number(value, what, MOST_CELLS), what, least)
+def _checked_cells(value: object, what: str, least: int, most: int) -> int:
+    return checked_count(checked_number(value, what, most), what, least)
 
 
 def _checked_rate(value: object) -> float:

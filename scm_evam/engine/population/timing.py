@@ -25,8 +25,8 @@ def generations_for(
 ) -> Floats:
     """The generations in each model's unit of time, if samples are to have so many mutations.
 
-    The mean is over the models, each grown as its population and sampled at one of the `times`.
-    Each trial grows about `n` tumours in all.
+    The mean is over the models, each grown as its population, which has one mutation rate, and
+    sampled at one of the `times`. Each trial grows about `n` tumours in all.
     """
     pairs, each = list(zip(models, populations, strict=True)), -(-n // len(models))
 
@@ -38,7 +38,7 @@ def generations_for(
         return float(np.mean([present.sum(axis=1) for present in samples])) - mutations
 
     # Twice what sweeps would take if they were instant and never met.
-    supplies = np.array([cells.size * cells.mutation_rate for cells in populations])
+    supplies = np.array([(cells.size, cells.mutation_rate) for cells in populations]).prod(axis=1)
     units = 2 * np.array([mean_scale(model) for model in models]) / supplies
     found = excess(units)
     ratio = 2.0 if found < 0 else 0.5
