@@ -33,6 +33,7 @@ _FEWEST_CELLS, _MOST_CELLS = 100, 10_000
 _MOST_MEMBERS, _RIVALS, _TIMES = 8, 5, 128
 # Tumours: for each trial of the scale of time, and at most in a round over the targets in play.
 _PILOT, _MOST_IN_A_ROUND, _ROUNDS = 200, 3000, 3
+_FEWEST_TUMOURS = 8
 # A round has so many steps, about half a second's worth. A step is shorter in a small population.
 _STEPS_IN_A_ROUND, _LONGEST_STEP, _CELLS_FOR_A_GENERATION = 200_000, 45, 45
 # A target is behind the best by more than noise past so many standard errors.
@@ -64,6 +65,38 @@ class Competition:
         if self.overtaking:
             return False
         return True if set(self.leaders) <= set(self.contenders) else None
+
+
+@dataclass(frozen=True)
+class _Landscape:
+    """A model as a population, with so many generations in a `unit` of the model's time."""
+
+    model: SCM
+    population: Population
+    unit: float
+
+    def costs(
+        self,
+        question: Question,
+        targets: Sequence[str],
+        times: Floats,
+        n: int,
+        rng: np.random.Generator,
+    ) -> Floats:
+        """A row for each target, and a column for each of `n` tumours. Lower is better."""
+        model, unit = self.model.untreated, self.unit
+        for entry in self.model.interventions:
+            until = None if entry.until is None else unit * entry.until
+            model = model.intervene(entry.intervention, at=unit * entry.at, until=until)
+        objective, at = question.objective_for(model.genes), unit * question.moment
+        start, seed = start_row(model, question.start), int(rng.integers(2**31))
+        watch, scores = Watch(objective.focal, at) if objective.counts_hits else None, []
+        for target in targets:
+            genes = () if target == NO_TARGET else names_in(target)
+            treated = model.intervene(*(KINDS[question.kind](gene) for gene in genes), at=at)
+            tumours = grown(treated, self.population, n, seed, unit * times, start, watch)
+            scores.append(scores_of(tumours, objective))
+        return objective.sign * np.array(scores)
 
 
 def under_competition(
@@ -100,42 +133,23 @@ def _competition(
     contenders: tuple[str, ...],
     seed: int,
 ) -> Competition:
-    objective, rng = question.objective_for(members[0].genes), np.random.default_rng(seed)
+    rng = np.random.default_rng(seed)
     populations, untreated = list(map(_population, members)), [one.untreated for one in members]
     times = _times(members, None, rng)
     units = generations_for(mutations, untreated, populations, times, _PILOT, seed)
-    if objective.counts_hits:
+    if question.objective_for(members[0].genes).counts_hits:
         times = np.array([question.moment + _FOLLOWED_FOR])
     elif question.time is not None:
         times = _times(members, question.time, rng)
-    members = list(map(_in_generations, members, units))
-
-    def costs(names: Sequence[str], n: int) -> Floats:
-        """A row for each target, and `n` columns for each member."""
-        found = np.empty((len(names), len(members), n))
-        for column, (member, cells, unit) in enumerate(
-            zip(members, populations, units, strict=True)
-        ):
-            start, at, own = (
-                start_row(member, question.start),
-                unit * question.moment,
-                int(rng.integers(2**31)),
-            )
-            watch = Watch(objective.focal, at) if objective.counts_hits else None
-            for row, name in enumerate(names):
-                genes = () if name == NO_TARGET else names_in(name)
-                treated = member.intervene(*(KINDS[question.kind](gene) for gene in genes), at=at)
-                tumours = grown(treated, cells, n, own, unit * times, start, watch)
-                found[row, column] = scores_of(tumours, objective)
-        return objective.sign * found.reshape(len(names), -1)
-
+    landscapes = list(map(_Landscape, members, populations, units))
     generations = float(units.mean() * times.mean())
     typical = sorted(populations, key=lambda cells: cells.size)[len(populations) // 2]
     steps = generations / min(typical.size / _CELLS_FOR_A_GENERATION, _LONGEST_STEP)
     in_a_round = int(_STEPS_IN_A_ROUND / max(steps, _STEPS_IN_A_ROUND / _MOST_IN_A_ROUND))
     names, scores, tumours = labels, np.zeros((len(labels), 0)), 0
     for _ in range(_ROUNDS):
-        more = costs(names, max(in_a_round // len(members) // len(names), 8))
+        each = max(in_a_round // len(members) // len(names), _FEWEST_TUMOURS)
+        more = np.hstack([one.costs(question, names, times, each, rng) for one in landscapes])
         scores, tumours = np.hstack([scores, more]), tumours + more.size
         means, inside = scores.mean(axis=1), np.isin(names, contenders)
         errors = np.sqrt(variances_of_differences(scores))
@@ -180,11 +194,3 @@ def _times(members: Sequence[SCM], time: Time, rng: np.random.Generator) -> Floa
     """Evenly spaced quantiles of the members' times of sampling."""
     drawn = [member.clock.sampling(time).draw(rng, 10 * _TIMES) for member in members]
     return np.quantile(drawn, (np.arange(_TIMES) + 0.5) / _TIMES, method="nearest")
-
-
-def _in_generations(model: SCM, unit: float) -> SCM:
-    scaled = model.untreated
-    for entry in model.interventions:
-        until = None if entry.until is None else unit * entry.until
-        scaled = scaled.intervene(entry.intervention, at=unit * entry.at, until=until)
-    return scaled
