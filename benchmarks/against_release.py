@@ -23,6 +23,25 @@ model = se.mhn(pd.DataFrame(np.random.default_rng(20).normal(0, 1, (20, 20)), ge
 repr(se.best_policy(model))
 for _ in range(3): repr(se.best_policy(model))
 """
+TREE = """
+import numpy as np, scm_evam as se
+def tree(count):
+    rng, genes = np.random.default_rng(count), [f"G{number}" for number in range(count)]
+    parents = {gene: [genes[rng.integers(k)]] if k > 2 else [] for k, gene in enumerate(genes)}
+    return se.cbn(parents, dict(zip(genes, rng.uniform(1 / 3, 3, count))))
+se.predict(tree(15)), se.predict(tree(15), method="simulate")
+model = tree(40)
+se.predict(model).marginals()
+"""
+GROUPS = """
+import sys; sys.path.insert(0, "benchmarks")
+import inputs, scm_evam as se
+def job(genes):
+    for model in inputs.cbn(genes, 5), inputs.ot(genes, 5):
+        se.rank(model), se.rank(model, "wild_type"), se.rank(model, "genotype", focal="G0, G5")
+job(70)
+job({genes})
+"""
 
 
 def compared(what: str, script: str, least: float) -> tuple[float, float]:
@@ -49,11 +68,19 @@ def hypertraps() -> None:
     compared("HyperTraPS of 20 genes: fit, and rank with intervals", script, 5)
 
 
+def many_genes() -> None:
+    compared("predict of a tree of 40 genes", TREE, 20)
+    compared("three rankings each of a CBN and an OT of 450 genes", GROUPS.format(genes=450), 3)
+    few, many = (in_fresh_process(GROUPS.format(genes=genes))["cpu"] for genes in (125, 500))
+    report("  four times the genes take", many / few, "times", most=5)
+
+
 def policy() -> None:
     compared("three best policies of 20 genes, with table and best fixed target", POLICY, 3)
 
 
 if __name__ == "__main__":
+    many_genes()
     policy()
     hesbcn()
     hypertraps()

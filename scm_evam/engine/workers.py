@@ -111,7 +111,11 @@ def _in_processes(
     import joblib
 
     pool = joblib.Parallel(
-        count, return_as="generator_unordered", initializer=_end_with, initargs=(os.getpid(),)
+        count,
+        return_as="generator_unordered",
+        max_nbytes=None,  # A large array would be shared read-only, and jobs write to theirs.
+        initializer=_end_with,
+        initargs=(os.getpid(),),
     )
     results = pool(map(joblib.delayed(job), items))
     try:

@@ -39,7 +39,7 @@ class Agreement(NamedTuple):
 
 
 def rank_methods(
-    data: Data,
+    cohort: Data,
     methods: str | Iterable[str] | None = None,
     objective: str = "mutations",
     seed: int = 0,
@@ -50,7 +50,7 @@ def rank_methods(
 
     Parameters
     ----------
-    data : pandas.DataFrame, Trees, Pairs, or a list of them
+    cohort : pandas.DataFrame, Trees, Pairs, or a list of them
         What to fit, as in `fit`.
     methods : str or iterable of str, optional
         The families to fit, as in `fit`. By default all that can take the data are.
@@ -81,7 +81,7 @@ def rank_methods(
     >>> rank_methods(cohort, ["ot", "hyperhmm"]).ranks.iloc[0].to_dict()
     {'ot': 1, 'hyperhmm': 1}
     """
-    samples = Cohort.of(data)
+    samples = Cohort.of(cohort)
     question, computation = ranking_records(samples, objective, seed, rank_options)
     if methods is None:
         methods = [m for m in FAMILIES if m in GENERAL_METHODS or not samples.histories]

@@ -54,7 +54,7 @@ FAMILIES = tuple(method for method in METHODS if method != DEFAULT_METHOD)
 
 
 def fit(
-    data: Data,
+    cohort: Data,
     method: str = DEFAULT_METHOD,
     seed: Seed = 0,
     *,
@@ -66,7 +66,7 @@ def fit(
 
     Parameters
     ----------
-    data : pandas.DataFrame, Trees, Pairs, or a list of them
+    cohort : pandas.DataFrame, Trees, Pairs, or a list of them
         A cohort has a row for each sample and a 0/1 column for each gene. Missing cells, trees and
         pairs are taken by "auto", "landscape", "mhn" and "omhn", and refused by the other methods.
         The parts of a list need the same genes. Trees without a mutation are left out.
@@ -111,10 +111,10 @@ def fit(
     >>> fit(se.sample_trees(model, 100), "mhn", penalty=0.01)
     <MHN of 4 genes: A, B, C, D>
     """
-    model = fit_cohort(Cohort.of(data, covariates, weights), method, seed, options)
+    model = fit_cohort(Cohort.of(cohort, covariates, weights), method, seed, options)
     sources = [
         part.source if isinstance(part, Trees | Pairs) else part.attrs.get("source")
-        for part in parts_of(data)
+        for part in parts_of(cohort)
     ]
     return model.with_info(source="; ".join(map(str, sources))) if all(sources) else model
 

@@ -34,7 +34,7 @@ from scm_evam.model.scm import SCM
 
 
 def bootstrap(
-    data: Data,
+    cohort: Data,
     method: str = "mhn",
     objective: str = "mutations",
     n: int = 100,
@@ -48,7 +48,7 @@ def bootstrap(
 
     Parameters
     ----------
-    data : pandas.DataFrame, Trees, Pairs, or a list of them
+    cohort : pandas.DataFrame, Trees, Pairs, or a list of them
         What to fit, as in `fit`. A patient's trees or pairs are resampled together.
     method : str, default "mhn"
         The family to fit, as in `fit`.
@@ -88,7 +88,7 @@ def bootstrap(
     >>> table.index[0], round(float(table["p_best"].iloc[0]), 2)
     ('A', 1.0)
     """
-    samples = Cohort.of(data)
+    samples = Cohort.of(cohort)
     question, computation = ranking_records(samples, objective, seed, rank_options)
     model = refitted(samples, method, n, seed, checked_options(fit_options), workers, scheduler)
     if computation.n is not None:

@@ -5,6 +5,7 @@ import threading
 import time
 import warnings
 
+import numpy as np
 import psutil
 import pytest
 
@@ -44,6 +45,12 @@ def test_no_worker_outlives_its_parent(how):
         parent.send_signal(how)
     assert len(children) >= 2
     assert survivors(children) == []
+
+
+def test_a_worker_can_write_to_a_large_array():
+    arrays = [np.zeros(500_000), np.zeros(500_000)]
+    done = as_finished(np.ndarray.sort, arrays, "Sorting", workers=2)
+    assert sorted(done) == [(0, None), (1, None)]
 
 
 def test_a_run_that_is_left_stops_its_workers_quietly():

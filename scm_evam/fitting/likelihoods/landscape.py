@@ -122,9 +122,14 @@ def _rates(
     """
     genes, width = pairwise.shape
     gain, fall, open_ = np.empty((3, genes + 1, width))
-    gain[0], fall[0], open_[0] = additive, np.exp(-additive), mutation
-    factors = np.exp(-pairwise)
-    lowness = np.exp(-residual) if residual.any() else np.ones(len(residual))
+    # In loops, since numba takes seconds to compile the assignment of a whole row.
+    factors, lowness = np.empty((genes, width)), np.empty(len(residual))
+    for k in range(width):
+        gain[0, k], fall[0, k], open_[0, k] = additive[k], np.exp(-additive[k]), mutation[k]
+        for acting in range(genes):
+            factors[acting, k] = np.exp(-pairwise[acting, k])
+    for x in range(len(residual)):
+        lowness[x] = np.exp(-residual[x]) if residual[x] else 1.0
     # The divisions of many genotypes are done in one loop, which becomes vector instructions.
     z, exp_minus_z, scale = np.empty((3, _AT_ONCE, width))
     for begin in range(0, len(depth), _AT_ONCE):
@@ -201,4 +206,5 @@ def _gradient(
             by_residual[target[step]] += sums[level, k]
         by_residual[x] -= total
         hand_on(level, depth[x + 1] if x + 1 < len(depth) else 1, added, sums, by_pairwise)
-    by_additive[:] = sums[0]
+    for k in range(width):
+        by_additive[k] = sums[0, k]
