@@ -34,10 +34,13 @@ model = tree(40)
 se.predict(model).marginals()
 """
 GROUPS = """
-import sys; sys.path.insert(0, "benchmarks")
-import inputs, scm_evam as se
-def job(genes):
-    for model in inputs.cbn(genes, 5), inputs.ot(genes, 5):
+import numpy as np, scm_evam as se
+def job(count):
+    rng, genes = np.random.default_rng(count), [f"G{{number}}" for number in range(count)]
+    parents = {{g: [genes[k - 1 - rng.integers(k % 5)]] if k % 5 else []
+               for k, g in enumerate(genes)}}
+    values = dict(zip(genes, rng.uniform(0.1, 0.9, count)))
+    for model in se.cbn(parents, values), se.ot(parents, values):
         se.rank(model), se.rank(model, "wild_type"), se.rank(model, "genotype", focal="G0, G5")
 job(70)
 job({genes})

@@ -43,10 +43,12 @@ class Ancestry:
         if self._ancestors.all():
             return [frozenset(self.model.genes)]
         parts: list[Genes] = []
-        needs = dict.fromkeys(self.needed_for([gene]) for gene in genes or self.model.genes)
-        for need in sorted(needs, key=len, reverse=True):
-            if any(need <= part for part in parts):
+        needs = {gene: self.needed_for([gene]) for gene in genes or self.model.genes}
+        covered: set[str] = set()
+        for gene, need in sorted(needs.items(), key=lambda pair: -len(pair[1])):
+            if gene in covered:
                 continue
+            covered |= need
             for number, part in enumerate(parts):
                 if 1 << len(part | need) <= (1 << len(part)) + (1 << len(need)) + _OVERHEAD:
                     parts[number] |= need

@@ -12,7 +12,7 @@ from scm_evam.model.genotypes import Bools, Floats, Ints, as_keys, distinct, fin
 from scm_evam.model.schedule import Phase
 
 # Finding so many genotypes takes about as long as estimating their number from so many probes.
-_WORTH_AN_ESTIMATE, _PROBES = 5000, 1000
+_WORTH_AN_ESTIMATE, _PROBES = 2000, 500
 
 
 class TooMany(Exception):
