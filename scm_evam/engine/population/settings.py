@@ -44,7 +44,7 @@ class Population:
     biopsy : {"whole", "cell"}, default "whole"
         A sample has the genes that half of the cells or more carry, or those of one random cell.
     step : float, default 0.5
-        The most by which the logarithm of a growing clone's size is expected to change in one step
+        About the most by which the logarithm of a growing clone's size changes in one step
         of the simulation. A smaller step is slower and more accurate.
 
     Raises
