@@ -54,3 +54,9 @@ def test_pairs_can_lose_a_gene():
 def test_what_has_no_meaning_is_refused(call, cause):
     with pytest.raises(se.InputError, match=cause):
         call()
+
+
+def test_a_model_without_losses_is_not_passed_on_pairs_that_lose_a_gene():
+    pairs = se.Pairs(("A", "B"), [[0, 0], [1, 0]], [[1, 0], [0, 1]], [1, 1], ["first", "second"])
+    with pytest.raises(se.InputError, match="patient 'second': the pair loses 'A'"):
+        se.check(ONE_WAY, pairs)

@@ -8,6 +8,7 @@ import numpy as np
 from scm_evam.analysis.members import allotted
 from scm_evam.data.cohort import Cohort
 from scm_evam.data.histories import NO_TIME, Clone
+from scm_evam.data.pairs import Pairs
 from scm_evam.engine.branching.rates import BranchingRates, require_branching
 from scm_evam.engine.branching.simulation import Branching
 from scm_evam.engine.moves import Survives, first_genotype, moved, start_row
@@ -49,6 +50,9 @@ def in_pairs(model: SCM, cohort: Cohort, n: int, rng: np.random.Generator) -> tu
     """Those of the cohort's pairs, and of about `n` that have the same first samples and times."""
     require_rates(model)
     assert cohort.histories
+    for source in cohort.histories.sources:
+        if isinstance(source, Pairs):
+            source.require_no_loss(", which this model cannot explain")
     histories = zip(cohort.histories.rows, cohort.counts.tolist(), strict=True)
     listed = ((*pair, count) for history, count in histories for pair in history.pairs)
     firsts, seconds, known, counts = zip(*listed, strict=True)
