@@ -1,5 +1,7 @@
 """Questions about tumours that are grown as populations of cells."""
 
+import logging
+
 import numpy as np
 
 from scm_evam.analysis.effects import Values
@@ -13,11 +15,14 @@ from scm_evam.engine.simulation.variables import Watch
 from scm_evam.model.ensemble import Ensemble
 from scm_evam.model.errors import InputError, Parameter
 from scm_evam.model.genotypes import FITNESS
+from scm_evam.model.mechanisms import Fixation
 from scm_evam.model.sampling_times import Time
 from scm_evam.model.scm import SCM
 
 # Fewer members than this would make an ensemble look surer than it is.
 _LEAST_SUPPORT = 0.1
+# Within this factor of the fitted number of cells, drift is much as it was fitted.
+_NEAR = 3
 
 
 def able_to_grow(model: SCM, population: Population | None) -> SCM:
@@ -33,6 +38,23 @@ def able_to_grow(model: SCM, population: Population | None) -> SCM:
         )
     members = [model.members[position] for position in np.flatnonzero(has_fitness)]
     return Ensemble(members, model.weights[has_fitness], info=model.info)
+
+
+def note_crowding(model: SCM, population: Population | None) -> None:
+    """A fitted landscape explains rare genes by drift, which a larger population does not have."""
+    cells = fitted_cells(model)
+    if cells and isinstance(population, Population) and population.size > _NEAR * cells:
+        logging.getLogger(__name__).warning(
+            f"This landscape was fitted as a population of {cells:,} cells. Among "
+            f"{population.size:,}, its harmful mutations seldom take over, so tumours will have "
+            "fewer mutations than the cohort."
+        )
+
+
+def fitted_cells(model: SCM) -> int | None:
+    """The number of cells that a fitted landscape stands for."""
+    drifts = [rule.drift for rule in model.natural.values() if isinstance(rule, Fixation)]
+    return round(1 / max(drifts)) if any(drifts) else None
 
 
 def grown_values(

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from scm_evam.analysis import verdict
-from scm_evam.analysis.competing_clones import able_to_grow
+from scm_evam.analysis.competing_clones import able_to_grow, note_crowding
 from scm_evam.analysis.computation import Computation
 from scm_evam.analysis.estimates import Estimates, estimated
 from scm_evam.analysis.members import member_count
@@ -169,6 +169,7 @@ def ranked_with_members(
     """The ranking, and the members' values for the targets that are not foregone."""
     require_model(model)
     asked = model = able_to_grow(model, question.population)
+    note_crowding(model, question.population)
     computation = computation.for_tumours(question.population)
     objective, genes = question.objective_for(model.genes), model.genes
     is_uncertain = question.survival is not None and question.survival.covariance.any()

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from scm_evam.analysis.competing_clones import able_to_grow
+from scm_evam.analysis.competing_clones import able_to_grow, note_crowding
 from scm_evam.analysis.members import allotted, member_count, weighted
 from scm_evam.engine.distribution import Distribution
 from scm_evam.engine.exact.chain import require_model
@@ -106,6 +106,7 @@ def _tumours(
 ) -> tuple[Tumours, bool, Ints]:
     """The tumours, member by member, whether any can go extinct, and the member of each."""
     require_room(model, n)
+    note_crowding(model, population)
     mortal = population is not None
     # Every member is asked, so that neither a refusal nor a column depends on the draw.
     for _, member in weighted(model):

@@ -6,7 +6,7 @@ from itertools import compress
 
 import numpy as np
 
-from scm_evam.analysis.competing_clones import able_to_grow
+from scm_evam.analysis.competing_clones import able_to_grow, fitted_cells
 from scm_evam.analysis.computation import Computation
 from scm_evam.analysis.estimates import variances_of_differences
 from scm_evam.analysis.question import KINDS, Question
@@ -23,7 +23,6 @@ from scm_evam.engine.simulation.variables import Watch
 from scm_evam.model.ensemble import Ensemble
 from scm_evam.model.errors import InputError
 from scm_evam.model.genotypes import NO_TARGET, Floats, names_in
-from scm_evam.model.mechanisms import Fixation
 from scm_evam.model.sampling_times import Time
 from scm_evam.model.scm import SCM
 
@@ -169,8 +168,7 @@ def _competition(
 
 def _population(model: SCM) -> Population:
     """A fitted landscape has 1 / drift cells: with more, its steps downhill would never happen."""
-    drifts = [rule.drift for rule in model.natural.values() if isinstance(rule, Fixation)]
-    size = max(round(1 / max([1 / _MOST_CELLS, *drifts])), _FEWEST_CELLS)
+    size = max(min(fitted_cells(model) or _MOST_CELLS, _MOST_CELLS), _FEWEST_CELLS)
     supply = _MUTANTS_IN_A_GENERATION / max(len(model.genes), _FEWEST_GENES)
     return Population(size=size, mutation_rate=float(f"{supply / size:.2g}"), step=1)
 

@@ -67,3 +67,12 @@ def test_an_ensemble_grows_its_landscapes():
 def test_what_has_no_meaning_is_refused(options, cause):
     with pytest.raises(se.InputError, match=cause):
         se.rank(LANDSCAPE, population=CELLS, **options)
+
+
+def test_a_population_far_larger_than_a_fitted_landscape_is_remarked_on(caplog):
+    fitted = se.fit(se.sample(LANDSCAPE, 200, time=10), "landscape")
+    size = round(1 / fitted.natural["A"].drift)
+    se.sample(fitted, 2, time=1, population=se.Population(size=size))
+    assert "fewer mutations" not in caplog.text
+    se.sample(fitted, 2, time=1, population=se.Population(size=10 * size))
+    assert f"a population of {size:,} cells" in caplog.text
