@@ -34,6 +34,8 @@ class Visit:
         self.analysing = self.job("Finding the best target")
         self.reading_texts: reactive.Value[dict[str, Any]] = reactive.Value({})
         self.request: reactive.Value[Request] = reactive.Value()
+        self._fit: tuple[object, ...] = ()
+        self._earlier: Analysis | None = None
         self._folder = Path(tempfile.mkdtemp())
         self._downloads: dict[str, Path] = {}
         self._download_address = session.dynamic_route("download", self._download)
@@ -47,6 +49,7 @@ class Visit:
         """Turn to other files, or to an example."""
         for job in (self.choosing, self.reading, self.analysing):
             job.clear()
+        self._earlier = None
         if is_new:
             self.reading_texts.set({})
         self.choosing.start(source)
@@ -67,9 +70,12 @@ class Visit:
         return req(self.analysing.state().value)
 
     def ask(self, request: Request) -> None:
+        if (latest := self.analysing.state().value) is not None:
+            self._fit, self._earlier = self.request().fit, latest
         self.request.set(request)
         self.analysing.clear()
-        self.analysing.start(request.analysed)
+        earlier = self._earlier if self._fit == request.fit else None
+        self.analysing.start(partial(request.analysed, earlier))
         self.go_to("answer")
 
     def go_to(self, screen: str) -> None:

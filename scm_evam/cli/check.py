@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import scm_evam as se
-from scm_evam.cli.fit import FAMILIES, FitOptions
+from scm_evam.cli.fit import WITHOUT_LOSSES, FitOptions
 from scm_evam.cli.inputs import InputOptions
 from scm_evam.cli.output import Output
 from scm_evam.cli.parsing import names
@@ -29,7 +29,7 @@ def check(
         typer.Option(
             "--method",
             "-m",
-            help=f"What to compare: auto, {FAMILIES}. By default all that are quick enough.",
+            help=f"What to compare: auto, {WITHOUT_LOSSES}. By default all that are quick enough.",
             metavar="A,B,...",
         ),
     ] = None,
@@ -43,6 +43,7 @@ def check(
     """Compare the families on a cohort, trees or pairs, or check a model against its --cohort."""
     import pandas as pd
 
+    from scm_evam.data.cohort import parts_of
     from scm_evam.fitting.held_out import held_out_table
 
     is_bare = source.file is None and source.cohort is None
@@ -53,6 +54,9 @@ def check(
     if not isinstance(content, se.SCM):
         if source.cohort is not None:
             raise InputError(f"{source.file}: this is a cohort, and --cohort goes with a model")
+        for part in parts_of(content):
+            if isinstance(part, se.Pairs):
+                part.require_no_loss("; no held-out check is offered where genes can be lost")
         options = FitOptions(option=option).options() | dict(patients.fit_options)
         cohort = patients.samples(content)
         table = held_out_table(cohort, names(method), folds, seed, options)
@@ -82,6 +86,8 @@ def _deliver_shares(model: "se.SCM", cohort: "Data", seed: int, output: Output) 
         marks = rows["gross"].map({True: "gross misfit", False: ""})
         show_table(rows.drop(columns=["kind", "gross"]).assign(**{"": marks}), ("z",))
         say("\nz is the difference in standard errors; chance seldom takes it past 3.")
+        if "order" in rows["kind"].array:
+            say(words.ORDER)
         if len(rows) < len(table):
             say(f"These are {len(rows)} of {len(table):,} rows; -o check.csv writes them all.")
 

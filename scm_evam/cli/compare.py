@@ -71,8 +71,9 @@ def compare(
         if not comparison.complete:
             say("These are the likeliest; --rows N shows more, and -o FILE writes them all.")
 
-    output.deliver(comparison.table, show, *words.from_members(model), *words.doubts(model))
+    basis = words.from_members(model, population)
+    output.deliver(comparison.table, show, *basis, *words.doubts(model))
     if output.plot:
         from scm_evam.report.plots.comparison import draw_comparison
 
-        output.draw(lambda: draw_comparison(comparison, caveats=words.from_members(model)))
+        output.draw(lambda: draw_comparison(comparison, caveats=basis))

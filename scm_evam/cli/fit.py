@@ -18,7 +18,8 @@ from scm_evam.report import words
 if TYPE_CHECKING:
     from scm_evam.workflow.modelling import Fitting
 
-FAMILIES = "landscape, ot, oncobn, cbn, hesbcn, mhn, omhn, hyperhmm, hypertraps or reversible"
+WITHOUT_LOSSES = "landscape, ot, oncobn, cbn, hesbcn, mhn, omhn, hyperhmm, hypertraps"
+FAMILIES = f"{WITHOUT_LOSSES} or reversible"
 
 
 def _option(help: str, metavar: str, panel: str = "Fitting a cohort") -> Any:

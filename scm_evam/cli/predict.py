@@ -1,5 +1,6 @@
 """scm-evam predict"""
 
+import math
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -7,7 +8,7 @@ import typer
 import scm_evam as se
 from scm_evam.cli.inputs import InputOptions
 from scm_evam.cli.output import ROWS_KEPT, Output, Rows, note_cut
-from scm_evam.cli.parsing import one_number
+from scm_evam.cli.parsing import STATIONARY, sampling_time
 from scm_evam.cli.question import Method, TumourOptions
 from scm_evam.cli.terminal import say, show_table
 from scm_evam.cli.treatment import At, Treatment, Until
@@ -45,8 +46,8 @@ def predict(
 ) -> None:
     """Predict the genotypes, with or without a treatment.
 
-    --plot draws the likeliest paths; for a late treatment, the outcome over time; with
-    --population, one tumour's clones.
+    --plot draws the likeliest paths; for a late treatment or a reversible model, the outcome over
+    time; with --population, one tumour's clones.
     """
     from scm_evam.analysis.comparison import MOST_ROWS
     from scm_evam.analysis.competing_clones import able_to_grow
@@ -60,8 +61,9 @@ def predict(
         raise InputError("--hitting takes no --by-gene, --observed, --time or simulation")
     if observed is not None and (tumours.time or method == "exact"):
         raise InputError("--observed is simulated, with the tumour's own time of sampling")
-    if population and output.plot and not tumours.time:
-        raise InputError("the picture of a population needs --time, to say how far to follow it")
+    times = options["time"] if isinstance(options.get("time"), list) else []
+    if population and output.plot and not times:
+        raise InputError("the picture of a population needs a number of generations as --time")
     if population and (hitting or observed is not None):
         raise InputError("--population takes no --hitting or --observed")
     content = source.read(*output.files)
@@ -81,6 +83,8 @@ def predict(
         note_cut(most)
     exact = outcome.exact or (by_gene and outcome.exact_marginals is not None)
     table = _by_gene(outcome) if by_gene else outcome.to_frame(most)
+    if by_gene and rows:
+        table = table.nlargest(rows, outcome.name)
     if exact:
         table = table[[outcome.name]]
 
@@ -98,10 +102,11 @@ def predict(
                 f"; extinct: {words.number(outcome.extinct)}" if outcome.can_go_extinct else ""
             )
             say(f"\nMean number of mutations: {words.number(outcome.carriers().sum())}{extinct}")
-            if late := [entry.at for entry in treated.interventions if entry.at]:
+            earliest = math.inf if options.get("time") == STATIONARY else min(times, default=0)
+            if late := [entry.at for entry in treated.interventions if entry.at > earliest]:
                 say(f"A tumour that is sampled before time {min(late):g} misses what begins then.")
 
-    output.deliver(table, show, *words.from_members(treated), *words.doubts(treated))
+    output.deliver(table, show, *words.from_members(treated, population), *words.doubts(treated))
     output.draw(lambda: _picture(model, treated, tumours))
 
 
@@ -111,19 +116,20 @@ def _by_gene(outcome: "se.Distribution") -> "pd.DataFrame":
 
 
 def _picture(model: "se.SCM", treated: "se.SCM", tumours: TumourOptions) -> "Axes":
-    """Paths, the course over time where the treatment has a schedule, or one tumour's clones."""
+    """Paths, the course over time under a schedule or with losses, or one tumour's clones."""
     if population := tumours.growth():
-        time = one_number(str(tumours.time), "the picture of a population: --time")
+        time = max(sampling_time(tumours.time))
         history = se.clone_history(
             treated, population, time, seed=tumours.seed, start=tumours.start
         )
         return se.plot_clones(history)
-    if not any(branch.is_scheduled for branch in treated.branches):
+    if not (treated.best.losses or any(branch.is_scheduled for branch in treated.branches)):
         return se.plot_paths(model, treated if treated != model else None, start=tumours.start)
     options: dict[str, Any] = {"start": tumours.start, "seed": tumours.seed}
     if len(treated.interventions) == 1 and not model.interventions:
         (entry,) = treated.interventions
         hit = entry.intervention
-        if isinstance(hit, se.Kill | se.Inactivate) and len(hit.genes) == 1 and not entry.until:
+        is_late_hit = isinstance(hit, se.Kill | se.Inactivate) and entry.at and not entry.until
+        if is_late_hit and len(hit.genes) == 1:
             return se.plot_course(model, hit.genes, at=entry.at, **options)
     return se.plot_course(model if treated != model else model.untreated, treated, **options)

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import scm_evam as se
-from scm_evam.cli.parsing import STATIONARY, sampling_time
+from scm_evam.cli.parsing import sampling_time
 from scm_evam.model.errors import InputError, counted
 from scm_evam.model.modularity import TITLES
+from scm_evam.report import words
 
 if TYPE_CHECKING:
     from scm_evam.analysis.computation import Computation
@@ -93,12 +94,12 @@ class TumourOptions:
 
     def heading(self, model: "se.SCM") -> str:
         """A line on what a result is about."""
-        start, time = self.start and f"from {self.start}", self.time and f"sampled at {self.time}"
-        if time and sampling_time(self.time) == STATIONARY:
-            time = "in the long run"
+        start, population = self.start and f"from {self.start}", self.growth()
+        when = words.when_sampled(model, sampling_time(self.time))
+        time = when and (self.time or not population) and f"sampled {when}"
         title = f"{model.title}, {counted(len(model.genes), 'gene')}"
         return "; ".join(
             str(part)
-            for part in (title, model.covariates, *model.interventions, start, self.growth(), time)
+            for part in (title, model.covariates, *model.interventions, start, population, time)
             if part
         )

@@ -53,13 +53,15 @@ def _verdict(analysis: "Analysis") -> list[str]:
 
 def _caveats(analysis: "Analysis") -> list[str]:
     """What the verdict tells people, for results that go to a file or a program."""
+    from scm_evam.analysis.competing_clones import able_to_grow
     from scm_evam.report.patient import Patient
     from scm_evam.report.verdict import cautions, foregone
 
     ranking, patient = analysis.ranking, Patient.of(analysis)
     doubt = [f"Caution: {ranking.doubt}"] if ranking.doubt else []
     of_patient = [*patient.cautions, *foregone(ranking)] if patient else []
-    return [*words.from_members(analysis.model), *doubt, *of_patient, *cautions(ranking)]
+    model = able_to_grow(analysis.model, population := analysis.question.population)
+    return [*words.from_members(model, population), *doubt, *of_patient, *cautions(ranking)]
 
 
 def deliver_policy(heading: str, model: "se.SCM", question: "Question", output: Output) -> None:

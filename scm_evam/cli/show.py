@@ -11,7 +11,7 @@ from scm_evam.cli.output import Output
 from scm_evam.cli.question import TumourOptions
 from scm_evam.cli.terminal import say
 from scm_evam.cli.treatment import At, Treatment, Until
-from scm_evam.model.errors import checked_choice
+from scm_evam.model.errors import InputError, checked_choice
 from scm_evam.report import words
 
 
@@ -33,6 +33,8 @@ def show(
     import pandas as pd
 
     view = checked_choice(view, "--view", ("genes", "individual", "structural", "effects"))
+    if view != "genes" and not output.plot:
+        raise InputError("--view says what to draw; give --plot FILE too")
     model = treatment.applied(source, source.read(*output.files), at, until)
     graph = model.graph()
     nodes = [

@@ -24,7 +24,6 @@ from scm_evam.workflow.competition import Competition, under_competition
 _MOST_TARGETS, _MOST_ROWS = 24, 14
 # Past this many genotypes, in all the members together, conditioning is simulated.
 _MOST_EXACT_GENOTYPES = 2**22
-_HARDLY_ANY = 0.1  # Mutations in a tumour, on average.
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,12 +106,7 @@ class Findings:
         sentences += verdict.cautions(replace(self.main, r_hat=r_hat))
         if self.competition and self.competition.stay_the_same is False:
             sentences.append(verdict.when_clones_compete(self.competition, self.main))
-        if 0 < self.by_mutations.table["value"][NO_TARGET] < _HARDLY_ANY:
-            sentences.append(
-                "Over nine tumours in ten are sampled before any mutation, so this is mostly about "
-                "the first one. The order may differ at a later time of sampling."
-            )
-        return sentences
+        return list(dict.fromkeys([*sentences, *verdict.too_early(self.by_mutations)]))
 
     @cached_property
     def competition(self) -> Competition | None:

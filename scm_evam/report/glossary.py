@@ -53,7 +53,8 @@ TERMS = {
     "likely.",
     "R-hat": "A check that the draws have settled down. It should be near 1.",
     "rate": "How fast an event comes. With a rate of 2, the mean wait is half a unit of the "
-    "model's time, which is not measured in years.",
+    "model's time. That is the unit of the data's times, or without them the mean time until a "
+    "tumour is sampled.",
     "relative hazard": "A patient's risk at any moment, over that of a like patient whose tumour "
     "has none of these alterations.",
     "resample": "A fit to samples drawn at random from the cohort, to see how far the answer "

@@ -11,7 +11,7 @@ from scm_evam.model.errors import counted
 from scm_evam.model.fit_record import FitRecord
 from scm_evam.report import words
 from scm_evam.workflow.analysing import Analysis
-from scm_evam.workflow.checking import GIVEN
+from scm_evam.workflow.checking import GIVEN, NOT_CHECKED, can_be_checked
 from scm_evam.workflow.loading import Data, Provenance
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "numba", "matplotlib")
@@ -35,6 +35,8 @@ def basis(analysis: Analysis) -> str:
         return f"{model}, fitted to {data}{without}."
     if (given := checked_data(analysis)) is None:
         return f"{model}. No cohort came with it, so nothing here checks that it fits any tumours."
+    if not can_be_checked(given, analysis.model):
+        return f"{model}. It is not checked against its data: {NOT_CHECKED}."
     sizes = (
         counted(len(part), "sample") if isinstance(part, pd.DataFrame) else part.extent
         for part in (given if isinstance(given, tuple) else [given])
@@ -62,10 +64,7 @@ def inputs(analysis: Analysis, command: str | None) -> Iterator[tuple[str, objec
     yield from analysis.summary.items()
     yield "Treatment already applied", "; ".join(map(str, model.interventions)) or "none"
     yield "Start", analysis.ranking.start or "the wild type"
-    law = analysis.question.time
-    named = f"{law.dist.name}{law.args}" if hasattr(law, "dist") else law
-    usual = {"None": "the model's own", "stationary": "in the long run"}
-    yield "Time of sampling", usual.get(str(named), named)
+    yield "Time of sampling", words.when_sampled(model, analysis.question.time) or "the model's own"
     yield "Seed", analysis.computation.seed
     versions = (f"{name} {importlib.metadata.version(name)}" for name in _LIBRARIES)
     ours = f"scm-evam {scm_evam.__version__}", f"Python {platform.python_version()}"

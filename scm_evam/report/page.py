@@ -35,6 +35,7 @@ from scm_evam.report.plots.ranking import draw_by_stratum
 from scm_evam.report.plots.saving import Plot, inline, inline_both
 from scm_evam.workflow.analysing import Analysis, analyse
 from scm_evam.workflow.checking import shares_in
+from scm_evam.workflow.trials import has_time
 
 _MOST_DRAWN_GENES = 40
 
@@ -187,7 +188,7 @@ def _left_out(findings: Findings) -> Iterator[tuple[str, str]]:
         yield "paths", "No paths are drawn, since alterations that revert come in no one order."
     if findings.patient:
         yield "paths", ""  # The table of what comes next says it for the whole ensemble.
-    if not all(member.clock.has_time for member in model.members):
+    if not has_time(model):
         yield "course", "No course over time is drawn, since this kind of model has no time."
     if model.interventions:
         yield "course", "No course over time is drawn, since a treatment is given already."
@@ -219,6 +220,7 @@ def _plots(findings: Findings) -> Iterator[tuple[str, Plot]]:
                 model, model.intervene(*(KINDS[analysis.question.kind](gene) for gene in hit))
             ),
         )
-        yield "course", lambda: plot_course(model, hit, start=start, seed=seed)
+        at = words.mean_time(model)
+        yield "course", lambda: plot_course(model, hit, at=at, start=start, seed=seed)
     if comparison := findings.comparison:
         yield "comparison", lambda: draw_comparison(comparison, "gene", top=8)

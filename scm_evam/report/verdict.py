@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 _MOST_DESCRIBED = 4
 _CONVERGED = 1.1
+_FEW = 0.1  # Mutations in a tumour, on average.
 
 
 def verdict(ranking: Ranking) -> list[str]:
@@ -40,7 +41,18 @@ def cautions(ranking: Ranking) -> list[str]:
         )
     if ranking.objective == "survival":
         sentences.append(words.SURVIVAL_AS_CAUSAL)
-    return [*sentences, *words.lineage(ranking.fit), *words.shortfalls(ranking.fit)]
+    of_the_fit = [*words.lineage(ranking.fit, ranking.objective), *words.shortfalls(ranking.fit)]
+    return [*sentences, *too_early(ranking), *of_the_fit]
+
+
+def too_early(ranking: Ranking) -> Iterator[str]:
+    mean = ranking.table["value"][NO_TARGET]
+    can_mutate = mean > 0 or ranking.population
+    if ranking.objective == "mutations" and not ranking.treated and can_mutate and mean < _FEW:
+        yield (
+            "Over nine tumours in ten are sampled before any mutation. The order may differ at a "
+            "later time of sampling."
+        )
 
 
 def grounds(ranking: Ranking) -> list[str]:
@@ -90,8 +102,8 @@ def when_clones_compete(competition: "Competition", ranking: Ranking) -> str:
 
 def is_flat(ranking: Ranking) -> bool:
     """Whether there are targets, and none makes any difference."""
-    table = ranking.table
-    return len(table) > 1 and not table.filter(["effect", "low", "high"]).any(axis=None)
+    columns = ["effect", "low", "high"] if ranking.exact else ["effect"]
+    return len(ranking.table) > 1 and not ranking.table.filter(columns).any(axis=None)
 
 
 def verdict_by_stratum(strata: RankingsByStratum) -> list[str]:
@@ -290,13 +302,12 @@ def _models(ranking: Ranking) -> Iterator[str]:
             yield "The intervals show only how uncertain the hazard ratios are."
         yield "This takes the model as true; another that fits as well may give another order."
         return
-    basis = f"The numbers come from all {words.replicates(ranking)}"
     shares = [f"{title} ({words.percent(weight)})" for title, weight in ranking.support.items()]
     if ranking.uncertainty != "ensemble":
         family = f"the family {words.joined(ranking.support)}" if shares else "their family"
-        yield f"{basis}, and take {family} as right."
+        yield f"The numbers come from all {words.replicates(ranking)}, and take {family} as right."
     else:
-        yield f"{basis} of the ensemble."
-        if shares:
+        yield words.of_the_ensemble(ranking.replicates, ranking.population)
+        if shares and not ranking.population:
             lead = "Families that the data support" if ranking.fit else "Its families"
             yield f"{lead}, by weight: {words.joined(shares, most=12)}."

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from scm_evam.model.errors import counted
 from scm_evam.model.modularity import TITLES
@@ -22,6 +22,11 @@ SURVIVAL_AS_CAUSAL = (
     "This takes the genes' association with survival as causal: a gene that only marks a worse "
     "disease will look like a good target."
 )
+ORDER = (
+    "Of trees and pairs, a share is of those that gain the gene, and “A → B” means that B is "
+    "gained in a lineage that has A. Trees with no mutation are left out."
+)
+_TOLD_IN_WORDS = ("doubt", "lineage", "inferred_ancestors")
 _MEMBERS = {"bootstrap": "resample", "posterior": "posterior draw", "survival": "draw"}
 
 
@@ -123,11 +128,37 @@ def footnotes(ranking: "Ranking") -> list[str]:
     return notes
 
 
-def from_members(model: "SCM") -> list[str]:
+def from_members(model: "SCM", population: object = None) -> list[str]:
     """A sentence on where an ensemble's numbers come from; none for a single model."""
-    if model.best is model:
-        return []
-    return [f"The numbers come from all {counted(len(model.members), 'member')} of the ensemble."]
+    return [] if model.best is model else [of_the_ensemble(len(model.members), population)]
+
+
+def of_the_ensemble(members: int | None, population: object) -> str:
+    """A population leaves out the members that have no fitness."""
+    count = counted(members, "member") if members else "members"
+    if population:
+        return f"The numbers come from the ensemble's fitness landscapes alone ({count})."
+    return f"The numbers come from all {count} of the ensemble."
+
+
+def mean_time(model: "SCM") -> float:
+    """About when tumours are sampled. It is 1, unless the model has a unit from its data."""
+    law = model.best.clock.sampling_law
+    return float(f"{law.mean:.2g}") if law else 1.0
+
+
+def when_sampled(model: "SCM", time: Any = None) -> str | None:
+    """None if that is as usual, at a random time of mean 1."""
+    if time is None:
+        mean = mean_time(model)
+        return None if mean == 1 else f"at random times of mean {mean:g}, in the unit of the data"
+    if hasattr(time, "dist"):
+        arguments = [*time.args, *time.kwds.items()]
+        texts = (f"{a[0]}={a[1]:g}" if isinstance(a, tuple) else f"{a:g}" for a in arguments)
+        return f"at {time.dist.name}({', '.join(texts)})"
+    if isinstance(time, str):
+        return "in the long run"
+    return "at " + ", ".join(f"{t:g}" for t in (time if isinstance(time, Iterable) else [time]))
 
 
 def from_best(model: "SCM", subject: str) -> list[str]:
@@ -139,7 +170,7 @@ def from_best(model: "SCM", subject: str) -> list[str]:
 
 def doubts(model: "SCM") -> list[str]:
     doubt = [f"Caution: {model.fit.doubt}"] if model.fit and model.fit.doubt else []
-    return [*doubt, *shortfalls(model.fit)]
+    return [*doubt, *lineage(model.fit), *shortfalls(model.fit)]
 
 
 def shortfalls(record: "FitRecord | None") -> list[str]:
@@ -156,13 +187,16 @@ def shortfalls(record: "FitRecord | None") -> list[str]:
     return sentences
 
 
-def lineage(record: "FitRecord | None") -> list[str]:
+def lineage(record: "FitRecord | None", objective: str | None = None) -> list[str]:
     """Sentences on a fit to trees or to a phylogeny."""
     notes = {
         "inferred_ancestors": "The ancestors on the phylogeny were inferred, not observed, and the "
         "fit takes them as known.",
-        "lineage": "The rates are those of one lineage of cells, not of a whole tumour.",
+        "lineage": "The rates are those of one lineage of cells, which has fewer mutations than a "
+        "whole tumour, and may have none.",
     }
+    if objective == "subclones":
+        notes["lineage"] = "Tumours with no mutation count too, so observed trees are larger."
     return [note for name, note in notes.items() if record and record.details.get(name)]
 
 
@@ -209,11 +243,11 @@ def replicates(ranking: "Ranking") -> str:
 
 
 def facts(record: "FitRecord") -> list[str]:
-    """The single values in the record of a fit. Its doubt is told apart from them."""
+    """The single values in the record of a fit. Those that have a sentence are left out."""
     return [
         f"{name.replace('_', ' ')}: {format(value, '.6g') if isinstance(value, float) else value}"
         for name, value in {**record.options, **record.as_info()}.items()
-        if isinstance(value, str | int | float) and name != "doubt"
+        if isinstance(value, str | int | float) and name not in _TOLD_IN_WORDS
     ]
 
 

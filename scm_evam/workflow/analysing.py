@@ -160,14 +160,21 @@ def analyse(
             content = checked_against(cohort, content, computation.seed)
         model = modelled(content, fitting, treatment, patients)
         begin("Ranking")
-        by_stratum = None
-        if clinical.by is not None:
-            by_stratum = ranked_by(model, patients.spelling(clinical.by), question, computation)
-        ranking = rank_targets(model, question, computation)
-        table = cohort_among(data) if patients.weights is None else None
-        return Analysis(
-            model, question, computation, ranking, table, by_stratum, patients.summary, data
-        )
+        return answered(model, question, computation, data, patients, clinical.by)
+
+
+def answered(
+    model: SCM,
+    question: Question,
+    computation: Computation,
+    data: "Data | None",
+    patients: Patients,
+    by: str | None,
+) -> Analysis:
+    strata = None if by is None else ranked_by(model, patients.spelling(by), question, computation)
+    ranking = rank_targets(model, question, computation)
+    table = cohort_among(data) if patients.weights is None else None
+    return Analysis(model, question, computation, ranking, table, strata, patients.summary, data)
 
 
 def checked_question(question: Question, content: Content, patients: Patients) -> Question:

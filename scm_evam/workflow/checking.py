@@ -5,25 +5,34 @@ import math
 from dataclasses import replace
 
 from scm_evam.data.cohort import parts_of
+from scm_evam.data.pairs import Pairs
+from scm_evam.data.trees import Trees
 from scm_evam.engine.simulation.noise import Seed
 from scm_evam.fitting.checks.doubt import misfit
 from scm_evam.fitting.checks.likelihood import cohort_for
 from scm_evam.fitting.checks.shares import THOROUGH, Shares, shares_of
 from scm_evam.fitting.methods import without_hypermutated
-from scm_evam.model.clocks import Timed
 from scm_evam.model.errors import InputError
 from scm_evam.model.fit_record import FitRecord
 from scm_evam.model.scm import SCM
-from scm_evam.workflow.loading import Data, cohort_among, genes_of
+from scm_evam.workflow.loading import Data, genes_of
 
 # The method in the record of a model that was only checked here.
 GIVEN = "given"
+NOT_CHECKED = "only a timed model without losses can be set beside trees or pairs"
 
 _log = logging.getLogger(__name__)
 
 
+def can_be_checked(data: Data, model: SCM) -> bool:
+    has_order = any(isinstance(part, Trees | Pairs) for part in parts_of(data))
+    return not has_order or (model.best.clock.has_rates and not model.best.losses)
+
+
 def shares_in(cohort: Data, model: SCM, seed: Seed) -> Shares:
     """A cohort may have more genes than the model. It is taken to be of untreated tumours."""
+    if not can_be_checked(cohort, model):
+        raise InputError(NOT_CHECKED)
     if set(model.genes).isdisjoint(genes := genes_of(cohort)):
         raise InputError(
             f"the model has genes such as {model.genes[0]!r}, and its data others, such as "
@@ -37,9 +46,8 @@ def shares_in(cohort: Data, model: SCM, seed: Seed) -> Shares:
 
 def checked_against(cohort: Data, model: SCM, seed: Seed) -> SCM:
     """The model, with a doubt in its record if it grossly misfits the cohort."""
-    can_check_order = isinstance(model.clock, Timed) and not model.losses
-    if cohort_among(cohort) is None and not can_check_order:
-        _log.info("Only a timed model without losses is checked against trees or pairs.")
+    if not can_be_checked(cohort, model):
+        _log.info(f"The model is not checked: {NOT_CHECKED}.")
         return model
     doubt = misfit(shares_in(cohort, model, seed))
     if doubt is None:

@@ -12,7 +12,9 @@ from pandas.api.types import is_numeric_dtype
 from scm_evam.data.clinical import Clinical
 from scm_evam.files.cohorts.clinical import join_clinical
 from scm_evam.files.cohorts.survival import survival
+from scm_evam.fitting.methods import FAMILIES, GENERAL_METHODS
 from scm_evam.model.errors import InputError
+from scm_evam.model.modularity import TITLES
 from scm_evam.model.scm import SCM
 from scm_evam.workflow.loading import Content, cohort_among, cohort_in, genes_of, loaded
 from scm_evam.workflow.request import Request
@@ -41,6 +43,12 @@ class Contents:
     @property
     def is_model(self) -> bool:
         return isinstance(self.content, SCM)
+
+    @property
+    def families(self) -> dict[str, str]:
+        """The methods that can fit these data without losses, with their titles."""
+        is_cohort = isinstance(self.content, pd.DataFrame)
+        return {one: TITLES[one] for one in FAMILIES if is_cohort or one in GENERAL_METHODS}
 
 
 def contents_of(request: Request) -> Contents:

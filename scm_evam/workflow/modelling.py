@@ -111,7 +111,9 @@ def _fitted(data: Data, fitting: Fitting, patients: Patients) -> SCM:
 def _log_fit(model: SCM) -> None:
     record = model.fit
     assert record is not None
-    title = TITLES.get(record.method, f"an ensemble of {len(model.members):,} members")
+    title = TITLES.get(record.method, model.best.title)
+    if record.method == DEFAULT_METHOD:
+        title = f"an ensemble of {len(model.members):,} members"
     unfinished = "" if record.converged else "; it did NOT converge"
     _log.info(f"Fitted {title}: log-likelihood {record.log_likelihood:,.1f}{unfinished}.")
     if count := record.details.get("hypermutated"):

@@ -7,11 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from scm_evam.analysis.question import Question
-from scm_evam.engine.machine import Watcher
 from scm_evam.files.examples import example
 from scm_evam.model.scm import SCM
-from scm_evam.workflow.analysing import Analysis, analyse
-from scm_evam.workflow.clinical import ClinicalOptions, beside
+from scm_evam.workflow.analysing import Analysis, analyse, answered, checked_question
+from scm_evam.workflow.clinical import ClinicalOptions, beside, patients_of
 from scm_evam.workflow.flags import as_arguments
 from scm_evam.workflow.modelling import Fitting
 
@@ -53,15 +52,24 @@ class Request:
         options = ClinicalOptions(self._table, self.adjust, self.by, survival=self.survival)
         return beside(options, self.reading.get("cohort", self.opened))
 
-    def analysed(self, progress: Watcher | None = None) -> Analysis:
-        return analyse(
-            self.opened,
-            self.question,
-            reading=self.reading,
-            clinical=self.clinical_options,
-            fitting=Fitting(self.method),
-            progress=progress,
-        )
+    @property
+    def fit(self) -> tuple[object, ...]:
+        """Requests in which this is the same differ only in their question."""
+        covariates = self.clinical_options.covariates
+        return self.source, self.others, self.reading, self.clinical, covariates, self.method
+
+    def analysed(self, earlier: Analysis | None = None) -> Analysis:
+        """`earlier` answered a request with the same `fit`, so its model need not be made again."""
+        clinical = self.clinical_options
+        if earlier is None or earlier.data is None or "cohort" in self.reading:
+            fitting, reading = Fitting(self.method), self.reading
+            return analyse(
+                self.opened, self.question, reading=reading, clinical=clinical, fitting=fitting
+            )
+        model, data = earlier.model, earlier.data
+        patients = patients_of(clinical, data)
+        question = checked_question(self.question, data, patients)
+        return answered(model, question, earlier.computation, data, patients, self.by)
 
     def command(self) -> str:
         """For a POSIX shell, in the folder that holds the files.

@@ -178,3 +178,17 @@ def test_a_port_in_use_and_a_missing_extra_get_one_line(capsys, monkeypatch):
     monkeypatch.setitem(sys.modules, "shiny", None)
     assert main(["app"]) == 2
     assert capsys.readouterr().err == "error: the app needs Shiny: pip install 'scm-evam[app]'\n"
+
+
+def test_a_new_question_takes_the_earlier_fit_and_gives_the_commands_answer(tmp_path, monkeypatch):
+    files = {"a.csv": ("cohort", "main"), "patients.csv": ("clinical", "clinical")}
+    first = replace(bundle_of(tmp_path, files).request({}), method="mhn", adjust=("stage",))
+    later = replace(first, adjust=(), by="stage", survival="time,status")
+    assert later.fit == first.fit
+    for change in ({"by": "old"}, {"method": "omhn"}, {"reading": {"top": 1}}):
+        assert replace(later, **change).fit != first.fit
+    earlier, fresh = first.analysed(), later.analysed()
+    monkeypatch.setattr("scm_evam.workflow.modelling.fit_cohort", None)
+    again = later.analysed(earlier)
+    assert again.by_stratum.to_frame().equals(fresh.by_stratum.to_frame())
+    assert again.ranking.objective == "survival" and again.summary == fresh.summary

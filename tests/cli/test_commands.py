@@ -167,6 +167,13 @@ def test_every_command_draws(run, line, arguments):
     assert Path("picture.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_options_for_a_picture_or_for_rows_are_not_ignored(run):
+    example = "--example", "figure1"
+    assert "give --plot" in run("show", *example, "--view", "structural").err
+    commonest = run("predict", *example, "--by-gene", "--rows", 1, "--json")
+    assert list(commonest.records("gene")) == ["A"]
+
+
 def test_names_stay_text_on_the_terminal(run):
     genes = ["[red]A[/red]", "\x1b[2JB", ":smile:", "x at 1"]
     se.write(se.cbn({gene: [] for gene in genes}, dict.fromkeys(genes, 1)), "odd.json")

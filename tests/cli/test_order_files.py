@@ -47,7 +47,8 @@ def test_files_that_do_not_go_together(run, arguments, cause):
 
 def test_a_loss_needs_the_reversible_method(run):
     Path("pairs.csv").write_text(PAIRS + "P3,A,WT,1\n")
-    for command, advice in {"rank": "--method reversible", "show": "fit -m reversible"}.items():
+    advices = {"rank": "--method reversible", "show": "fit -m reversible", "check": "no held-out"}
+    for command, advice in advices.items():
         done = run(command, "pairs.csv")
         assert done.status == 2 and "patient 'P3'" in done.err and advice in done.err
 
@@ -74,7 +75,7 @@ def test_pairs_name_the_genes_of_a_model_that_they_cannot_check(run):
     Path("Q.csv").write_text(RATES)
     Path("pairs.csv").write_text(PAIRS)
     done = run("rank", "Q.csv", "--cohort", "pairs.csv", "--json")
-    assert set(done.records("target")) == {"A", "B", "(none)"} and "Only a timed" in done.err
+    assert set(done.records("target")) == {"A", "B", "(none)"} and "not checked" in done.err
 
 
 def test_covariates_go_with_the_patients_of_pairs(run):
@@ -83,3 +84,27 @@ def test_covariates_go_with_the_patients_of_pairs(run):
     options = "--top", 2, "--clinical", "clinical.csv", "--adjust", "sex", "-o", "m.json"
     assert run("fit", DATA / "pairs.csv", *QUICK, *options).status == 0
     assert se.read("m.json").covariates.names == ("sex",)
+
+
+def test_a_report_claims_no_check_that_was_not_made(run):
+    Path("Q.csv").write_text(RATES)
+    Path("pairs.csv").write_text(PAIRS)
+    assert run("report", "Q.csv", "--cohort", "pairs.csv").status == 0
+    page = Path("report.html").read_text("utf-8")
+    assert "It is not checked against its data" in page and ", checked against" not in page
+
+
+def test_a_model_in_days_says_so_and_is_drawn_in_days(run):
+    clock = se.Timed(sampling_law=se.SamplingLaw(means=[400]))
+    se.write(model := se.SCM({"A": se.Restriction(0.002)}, clock), "days.json")
+    assert "sampled at random times of mean 400" in run("predict", "days.json").out
+    assert se.plot_course(model, "A").get_xlim() == (0, 1200)
+    assert run("report", "days.json").status == 0
+    page = Path("report.html").read_text("utf-8")
+    assert "random times of mean 400" in page and "kill A at 400" in page
+
+
+def test_a_reversible_model_is_drawn_over_time(run):
+    Path("Q.csv").write_text(RATES)
+    assert run("predict", "Q.csv", "--plot", "a.svg").status == 0
+    assert "Outcome over time" in Path("a.svg").read_text("utf-8")

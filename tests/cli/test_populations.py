@@ -34,4 +34,15 @@ def test_the_picture_of_a_population_shows_its_clones(run, tmp_path):
     options = [*OPTIONS, "-n", 10, "--kill", "B at 100", "--plot", "clones.svg"]
     assert run("predict", "landscape.json", *options, "--time", 200).status == 0
     assert "kill B" in (tmp_path / "clones.svg").read_text()
-    assert "needs --time" in run("predict", "landscape.json", *options).err
+    assert "generations as --time" in run("predict", "landscape.json", *options).err
+
+
+def test_a_population_says_which_members_it_took_and_that_nothing_has_happened_yet(run):
+    other = se.cbn({gene: [] for gene in "ABC"}, dict.fromkeys("ABC", 1))
+    se.write(se.Ensemble([LANDSCAPE, LANDSCAPE, other]), "m.json")
+    options = ["m.json", *OPTIONS[:-2], "--time", 1, "-n", 20]
+    ranked = run("rank", *options).out
+    assert "stays 0 in this simulation" in ranked and "before any mutation" in ranked
+    assert "100%" not in ranked
+    for text in ranked, run("predict", *options).out, run("rank", *options, "--json").err:
+        assert "fitness landscapes alone (2 members)" in text

@@ -45,6 +45,8 @@ def _verdict(analysis: Analysis) -> TagList:
         f"The aim is {words.aim(ranking)}. An effect is the change in the {ranking.description} "
         "when no cell with the target's alteration survives."
     )
+    if sampled := words.when_sampled(analysis.model):
+        aim += f" Tumours are sampled {sampled}."
     onward = tags.button(sends("go_to", "treatment"), "Try a treatment", class_="btn btn-primary")
     return explained(
         verdict_box(verdict.answer(ranking)),

@@ -17,21 +17,20 @@ from scm_evam.app.widgets import (
     folded,
     notice,
     picture,
-    sentences,
     small,
     table,
     verdict_box,
 )
 from scm_evam.files.results import write_table
 from scm_evam.fitting.checks.doubt import misfit
-from scm_evam.fitting.methods import FAMILIES
 from scm_evam.model.errors import InputError
 from scm_evam.model.genotypes import NO_TARGET
 from scm_evam.report import words
 from scm_evam.report.plots.check import draw_held_out, plot_check
 from scm_evam.report.plots.ranking import plot_ranking
 from scm_evam.workflow.analysing import Analysis
-from scm_evam.workflow.checking import shares_in
+from scm_evam.workflow.checking import NOT_CHECKED, can_be_checked, shares_in
+from scm_evam.workflow.contents import Contents
 from scm_evam.workflow.families import families_compared
 from scm_evam.workflow.request import Request
 
@@ -49,7 +48,7 @@ def serve(visit: Visit) -> None:
         contents = visit.reading.state().value
         can_fit = contents is not None and not contents.is_model
         cards = columns(ui.output_ui("match"), _families(analysis.ranking))
-        return explained(cards, _form() if can_fit else None)
+        return explained(cards, _form(contents) if can_fit else None)
 
     visit.screen("checks", content)
     visit.pane("match", "Checking the fit", lambda: [partial(_match, visit, visit.analysis())])
@@ -73,15 +72,10 @@ def serve(visit: Visit) -> None:
 def _match(visit: Visit, analysis: Analysis) -> Tag:
     title = "Does the model match the tumours?"
     if analysis.data is None:
-        return card(
-            title,
-            sentences(
-                [
-                    "This model came without its tumours, so there is nothing to check it "
-                    "against. Give both files to see the check."
-                ]
-            ),
-        )
+        why = "This model came without its tumours. Give both files to see the check."
+        return card(title, tags.p(why))
+    if not can_be_checked(analysis.data, analysis.model):
+        return card(title, tags.p(f"This is not checked, since {NOT_CHECKED}."))
     shares = shares_in(analysis.data, analysis.model, analysis.computation.seed)
     doubt, frame = misfit(shares), shares.to_frame()
     return card(
@@ -92,6 +86,7 @@ def _match(visit: Visit, analysis: Analysis) -> Tag:
             "If the model were true, 19 dots in 20 would lie on their bars. Of the pairs of "
             "genes, those that are furthest off are shown.",
         ),
+        small(words.ORDER) if "order" in shares.kinds else None,
         visit.download("Download this table", "check.csv", partial(write_table, frame)),
     )
 
@@ -116,19 +111,14 @@ def _families(ranking: Ranking) -> Tag | None:
     )
 
 
-def _form() -> Tag:
+def _form(contents: Contents) -> Tag:
     return card(
         "Fit each family by itself",
         small(
             "Each is fitted to some of the patients, and scored on the rest. With over 10 genes, "
             "CBN and H-ESBCN take minutes."
         ),
-        chips(
-            "families",
-            "Families to compare",
-            {one: words.method_title(one) for one in FAMILIES},
-            _QUICK,
-        ),
+        chips("families", "Families to compare", contents.families, _QUICK),
         ui.input_action_button("compare", "Compare", class_="btn-primary"),
         ui.output_ui("comparison"),
     )

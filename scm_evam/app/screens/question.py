@@ -13,9 +13,8 @@ from scm_evam.app.visit import Visit
 from scm_evam.app.widgets import card, chips, folded, small
 from scm_evam.data.pairs import Pairs
 from scm_evam.data.trees import Trees
-from scm_evam.fitting.methods import FAMILIES, REVERSIBLE
+from scm_evam.fitting.methods import REVERSIBLE
 from scm_evam.model.errors import InputError
-from scm_evam.model.modularity import TITLES
 from scm_evam.workflow.contents import Contents
 from scm_evam.workflow.request import Request
 
@@ -26,7 +25,6 @@ _OBJECTIVES = {
 }
 _LABELS = {name: field.label for name, field in OF_THE_QUESTION.items()}
 _SURVIVAL = "survival "
-_METHODS = {"": "Weigh several (recommended)"} | {one: TITLES[one] for one in FAMILIES}
 
 
 def layout() -> Tag:
@@ -90,8 +88,10 @@ def _objectives(contents: Contents) -> dict[str, str]:
 
 
 def _methods(contents: Contents) -> dict[str, str]:
-    can_revert = isinstance(contents.content, Pairs)
-    return _METHODS | ({REVERSIBLE: "reversible: genes can be lost"} if can_revert else {})
+    methods = {"": "Weigh several (recommended)", **contents.families}
+    if isinstance(contents.content, Pairs):
+        methods[REVERSIBLE] = "reversible: genes can be lost"
+    return methods
 
 
 def _form(contents: Contents, chosen: dict[str, Any]) -> TagList:

@@ -59,9 +59,13 @@ def _form(analysis: Analysis) -> Tag:
             small("In each step a tumour tries to gain one mutation."),
         ]
     else:
+        mean = words.mean_time(model)
+        step = float(f"{mean / 10:.1g}")
         when = [
-            slider("at", "It begins at time", 2, 0.1, 0),
-            small("At 0 no tumour has a mutation yet. A typical tumour is sampled by about 1."),
+            slider("at", "It begins at time", float(f"{20 * step:g}"), step, 0),
+            small(
+                f"At 0 no tumour has a mutation yet. A typical tumour is sampled by about {mean:g}."
+            ),
         ]
     form = card(
         "The treatment",

@@ -83,7 +83,7 @@ def plot_course(
         member.clock.require_time("a course over time")
     outcome = checked_choice(outcome, "the outcome", tuple(_OUTCOMES))
     if isinstance(treatment, SCM):
-        models = [model, treatment]
+        models = [model] if treatment == model else [model, treatment]
     elif isinstance(treatment, Intervention):
         models = [model, model.intervene(treatment, at=at)]
     else:
@@ -142,7 +142,8 @@ def _simulated(model: SCM, times: list[float], start: Genotype | None, seed: See
 def _times(model: SCM, moments: list[float], last: float | None) -> list[float]:
     """With a point just before each moment, so that a jump is drawn as one."""
     stepped = any(member.clock.counts_steps for member in model.members)
-    usual = max(len(model.genes) if stepped else 3, 2 * max(moments, default=0))
+    span = len(model.genes) if stepped else 3 * words.mean_time(model)
+    usual = max(span, 2 * max(moments, default=0))
     last = usual if last is None else checked_number(last, "last") or usual
     if stepped:
         return sorted({*np.linspace(0, last, min(math.ceil(last) + 1, 2 * _POINTS)).round()})
