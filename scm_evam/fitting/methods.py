@@ -85,7 +85,7 @@ def fit(
         A few samples with far more mutations than all the others are left out, unless
         ``hypermutated="keep"``. The other options are the method's own. "auto" takes `members`,
         `workers` and `scheduler`; MHN and oMHN take `penalty`, `folds` and `starts`; HyperTraPS
-        takes `order`, `draws` and `prior_sd`. The manual's page on trees and DAGs lists the rest.
+        takes `order`, `draws` and `prior_sd`. The manual's page on single families lists the rest.
 
     Returns
     -------
