@@ -43,8 +43,8 @@ def check(
     """Compare the families on a cohort, trees or pairs, or check a model against its --cohort."""
     import pandas as pd
 
-    from scm_evam.data.cohort import parts_of
     from scm_evam.fitting.held_out import held_out_table
+    from scm_evam.workflow.loading import parts_in
 
     is_bare = source.file is None and source.cohort is None
     content = source.read_cohort(*output.files) if is_bare else source.read(*output.files)
@@ -54,9 +54,8 @@ def check(
     if not isinstance(content, se.SCM):
         if source.cohort is not None:
             raise InputError(f"{source.file}: this is a cohort, and --cohort goes with a model")
-        for part in parts_of(content):
-            if isinstance(part, se.Pairs):
-                part.require_no_loss("; no held-out check is offered where genes can be lost")
+        for pairs in parts_in(content, se.Pairs):
+            pairs.require_no_loss("; no held-out check is offered where genes can be lost")
         options = FitOptions(option=option).options() | dict(patients.fit_options)
         cohort = patients.samples(content)
         table = held_out_table(cohort, names(method), folds, seed, options)

@@ -129,7 +129,7 @@ def _picture(model: "se.SCM", treated: "se.SCM", tumours: TumourOptions) -> "Axe
     if len(treated.interventions) == 1 and not model.interventions:
         (entry,) = treated.interventions
         hit = entry.intervention
-        is_late_hit = isinstance(hit, se.Kill | se.Inactivate) and entry.at and not entry.until
-        if is_late_hit and len(hit.genes) == 1:
+        is_late_and_lasting = entry.at and not entry.until
+        if isinstance(hit, se.Kill | se.Inactivate) and len(hit.genes) == 1 and is_late_and_lasting:
             return se.plot_course(model, hit.genes, at=entry.at, **options)
     return se.plot_course(model if treated != model else model.untreated, treated, **options)

@@ -53,12 +53,12 @@ class Treatment:
         seed: int = 0,
     ) -> "se.SCM":
         """The treated model. Data are first fitted by the default method."""
+        from scm_evam.workflow.loading import parts_in
         from scm_evam.workflow.modelling import Fitting, modelled
 
         # The usual advice names a method, and none is taken here.
-        for part in content if isinstance(content, tuple) else [content]:
-            if isinstance(part, se.Pairs):
-                part.require_no_loss("; if genes can be lost, save a model with: fit -m reversible")
+        for pairs in parts_in(content, se.Pairs):
+            pairs.require_no_loss("; if genes can be lost, save a model with: fit -m reversible")
         schedule = self.schedule(content, at, until)
         return modelled(content, Fitting(seed=seed), schedule, source.patients(content))
 

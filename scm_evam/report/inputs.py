@@ -12,7 +12,7 @@ from scm_evam.model.fit_record import FitRecord
 from scm_evam.report import words
 from scm_evam.workflow.analysing import Analysis
 from scm_evam.workflow.checking import GIVEN, NOT_CHECKED, can_be_checked
-from scm_evam.workflow.loading import Data, Provenance
+from scm_evam.workflow.loading import Data, Provenance, extent_of
 
 _LIBRARIES = ("numpy", "scipy", "pandas", "numba", "matplotlib")
 
@@ -37,11 +37,7 @@ def basis(analysis: Analysis) -> str:
         return f"{model}. No cohort came with it, so nothing here checks that it fits any tumours."
     if not can_be_checked(given, analysis.model):
         return f"{model}. It is not checked against its data: {NOT_CHECKED}."
-    sizes = (
-        counted(len(part), "sample") if isinstance(part, pd.DataFrame) else part.extent
-        for part in (given if isinstance(given, tuple) else [given])
-    )
-    return f"{model}, checked against {' and '.join(sizes)}."
+    return f"{model}, checked against {extent_of(given)}."
 
 
 def checked_data(analysis: Analysis) -> "Data | None":

@@ -271,7 +271,8 @@ def telling_rows(check: "pd.DataFrame", top: int) -> "pd.DataFrame":
 
 
 def method_title(method: str) -> str:
-    return {**TITLES, "auto": "ensemble"}.get(method, f"no model: {method}")
+    titles = {**TITLES, "auto": "ensemble", "reversible": "reversible MHN"}
+    return titles.get(method, f"no model: {method}")
 
 
 def number(value: float, signed: bool = False, decimals: int = 4) -> str:

@@ -4,7 +4,6 @@ import logging
 import math
 from dataclasses import replace
 
-from scm_evam.data.cohort import parts_of
 from scm_evam.data.pairs import Pairs
 from scm_evam.data.trees import Trees
 from scm_evam.engine.simulation.noise import Seed
@@ -15,7 +14,7 @@ from scm_evam.fitting.methods import without_hypermutated
 from scm_evam.model.errors import InputError
 from scm_evam.model.fit_record import FitRecord
 from scm_evam.model.scm import SCM
-from scm_evam.workflow.loading import Data, genes_of
+from scm_evam.workflow.loading import Data, genes_of, parts_in
 
 # The method in the record of a model that was only checked here.
 GIVEN = "given"
@@ -25,7 +24,7 @@ _log = logging.getLogger(__name__)
 
 
 def can_be_checked(data: Data, model: SCM) -> bool:
-    has_order = any(isinstance(part, Trees | Pairs) for part in parts_of(data))
+    has_order = parts_in(data, Trees | Pairs)
     return not has_order or (model.best.clock.has_rates and not model.best.losses)
 
 
@@ -45,12 +44,17 @@ def shares_in(cohort: Data, model: SCM, seed: Seed) -> Shares:
 
 
 def checked_against(cohort: Data, model: SCM, seed: Seed) -> SCM:
-    """The model, with a doubt in its record if it grossly misfits the cohort."""
+    """The model, with a doubt in its record if it grossly misfits the cohort.
+
+    The record of one that goes with trees, as TreeMHN's does, says that it is about a lineage.
+    """
     if not can_be_checked(cohort, model):
         _log.info(f"The model is not checked: {NOT_CHECKED}.")
         return model
     doubt = misfit(shares_in(cohort, model, seed))
-    if doubt is None:
+    about = {"lineage": True} if parts_in(cohort, Trees) else {}
+    if doubt is None and (model.fit or not about):
         return model
-    record = model.fit or FitRecord(GIVEN, 0, sum(map(len, parts_of(cohort))), {}, math.nan, True)
+    size = sum(map(len, parts_in(cohort)))
+    record = model.fit or FitRecord(GIVEN, 0, size, {}, math.nan, True, details=about)
     return model.with_info(fit=replace(record, doubt=doubt).as_info())

@@ -10,13 +10,14 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from scm_evam.data.clinical import Clinical
+from scm_evam.data.trees import Trees
 from scm_evam.files.cohorts.clinical import join_clinical
 from scm_evam.files.cohorts.survival import survival
 from scm_evam.fitting.methods import FAMILIES, GENERAL_METHODS
 from scm_evam.model.errors import InputError
 from scm_evam.model.modularity import TITLES
 from scm_evam.model.scm import SCM
-from scm_evam.workflow.loading import Content, cohort_among, cohort_in, genes_of, loaded
+from scm_evam.workflow.loading import Content, cohort_among, cohort_in, genes_of, loaded, parts_in
 from scm_evam.workflow.request import Request
 
 _ENDPOINTS = ("OS", "DSS", "PFS", "DFS")
@@ -32,6 +33,7 @@ class Contents:
     """`covariates` can make strata, and `survivals` can be ranked by."""
 
     content: Content
+    has_trees: bool = False
     clinical_summary: str | None = None
     covariates: tuple[str, ...] = ()
     survivals: tuple[str, ...] = ()
@@ -54,9 +56,11 @@ class Contents:
 def contents_of(request: Request) -> Contents:
     content = loaded(request.opened, request.reading)
     data = cohort_in(request.reading) if isinstance(content, SCM) else content
-    table, contents = _clinical_table(request, cohort_among(data)), Contents(content)
-    if table is not None:
-        contents = Contents(content, table.attrs["source"], _covariates(table), _survivals(table))
+    table = _clinical_table(request, cohort_among(data))
+    clinical = (
+        () if table is None else (table.attrs["source"], _covariates(table), _survivals(table))
+    )
+    contents = Contents(content, bool(parts_in(data, Trees)), *clinical)
     if isinstance(content, SCM):
         return replace(contents, covariates=content.covariates.names if content.covariates else ())
     return contents

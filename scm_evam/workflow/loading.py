@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self, TypeAlias
 
-from scm_evam.data.cohort import parts_of
 from scm_evam.data.pairs import Pairs
 from scm_evam.data.trees import Trees
 from scm_evam.files.formats import OF_A_MODELS_DATA, data_for_model
@@ -74,7 +73,7 @@ def _read(paths: Sequence[FilePath], reading: Mapping[str, Any]) -> Content:
         from scm_evam.files.order.together import load_together
 
         content = load_together(paths, Options(**reading))
-    for part in content if isinstance(content, tuple) else [content]:
+    for part in parts_in(content):
         _log.info(Message("Read ", Provenance.of(part).source or ""))
     return content
 
@@ -85,21 +84,23 @@ def cohort_in(reading: Mapping[str, Any]) -> "Part | None":
     return data_for_model(Options(**known))
 
 
+def parts_in(content: "Content | None", kind: Any = object) -> list[Any]:
+    """The model, or each set of data; or only those of one `kind`."""
+    parts = content if isinstance(content, tuple) else [content]
+    return [part for part in parts if isinstance(part, kind)]
+
+
 def cohort_among(content: "Content | None") -> "pd.DataFrame | None":
     """The table of samples, if the content is one or has one."""
-    parts = content if isinstance(content, tuple) else (content,)
-    return next((one for one in parts if not isinstance(one, SCM | Trees | Pairs | None)), None)
+    return next((part for part in parts_in(content) if hasattr(part, "columns")), None)
 
 
 def extent_of(data: Data) -> str:
     """How much there is, as in "500 samples and 120 trees"."""
     nouns = {Trees: "tree", Pairs: "pair"}
-    return " and ".join(counted(len(p), nouns.get(type(p), "sample")) for p in parts_of(data))
+    return " and ".join(counted(len(p), nouns.get(type(p), "sample")) for p in parts_in(data))
 
 
 def genes_of(content: Content) -> tuple[str, ...]:
-    if isinstance(content, tuple):
-        return genes_of(content[0])
-    if isinstance(content, SCM | Trees | Pairs):
-        return content.genes
-    return tuple(map(str, content.columns))
+    first = parts_in(content)[0]
+    return first.genes if isinstance(first, SCM | Trees | Pairs) else tuple(map(str, first.columns))

@@ -33,16 +33,17 @@ def test_a_model_that_misfits_its_cohort_names_no_best_target(run):
 
 
 def test_methods_stand_side_by_side_and_those_left_out_say_why(run, monkeypatch):
-    monkeypatch.setattr(held_out, "METHODS", ("ot", "cbn", "hyperhmm"))
-    monkeypatch.setattr(held_out, "_SLOW_PAST", {"cbn": 1})
+    monkeypatch.setattr(held_out, "METHODS", ("ot", "oncobn", "hyperhmm"))
+    monkeypatch.setattr(held_out, "_SLOW_PAST", {"oncobn": 1})
     out = run("check", "other.csv", "--plot", "a.svg").out
     assert "hyperhmm predicts best" in out
     assert "ot: The model does not match" in out
-    assert "cbn was not fitted: it is slow past 1 genes; ask for it with --method cbn" in out
+    assert "oncobn was not fitted: it is slow past 1 genes; ask for it with --method oncobn" in out
     records = run("check", "other.csv", "--json").records("method")
     assert records["hyperhmm"]["held_out"] == pytest.approx(400 * math.log(0.5), rel=0.02)
-    assert records["cbn"]["held_out"] is None
-    assert run("check", "other.csv", "-m", "cbn", "--json").records("method")["cbn"]["held_out"]
+    assert records["oncobn"]["held_out"] is None
+    asked = run("check", "other.csv", "-m", "oncobn", "--json").records("method")
+    assert asked["oncobn"]["held_out"]
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Inputs that must not be lost, and outputs that cannot be written."""
 
+import io
 import json
 import logging
 import os
@@ -7,6 +8,7 @@ import signal
 import subprocess
 import sys
 import time
+from contextlib import redirect_stdout
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -94,18 +96,18 @@ def test_notes_never_stray_into_the_result():
         assert (result.returncode, json.loads(result.stdout)[0]["target"]) == (0, "A")
 
 
-def test_any_encoding_gives_readable_text_and_valid_documents(tmp_path):
-    se.write(apart(**dict.fromkeys(GENES, 1)), tmp_path / "m.json")
+def test_any_encoding_gives_readable_text_and_valid_documents(run):
+    se.write(apart(**dict.fromkeys(GENES, 1)), "m.json")
 
     def printed(command, encoding):
-        result = shell(f"cd {tmp_path} && {PROGRAM} {command}", PYTHONIOENCODING=encoding)
-        assert result.returncode == 0, result.stderr
-        return result.stdout
+        with redirect_stdout(io.TextIOWrapper(written := io.BytesIO(), encoding)):
+            assert run(*command.split()).status == 0
+            return written.getvalue()
 
     assert "integral_0^t q_g(X_s) ds >= E_g" in printed("show m.json", "ascii").decode("ascii")
     table = printed("rank m.json", "cp1252").decode("cp1252")
     assert "TGFbeta" in table and "é" in table and r"\u57fa\u56e0" in table
-    assert b"--objective" in printed("rank --help", "ascii")
+    assert b"--objective" in shell(f"{PROGRAM} rank --help", PYTHONIOENCODING="ascii").stdout
     records = json.loads(printed("rank m.json --json", "cp1252").decode("cp1252"))
     assert [record["target"] for record in records[:3]] == GENES
     graph = ElementTree.fromstring(printed("export m.json --to graphml", "cp1252"))

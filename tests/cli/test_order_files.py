@@ -68,6 +68,8 @@ def test_a_model_is_checked_against_trees_and_one_list_names_both(run):
     done = run("check", "theta.csv", "--cohort", "trees.csv", "--genes", "A,B", "--json")
     genes = {row["item"]: row for row in json.loads(done.out) if row["kind"] == "gene"}
     assert (genes["A"]["observed"], genes["B"]["observed"]) == (0.5, 1)
+    ranked = run("rank", "theta.csv", "--cohort", "trees.csv", "--genes", "A,B")
+    assert "one lineage of cells" in ranked.out
     assert "name them alike" in run("check", DATA / "lung_mhn.csv", "--cohort", "trees.csv").err
 
 

@@ -41,19 +41,23 @@ def serve(visit: Visit) -> None:
 
 def _verdict(analysis: Analysis) -> TagList:
     ranking = analysis.ranking
-    aim = (
-        f"The aim is {words.aim(ranking)}. An effect is the change in the {ranking.description} "
-        "when no cell with the target's alteration survives."
-    )
-    if sampled := words.when_sampled(analysis.model):
-        aim += f" Tumours are sampled {sampled}."
     onward = tags.button(sends("go_to", "treatment"), "Try a treatment", class_="btn btn-primary")
     return explained(
         verdict_box(verdict.answer(ranking)),
         [notice(sentence) for sentence in verdict.cautions(ranking)],
-        small(" ".join([aim, *verdict.grounds(ranking)])),
+        grounds(analysis),
         ui.output_ui("ranking"),
         tags.p(onward),
+    )
+
+
+def grounds(analysis: Analysis) -> Tag:
+    ranking, sampled = analysis.ranking, words.when_sampled(analysis.model)
+    return small(
+        f"The aim is {words.aim(ranking)}. An effect is the change in the {ranking.description} "
+        "when no cell with the target's alteration survives. ",
+        sampled and f"Tumours are sampled {sampled}. ",
+        " ".join(verdict.grounds(ranking)),
     )
 
 

@@ -8,7 +8,7 @@ from shiny import req, ui
 
 from scm_evam.analysis.question import Question
 from scm_evam.app.jobs import Step
-from scm_evam.app.screens.answer import ranking_card
+from scm_evam.app.screens.answer import grounds, ranking_card
 from scm_evam.app.visit import Visit
 from scm_evam.app.widgets import bar, card, chips, columns, grid, notice, small, verdict_box
 from scm_evam.files.results import write_table
@@ -59,6 +59,7 @@ def _outlook(visit: Visit, model: SCM, genes: tuple[str, ...]) -> TagList:
     return TagList(
         [notice(sentence) for sentence in (*patient.cautions, *verdict.cautions(ranking))],
         verdict_box([*patient.sentences, *verdict.answer(ranking)]),
+        grounds(analysis),
         columns(
             _next(visit, patient.next) if has_next else None,
             ranking_card("What to block", ranking) if len(ranking.table) > 1 else None,

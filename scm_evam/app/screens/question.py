@@ -12,7 +12,6 @@ from scm_evam.app.reading_options import OF_THE_QUESTION
 from scm_evam.app.visit import Visit
 from scm_evam.app.widgets import card, chips, folded, small
 from scm_evam.data.pairs import Pairs
-from scm_evam.data.trees import Trees
 from scm_evam.fitting.methods import REVERSIBLE
 from scm_evam.model.errors import InputError
 from scm_evam.workflow.contents import Contents
@@ -83,7 +82,7 @@ def _asked(form: Request) -> Request:
 
 def _objectives(contents: Contents) -> dict[str, str]:
     survivals = {_SURVIVAL + name: f"Longer survival ({name})" for name in contents.survivals}
-    subclones = {"subclones": "Fewer subclones"} if isinstance(contents.content, Trees) else {}
+    subclones = {"subclones": "Fewer subclones"} if contents.has_trees else {}
     return _OBJECTIVES | subclones | survivals
 
 
