@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property, update_wrapper
+from operator import attrgetter
 from typing import Any, TypeVar, cast
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -41,5 +42,5 @@ class _Kernel:
         """How numba sees this object when another kernel calls it."""
         return self._compiled._numba_type_
 
-    def __call__(self, *arguments: Any) -> Any:
-        return self._compiled(*arguments)
+    # Straight to the compiled code: a fit of a small cohort makes thousands of short calls.
+    __call__ = property(attrgetter("_compiled"))
