@@ -24,3 +24,10 @@ def run(capsys, tmp_path, monkeypatch):
         return Run(main([str(argument) for argument in arguments]), *capsys.readouterr())
 
     return run
+
+
+@pytest.fixture
+def no_pictures(monkeypatch):
+    """Drawing takes most of a report's time, and tests/report draws every picture."""
+    for name in ("inline", "inline_both"):
+        monkeypatch.setattr(f"scm_evam.report.page.{name}", lambda plot: "")

@@ -286,6 +286,7 @@ def test_evaluate_keeps_its_table_even_with_no_output_named(run):
     assert list(again.records("method")["ot"]) == list(pd.read_csv(table))
 
 
+@pytest.mark.usefixtures("no_pictures")
 def test_a_report_from_a_cohort_names_its_source_and_its_intervals(run):
     se.sample(se.example("figure1"), 300).to_csv("tumours.csv", index=False)
     assert run("report", "tumours.csv", "-m", "ot", "--bootstrap", 10, "--workers", 1).status == 0

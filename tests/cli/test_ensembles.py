@@ -54,6 +54,7 @@ def test_numbers_are_means_over_the_members(run, given):
 
 
 @pytest.mark.parametrize("model", [disagreeing(), doubted(apart(A=3, B=1))])
+@pytest.mark.usefixtures("no_pictures")
 def test_the_terminal_the_plot_and_the_report_give_one_verdict(run, given, model):
     def plain(text):
         return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", text)).split())
@@ -74,6 +75,7 @@ def test_a_doubt_is_told_beside_records(run, given, command):
     assert DOUBT in run(command, "m.json", "--json").err
 
 
+@pytest.mark.usefixtures("no_pictures")
 def test_a_report_fits_once_and_ranks_once_by_mutations(run, monkeypatch):
     from scm_evam.report import findings
 

@@ -142,7 +142,9 @@ def test_parameters_are_spelt_as_flags_and_users_text_is_left_alone(run, capsys)
 
 
 def test_sigterm_stops_the_workers_without_a_word(tmp_path):
-    study = "evaluate --truth nk --genes 4 -m ot --replicates 9000 --workers 2 -o out.csv"
+    study = (
+        "evaluate --truth cbn --genes 3 --samples 20 -m ot --replicates 9000 --workers 2 -o out.csv"
+    )
     command = [*PROGRAM.split(), *study.split()]
     with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True) as process:
         while len(list(tmp_path.glob("out.csv.tasks/*.json"))) < 3:

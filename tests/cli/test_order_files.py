@@ -88,6 +88,7 @@ def test_covariates_go_with_the_patients_of_pairs(run):
     assert se.read("m.json").covariates.names == ("sex",)
 
 
+@pytest.mark.usefixtures("no_pictures")
 def test_a_report_claims_no_check_that_was_not_made(run):
     Path("Q.csv").write_text(RATES)
     Path("pairs.csv").write_text(PAIRS)

@@ -72,6 +72,7 @@ def test_each_stratum_has_its_own_best_target(run):
     assert rows[0]["p_best_differs"] == pytest.approx(1)
 
 
+@pytest.mark.usefixtures("no_pictures")
 def test_a_report_by_stratum_and_survival_counts_every_sample(run):
     asked = ("--clinical", "most.csv", "--by", "smoker", "--survival", "OS")
     done = run("report", "cohort.csv", *QUICK, *asked)

@@ -46,7 +46,7 @@ def browser():
     with sync_playwright() as driver:
         options = {
             "executable_path": shutil.which("chromium"),
-            "args": ["--disable-background-networking"],
+            "args": ["--disable-background-networking", "--disable-gpu"],
         }
         yield driver.chromium.launch(**options)
 
@@ -78,18 +78,19 @@ def text_of(model, tmp_path, **options):
     return re.sub(r"\s+", " ", re.sub(r"<[^>]+>", " ", (tmp_path / "page.html").read_text("utf-8")))
 
 
-@pytest.mark.parametrize("width", [1280, 390])
 @pytest.mark.parametrize("name", ["example", "odd", "strata"])
-def test_the_page_is_whole_and_legible_and_loads_nothing(browser, reports, name, width):
-    page, requests, complaints = browser.new_page(viewport={"width": width, "height": 740}), [], []
+def test_the_page_is_whole_and_legible_and_loads_nothing(browser, reports, name):
+    page, requests, complaints = browser.new_page(), [], []
     page.on("request", lambda request: requests.append(request.url))
     page.on("console", complaints.append)
     page.goto((reports / f"{name}.html").as_uri())
-    assert page.locator("#answer").bounding_box()["y"] < 250
     page.evaluate(UNFOLD)
-    assert page.evaluate(CUT_OFF) == []
-    sizes = page.evaluate(TEXT_IN_PICTURES)
-    assert len(sizes) > 40 and min(sizes) >= 9
+    for width in (1280, 390):
+        page.set_viewport_size({"width": width, "height": 740})
+        assert page.locator("#answer").bounding_box()["y"] < 250, width
+        assert page.evaluate(CUT_OFF) == [], width
+        sizes = page.evaluate(TEXT_IN_PICTURES)
+        assert len(sizes) > 40 and min(sizes) >= 9, width
     assert (requests, complaints) == ([page.url], [])
     assert page.evaluate(DEAD_LINKS) == []
 

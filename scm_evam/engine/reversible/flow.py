@@ -29,16 +29,18 @@ _PADE_STEPS = 256
 def mixture(flips: Flips, p: Floats, times: Floats, weights: Floats) -> Floats:
     """The sum of weight · p(time)."""
     fastest = float(flips.leaving.max())
-    if not (fastest and p.any()):
+    if not (fastest and p.any() and len(times)):
         return p * weights.sum()
+    # The far tail of a distribution of times would otherwise take nearly all the steps.
+    matters = weights > _NEGLIGIBLE / len(weights)
+    times, weights = times[matters], weights[matters]
     is_early = times <= _MOST_UNIFORM_STEPS / fastest
     total = _uniformised(flips, fastest, p, times[is_early], weights[is_early])
     times, weights = times[~is_early], weights[~is_early]
     windows = np.log(times) // math.log(_WINDOW)
     for window in np.unique(windows):
         own = windows == window
-        if weights[own].sum() > _NEGLIGIBLE:
-            total += _in_krylov_space(flips, p, times[own], weights[own])
+        total += _in_krylov_space(flips, p, times[own], weights[own])
     return total
 
 
