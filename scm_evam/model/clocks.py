@@ -271,6 +271,8 @@ class Stepped(Clock):
                 Parameter("step_weights"),
                 ", or give a number of steps as ",
                 Parameter("time"),
+                "; if HyperTraPS-CT fitted it to times, read it with ",
+                Parameter("timed", True),
             )
         return AtTimes(np.arange(len(self.used_weights), dtype=float), np.array(self.used_weights))
 

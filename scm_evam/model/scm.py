@@ -13,7 +13,7 @@ from scm_evam.model import refusals
 from scm_evam.model.clocks import Clock, Timed
 from scm_evam.model.covariates import Covariates, Value
 from scm_evam.model.equations import Equations, equations_of, for_notebook, lines_of
-from scm_evam.model.errors import InputError, Parameter, checked_number
+from scm_evam.model.errors import InputError, Parameter, checked_number, counted
 from scm_evam.model.fit_record import FitRecord
 from scm_evam.model.genotypes import FITNESS, Floats, as_condition, checked_names, require_known
 from scm_evam.model.interventions import (
@@ -363,12 +363,11 @@ class SCM(Structure):
 
     def __repr__(self) -> str:
         count = len(self.genes)
-        noun = "genes" if count > 1 else "gene"
         genes = ", ".join(self.genes[:8]) + (", ..." if count > 8 else "")
         treatment = "".join(f"; {entry}" for entry in self.interventions[:4])
         more = "; ..." if len(self.interventions) > 4 else ""
         patients = f"; {self.covariates}" if self.covariates else ""
-        return f"<{self.title} of {count} {noun}: {genes}{patients}{treatment}{more}>"
+        return f"<{self.title} of {counted(count, 'gene')}: {genes}{patients}{treatment}{more}>"
 
     def _repr_latex_(self) -> str:
         return for_notebook(chain([LATEX.words(repr(self)[1:-1])], lines_of(self, LATEX)))
