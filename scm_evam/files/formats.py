@@ -117,7 +117,9 @@ def load(
 
     remarks: list[str] = []
     with unpacked(path) as place:
-        if wanted not in (MODEL, PAIRS) and is_folder(place):
+        if wanted in (MODEL, PAIRS) and is_folder(place):
+            raise InputError(f"{path}: cannot read a whole folder; give the file of the {wanted}")
+        if is_folder(place):
             with at(str(place)):
                 format, paths = _format_of_folder(Path(place).expanduser(), options, wanted)
                 accept(format, *(["format"] if paths else []))
@@ -184,6 +186,8 @@ def _format_of(source: InputFile, options: Options, wanted: str | None) -> Forma
         return format
     for format in FORMATS:
         if source.kind in format.kinds and format.reader.recognises(source):
+            if format.name == "binary" and options.times and wanted in (None, PAIRS):
+                return _MATRICES
             if format.name not in fitting:
                 advice = _ADVICE.get(str(wanted), "")
                 raise InputError(
@@ -201,7 +205,7 @@ def refuse_idle_options(formats: Sequence[Format], options: Options, *others: st
     used = {*(name for format in formats for name in format.options), *others, "cohort", "losses"}
     used |= {*OF_A_MODELS_DATA} if options.cohort is not None else set()
     for name, value in vars(options).items():
-        if value is not None and name not in used:
+        if value is not None and value is not getattr(Options, name) and name not in used:
             which = "this file, which is" if len(formats) == 1 else "these files, which are"
             titles = " and ".join(format.title for format in formats)
             raise InputError(Parameter(name), f" does not apply to {which} {titles}")

@@ -9,14 +9,13 @@ from numpy.typing import NDArray
 from scm_evam.engine.machine import require_memory
 from scm_evam.files.supplement import Supplement
 from scm_evam.files.tables.cell_table import NOT_BINARY, CellTable
-from scm_evam.files.tables.cells import NOT_PROFILED, as_state, folded
+from scm_evam.files.tables.cells import NOT_PROFILED, as_state, folded, is_wild_type
 from scm_evam.files.tables.input_file import at
 from scm_evam.files.tables.sheet import TOTAL
 from scm_evam.model.errors import InputError, Parameter
 from scm_evam.model.genotypes import Bools, checked_names, is_run_together, require_known
 
 HEADINGS = ("Genotype", "Genotypes", "sequences", "sequence")
-_WILD_TYPES = ("", "wt", "wildtype", "root")
 
 
 def repeats(keys: NDArray[Any]) -> Bools:
@@ -36,7 +35,7 @@ def is_spelled(table: CellTable) -> bool:
         return True
     if folded(column.names[0]).startswith("sequence"):
         return True
-    is_letters = all(word.isalpha() and folded(word) not in _WILD_TYPES for word in words)
+    is_letters = all(word.isalpha() and not is_wild_type(word) for word in words)
     if not is_letters or len(words) < 3 or len({len(word) for word in words}) > 1:
         return False
     alleles = [len(set(locus)) for locus in zip(*words, strict=True)]
@@ -55,8 +54,7 @@ def genotypes_of(
         return genes, present[:, 0]
     shares = table.mapped(lambda cell: as_state(cell) in (0, 1)).mean(axis=0)
     kept = [i for i, name in enumerate(table.names) if name and i != value and shares[i] >= 0.5]
-    if left := [name for i, name in enumerate(table.names) if name and i not in (value, *kept)]:
-        supplement.source.remarks.append(f"not used: {', '.join(map(repr, left))}")
+    supplement.source.remarks += table.unused([value, *kept])
     with at(f"line {table.header_line}"):
         if not kept:
             raise InputError("there is neither a column Genotype nor a column of 0/1 for each gene")
@@ -91,7 +89,7 @@ def labelled(cells: CellTable, order: Sequence[str] = ()) -> tuple[tuple[str, ..
 
 
 def _names_in(label: str) -> list[str]:
-    is_wild = len(label) < 10 and label != "-" and folded(label) in _WILD_TYPES
+    is_wild = len(label) < 10 and (is_wild_type(label) or (label != "-" and not folded(label)))
     return [] if is_wild else [name.strip() for name in label.split(",")]
 
 
@@ -116,11 +114,11 @@ def spelled(cells: CellTable, wild_type: str | None) -> Bools:
     wild_type = "0" * width if wild_type is None else str(wild_type)
     if len(wild_type) != width:
         raise InputError(f"the wild type {wild_type!r} must have {width} loci, as genotypes do")
+    if is_digits and set(wild_type) == {"0"}:
+        cells.refuse_cells(lambda word: word.strip("01"), "is not a string of 0 and 1")
     letters = np.array([*words, wild_type]).view(np.uint32).reshape(-1, width)
     present = letters[:-1] != letters[-1]
     mutant = letters[present.argmax(axis=0), np.arange(width)]
     third = np.asarray((present & (letters[:-1] != mutant)).any(axis=1))
     cells.refuse(third, "has a third allele at a locus; a gene is either mutated or not")
-    if is_digits and set(wild_type) == {"0"}:
-        cells.refuse_cells(lambda word: word.strip("01"), "is not a string of 0 and 1")
     return present

@@ -3,8 +3,8 @@
 import os
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, cast
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Any, cast
 
 from scm_evam.files.tables.input_file import FilePath, at
 from scm_evam.files.tables.name_lists import genes_in, groups_in
@@ -25,7 +25,7 @@ _FILE_NAME = re.compile(r"\.(txt|csv|tsv|xlsx|gz)$", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Options:
-    """The keywords of the public readers, which describe them. None means not given."""
+    """The keywords of the public readers, which describe them. None or the default means not given."""
 
     format: str | None = None
     sheet: str | None = None
@@ -45,19 +45,19 @@ class Options:
     groups: Mapping[str, Names] | FilePath | None = None
     panels: Panels | None = None
     alterations: str | Iterable[str] | None = None
-    by_kind: bool | None = None
+    by_kind: bool | None = False
     merge_neighbours: bool | None = None
-    all_samples: bool | None = None
+    all_samples: bool | None = False
 
     timed: bool | None = None
     tree_weights: FilePath | None = None
     mutations: FilePath | None = None
-    merge_repeats: bool | None = None
-    losses: bool | None = None
+    merge_repeats: bool | None = False
+    losses: bool | None = False
     before: FilePath | None = None
     times: FilePath | None = None
     tips: FilePath | None = None
-    drop_tips: bool | None = None
+    drop_tips: bool | None = False
     time_scale: float | None = None
     min_time: float | None = None
 
@@ -71,6 +71,13 @@ class Options:
         if self.missing is not None:
             missing = checked_choice(self.missing, Message(Parameter("missing")), MISSING)
             object.__setattr__(self, "missing", missing)
+
+    @classmethod
+    def among(cls, arguments: Mapping[str, Any], **others: Any) -> "Options":
+        """From the arguments of a public reader, less its path."""
+        return cls(
+            **{f.name: arguments[f.name] for f in fields(cls) if f.name in arguments} | others
+        )
 
     @property
     def gene_names(self) -> tuple[str, ...]:

@@ -1,5 +1,7 @@
 """Results as the R tools really save them, against the predictions that they hold."""
 
+from functools import cache
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,6 +12,7 @@ from scm_evam.model.genotypes import all_genotypes
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning:rdata")
 OVARIAN = ("8q+", "3q+", "5q-", "4q-", "8p-")
+parsed = cache(rdata.parser.parse_file)
 
 
 @pytest.fixture
@@ -19,7 +22,7 @@ def folder(shared):
 
 def element(path, *names):
     """A part of an R list, by rdata's own conversion."""
-    node = rdata.parser.parse_file(path).object
+    node = parsed(path).object
     for name in names:
         attributes = rdata.conversion.convert_attrs(node, rdata.conversion.convert)
         node = node.value[list(attributes["names"]).index(name)]

@@ -13,6 +13,7 @@ from scm_evam.files.cohorts.patients import (
     clinical_table,
     column_named,
     first_samples,
+    further_samples,
     patients_of,
     sample_table,
     sequenced_samples,
@@ -23,7 +24,7 @@ from scm_evam.files.tables.archives import unpacked
 from scm_evam.files.tables.cells import folded
 from scm_evam.files.tables.input_file import FilePath, at, is_folder, opened, summary
 from scm_evam.files.tables.name_lists import PATIENT_HEADINGS
-from scm_evam.model.errors import InputError, Message, Parameter, counted
+from scm_evam.model.errors import InputError, counted
 
 
 def read_clinical(
@@ -73,8 +74,7 @@ def read_clinical(
             with opened(place, sheet) as file:
                 table, remarks, sequenced = clinical_table(file), file.remarks, []
     if not all_samples and not (first := first_samples(table, sequenced)).all():
-        remark = f"{counted((~first).sum(), 'further sample')} of the same patients left out (see "
-        remarks.append(Message(remark, Parameter("all_samples"), ")"))
+        remarks.append(further_samples((~first).sum()))
         table = table[first]
     content = (
         f"{counted(len(table), str(table.index.name))} and {counted(table.shape[1], 'column')}"

@@ -18,11 +18,16 @@ from scm_evam.files.cohorts.calls import (
     require_listed,
     with_given_samples,
 )
-from scm_evam.files.cohorts.patients import first_samples, sample_table, sequenced_samples
+from scm_evam.files.cohorts.patients import (
+    first_samples,
+    further_samples,
+    sample_table,
+    sequenced_samples,
+)
 from scm_evam.files.cohorts.study import COPY_NUMBER, FUSIONS, MUTATIONS, Assay, Study
 from scm_evam.files.options import Options
 from scm_evam.files.tables.input_file import FilePath, opened
-from scm_evam.model.errors import InputError, Message, Parameter, counted
+from scm_evam.model.errors import InputError, counted
 
 _READERS = (
     (MUTATIONS, maf.calls_in, {MUTATION}),
@@ -55,8 +60,7 @@ def read(folder: FilePath, options: Options, remarks: list[str]) -> pd.DataFrame
     if not options.all_samples:
         first = first_samples(clinical.reindex(samples), sequenced_samples(study))
         if further := (kept & ~first).sum():
-            remark = f"{counted(further, 'further sample')} of the same patients left out (see "
-            remarks.append(Message(remark, Parameter("all_samples"), ")"))
+            remarks.append(further_samples(further))
         kept &= first
     if not kept.any():
         raise InputError("no sample is left; check the case lists and the clinical table")

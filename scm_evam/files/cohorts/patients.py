@@ -12,7 +12,7 @@ from scm_evam.files.tables.cell_table import THOUSANDS, CellTable
 from scm_evam.files.tables.cells import folded, is_number
 from scm_evam.files.tables.input_file import InputFile, opened
 from scm_evam.files.tables.name_lists import PATIENT_HEADINGS, SAMPLE_HEADINGS
-from scm_evam.model.errors import InputError
+from scm_evam.model.errors import InputError, Message, Parameter, counted
 from scm_evam.model.genotypes import Bools
 
 # TCGA writes every reason for a gap in brackets. "None" is a value, as for a treatment.
@@ -109,6 +109,11 @@ def patients_of(table: pd.DataFrame) -> pd.Series:
     by_name = pd.Series([patient_of(str(name)) for name in table.index], table.index, dtype=object)
     column = column_named(table, *PATIENT_HEADINGS)
     return by_name if column is None else table[column].astype(object).fillna(by_name)
+
+
+def further_samples(count: int) -> Message:
+    remark = f"{counted(count, 'further sample')} of the same patients left out (see "
+    return Message(remark, Parameter("all_samples"), ")")
 
 
 def first_samples(table: pd.DataFrame, sequenced: Sequence[str] = ()) -> Bools:

@@ -90,19 +90,4 @@ def read_cohort(
     ...     se.read_cohort(path).sum().to_dict()
     {'TP53': 2, 'KRAS': 1}
     """
-    options = Options(
-        format=format,
-        genes=genes,
-        top=top,
-        missing=missing,
-        samples=samples,
-        classes=classes,
-        groups=groups,
-        panels=panels,
-        alterations=alterations,
-        by_kind=by_kind or None,
-        merge_neighbours=merge_neighbours,
-        all_samples=all_samples or None,
-        sheet=sheet,
-    )
-    return load(path, options, COHORT)
+    return load(path, Options.among(locals()), COHORT)

@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from scm_evam.files.models.nameless import first_rows, matrix_in
+from scm_evam.files.models.nameless import first_rows, is_of_rates, matrix_in, sums_to_0
 from scm_evam.files.models.r_objects import r_object
 from scm_evam.files.options import Options
 from scm_evam.files.supplement import Supplement
 from scm_evam.files.tables.input_file import InputFile
 from scm_evam.model.errors import InputError, Parameter
-from scm_evam.model.genotypes import Floats
 from scm_evam.model.reversible import from_rate_matrix
 from scm_evam.model.scm import SCM
 
@@ -17,21 +16,14 @@ def recognises(source: InputFile) -> bool:
     if source.kind == "r":
         saved = r_object(source)
         if saved.is_numeric and saved.attribute("dim"):
-            return _is_generator(saved.matrix())
+            return is_of_rates(saved.matrix())
         return not {"fitted_mk", "transition_matrix"}.isdisjoint(saved.names)
-    return _is_table_of_jumps(source) or _is_generator(first_rows(source))
+    return _is_table_of_jumps(source) or is_of_rates(first_rows(source))
 
 
 def _is_table_of_jumps(source: InputFile) -> bool:
     header = source.sheet.header_with("From", "To", "Rate")
     return header is not None and all(row.has_values for row in source.sheet.below(header))
-
-
-def _is_generator(rows: Floats) -> bool:
-    """Whether each row sums to 0, as far as a spreadsheet keeps its digits."""
-    if not rows.size or not (abs(rows) < 1e300).all():
-        return False
-    return bool((abs(rows.sum(axis=1)) <= 0.01 * abs(rows).sum(axis=1)).all())
 
 
 def read(source: InputFile, options: Options) -> SCM:
@@ -50,9 +42,11 @@ def read(source: InputFile, options: Options) -> SCM:
         rates = matrix_in(source)
     if len(rates) < 2 or len(rates).bit_count() != 1:
         raise InputError(f"the matrix needs a row for each of 2^n genotypes, not {len(rates):,}")
+    if sums_to_0(rates.T) and not sums_to_0(rates):
+        raise InputError("its columns sum to 0, and its rows must; is it transposed?")
     model = from_rate_matrix(supplement.genes(len(rates).bit_length() - 1), rates)
-    if not _is_generator(rates) or (np.diagonal(rates) > 0).any():
-        raise InputError("each row must sum to 0; these are not rates, or are transposed")
+    if not sums_to_0(rates) or (np.diagonal(rates) > 0).any():
+        raise InputError("each row must sum to 0; these are not rates")
     supplement.remark(
         "if it was fitted to a cohort, that is its distribution at ",
         Parameter("time", 1),

@@ -5,6 +5,7 @@ import re
 
 import numpy as np
 
+from scm_evam.data.pairs import Pairs
 from scm_evam.files.models.hypertraps_timed import timed_model
 from scm_evam.files.models.transitions import Walk
 from scm_evam.files.options import Options
@@ -26,7 +27,7 @@ from scm_evam.model.walks import (
 MODEL_TYPES = (1, 2, 3, 4, EVERY_EDGE)
 MOST_AVERAGED_GENES = 16
 NOT_REGULARISED = "the best model is regularised, and the draws are not"
-_TIMED = Parameter("timed", True)
+_TIMED, _UNTIMED = Parameter("timed", True), Parameter("timed", False)
 _NAME = re.compile(r"(.*)(best|regularised|posterior).*", re.IGNORECASE)
 
 
@@ -42,6 +43,7 @@ def read(source: InputFile, options: Options) -> SCM:
     found = _NAME.fullmatch(source.path.name)
     label = found[1].removesuffix("-") if found else source.path.stem
     count, order = _shape(label, rows.shape[1], supplement)
+    say_whether_timed(supplement)
     genes = supplement.genes(count)
     if len(rows) > 1:
         return with_posterior(_mean(genes, rows, order, supplement), rows, order, supplement)
@@ -56,15 +58,25 @@ def read(source: InputFile, options: Options) -> SCM:
         return with_posterior(best, _vectors(beside), order, supplement)
 
 
+def say_whether_timed(supplement: Supplement) -> None:
+    """The file does not tell. Untimed is the default, unless timed pairs come with it."""
+    options = supplement.options
+    if options.timed:
+        if options.step_weights is not None:
+            raise InputError("a timed model takes no ", Parameter("step_weights"))
+        supplement.remark("timed, in the unit of the fit's own times")
+    elif options.timed is None:
+        if isinstance(options.cohort, Pairs) and np.isfinite(options.cohort.times).any():
+            raise InputError(
+                "the pairs have times; if the fit used them give ", _TIMED, ", or else ", _UNTIMED
+            )
+        supplement.remark("taken as untimed: if the fit had times, give ", _TIMED)
+
+
 def of_parameters(genes: tuple[str, ...], row: Floats, order: int, supplement: Supplement) -> SCM:
     (parameters,) = _in_our_layout(row[None], len(genes), order)
     if not supplement.options.timed:
-        if supplement.options.timed is None:
-            supplement.remark("taken as untimed: if the fit had times, give ", _TIMED)
         return hypertraps_from_parameters(genes, parameters, order, supplement.step_weights(genes))
-    if supplement.options.step_weights is not None:
-        raise InputError("a timed model takes no ", Parameter("step_weights"))
-    supplement.remark("timed, in the unit of the fit's own times")
     return timed_model(genes, parameters, order)
 
 

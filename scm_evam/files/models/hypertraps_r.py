@@ -4,6 +4,7 @@ from scm_evam.files.models.hypertraps import (
     MODEL_TYPES,
     NOT_REGULARISED,
     of_parameters,
+    say_whether_timed,
     with_posterior,
 )
 from scm_evam.files.models.r_objects import RValue, r_object
@@ -22,6 +23,7 @@ def recognises(source: InputFile) -> bool:
 def read(source: InputFile, options: Options) -> SCM:
     result, supplement = r_object(source), Supplement(source, options)
     count = checked_count(checked_number(result["L"].number(), "L", 1e4), "L")
+    say_whether_timed(supplement)
     stated = result.get("feature.names") or result.get("featurenames")
     names = stated.texts() if stated else []
     # HyperTraPS makes up these names where it is given none.

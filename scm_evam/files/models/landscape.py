@@ -6,6 +6,7 @@ from scm_evam.files.genotype_cells import genotypes_of, is_spelled
 from scm_evam.files.models.fitness import landscape_of
 from scm_evam.files.options import Options
 from scm_evam.files.supplement import GENES, Supplement
+from scm_evam.files.tables.cells import as_state, folded
 from scm_evam.files.tables.input_file import InputFile, at
 from scm_evam.model.errors import InputError, Message
 from scm_evam.model.genotypes import Bools, require_known
@@ -15,7 +16,15 @@ HEADINGS = ("Fitness", "Birth", "relative fitness")
 
 
 def recognises(source: InputFile) -> bool:
-    return source.sheet.header_with_any(HEADINGS) is not None
+    """Collections of landscapes have a 0/1 column for each locus, and then one called value."""
+    if source.sheet.header_with_any(HEADINGS):
+        return True
+    header = source.sheet.header
+    if len(header.filled) < 2 or folded(header.filled[-1]) != "value":
+        return False
+    rows = [row.filled for row in source.sheet.below(header)]
+    loci = {cell for row in rows for cell in row[:-1]}
+    return loci == {"0", "1"} and any(as_state(row[-1]) is None for row in rows)
 
 
 def read(source: InputFile, options: Options) -> SCM:

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from scm_evam.files.models.nameless import is_of_rates
 from scm_evam.files.options import Options
 from scm_evam.files.supplement import Supplement
 from scm_evam.files.tables.cell_table import CellTable
@@ -73,6 +74,8 @@ def _lookalike(values: Floats, words: list[str]) -> str | None:
     """Other square tables with genes on both axes."""
     if len(values) > 2 and (values > 0).all() and 4 * (values == 1).sum() > values.size:
         return "theta itself (no value is negative, and many are 1)"
+    if is_of_rates(values):
+        return "rates between genotypes, as HyperMk's are (which need no labels)"
     if set(words) == {"0", "1"} and not values.diagonal().any():
         return "an adjacency matrix"
     return None

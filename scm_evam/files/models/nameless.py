@@ -1,7 +1,5 @@
 """A square matrix of numbers that names no genes, as R writes it."""
 
-import re
-
 import numpy as np
 
 from scm_evam.files.tables.cells import as_number
@@ -12,10 +10,12 @@ from scm_evam.model.genotypes import Floats
 
 
 def _header(sheet: Sheet) -> Row:
-    """R's V1, V2 and so on, or such a row above the first that is no title."""
+    """The columns' numbers, such as R's V1 and V2, or such a row above the first of data."""
     rows = [row for row in sheet.head if len(row.filled) > 1 and not row.is_comment] or sheet.head
     for row in rows[:3]:
-        if all(re.fullmatch(f"[VXvx]{k}", cell) for k, cell in enumerate(row.filled, 1)):
+        numbers, count = [cell.lstrip("VXvx") for cell in row.filled], len(row.filled)
+        bits = [f"{k:0{count.bit_length() - 1}b}" for k in range(count)]
+        if numbers in (bits, [*map(str, range(count))], [*map(str, range(1, count + 1))]):
             return row
     return Row(rows[0].line - 1, [cell and f"V{k}" for k, cell in enumerate(rows[0].cells)])
 
@@ -29,6 +29,18 @@ def first_rows(source: InputFile) -> Floats:
     numbers = values[np.isfinite(values)]
     is_matrix = len(rows) <= width and len(numbers) >= values.size - 1
     return values if is_matrix and (numbers < 0).any() and (numbers % 1).any() else values[:0]
+
+
+def sums_to_0(rows: Floats) -> bool:
+    """Whether each row does, as in a matrix of rates, as far as a spreadsheet keeps its digits."""
+    if not rows.any() or not (abs(rows) < 1e300).all():
+        return False
+    return bool((abs(rows.sum(axis=1)) <= 0.01 * abs(rows).sum(axis=1)).all())
+
+
+def is_of_rates(matrix: Floats) -> bool:
+    """Whether it seems to hold rates between genotypes, either way round."""
+    return sums_to_0(matrix) or sums_to_0(matrix.T)
 
 
 def matrix_in(source: InputFile) -> Floats:

@@ -85,20 +85,7 @@ def read(
     ...     read(path)
     <CBN of 2 genes: A, B>
     """
-    options = Options(
-        format=format,
-        cohort=cohort,
-        genes=genes,
-        step_weights=step_weights,
-        family=family,
-        order=order,
-        timed=timed,
-        wild_type=wild_type,
-        log_base=log_base,
-        scale=scale,
-        sheet=sheet,
-    )
-    return load(path, options, MODEL)
+    return load(path, Options.among(locals()), MODEL)
 
 
 def read_model_or_cohort(path: FilePath, **options: Any) -> "SCM | pd.DataFrame | Trees | Pairs":

@@ -7,17 +7,28 @@ import numpy as np
 
 from scm_evam.data.trees import Trees, place_of
 from scm_evam.files.options import Options
-from scm_evam.files.order.columns import CLONE, GENE, PATIENT, as_name, genes_in, names_in
-from scm_evam.files.order.drafts import Draft, is_wild_type, link, trees_of
+from scm_evam.files.order.columns import (
+    CLONE,
+    GENE,
+    IS_DRIVER,
+    PATIENT,
+    as_name,
+    drivers_of_rows,
+    genes_in,
+    names_in,
+)
+from scm_evam.files.order.drafts import Draft, link, trees_of
 from scm_evam.files.order.drivers import drivers_in, with_drivers
 from scm_evam.files.tables.cell_table import CellTable
-from scm_evam.files.tables.cells import is_gap
-from scm_evam.files.tables.input_file import InputFile
+from scm_evam.files.tables.cells import folded, is_gap, is_wild_type
+from scm_evam.files.tables.input_file import InputFile, stem_of
 from scm_evam.files.tables.sheet import Row
-from scm_evam.model.errors import InputError, Parameter
+from scm_evam.model.errors import InputError, Parameter, counted
 
-PARENT = ("parent", "Parent_ID", "parent_clone", "parent_node", "parent_cluster")
-TREE = ("tree", "Tree_ID")
+PARENT = ("parent", "Parent_ID", "parent_clone", "parent_node", "parent_cluster", "ancestor")
+_ROOTS = ("0", "-1", "GL")
+TREE = ("tree", "Tree_ID", "solution")
+WEIGHT = ("weight", "weights", "tree_weight", "probability", "posterior")
 
 
 def header_of(source: InputFile) -> Row | None:
@@ -26,28 +37,61 @@ def header_of(source: InputFile) -> Row | None:
 
 
 def recognises(source: InputFile) -> bool:
-    return header_of(source) is not None
+    """A model's edges are also parent and child, but are of no patient."""
+    header = header_of(source)
+    return header is not None and (header.has_any(PATIENT) or not header.has_any(["child"]))
 
 
 def read(source: InputFile, options: Options) -> Trees:
-    table = source.sheet.table(header_of(source))
-    if options.mutations is not None:
-        drafts = list(drafts_of(table, [()] * len(table), source.path.stem))
-        drafts = with_drivers(drafts, drivers_in(options.mutations), source.remarks)
-    elif table.find(*GENE) is None:
-        advice = "add one, or give a table of each clone's mutations with "
+    table, named = _present_clones(source), options.gene_names
+    genes: list[tuple[str, ...]] = [()] * len(table)
+    if options.mutations is None and table.find(*GENE) is not None:
+        genes = drivers_of_rows(table, named)
+    elif options.mutations is None and table.find("child") is not None:  # Edges between genes.
+        genes = genes_in(table.column("child"), named)
+    elif options.mutations is None:
+        advice = "add one called genes, or give a table of each clone's mutations with "
         raise InputError(f"there is no column of genes; {advice}", Parameter("mutations"))
-    else:
-        drafts = list(drafts_of(table, genes_in(table.column(*GENE)), source.path.stem))
+    drafts = list(drafts_of(table, genes, source))
+    if options.mutations is not None:
+        drafts = with_drivers(drafts, drivers_in(options.mutations, named), source.remarks)
     return trees_of(drafts, options, source.remarks)
 
 
-def drafts_of(table: CellTable, genes: Sequence[Sequence[str]], patient: str) -> Iterator[Draft]:
-    """`genes` are those of each row. A table with no column of patients is that of `patient`."""
-    patients = names_in(table, PATIENT, patient)
+def _present_clones(source: InputFile) -> CellTable:
+    """In ClonEvol's table the root has the parent -1, and a clone with the parent NA is absent."""
+    table = source.sheet.table(header_of(source))
+    parents = table.column(*PARENT).reworded(as_name)
+    if table.find("lab") is None or "-1" not in parents.distinct():
+        return table
+    if (is_absent := parents.mapped(is_gap)[:, 0]).any():
+        source.remarks.append(f"{counted(is_absent.sum(), 'clone')} with no parent taken as absent")
+    return table.rows(~is_absent)
+
+
+def _patients(table: CellTable, source: InputFile) -> list[str]:
+    """A table without them is of one tumour, unless a column before the clones' varies."""
+    if table.find(*PATIENT) is None:
+        for k, name in enumerate(table.names[: table.find(*CLONE)]):
+            is_known = folded(name) in map(folded, ("", *PARENT, *GENE))
+            if not is_known and len(table.columns([k]).distinct()) > 1:
+                raise InputError(
+                    f"line {table.header_line}: no column is called patient; if {name!r} names the "
+                    "patients, rename it, and otherwise add one"
+                )
+    return names_in(table, PATIENT, stem_of(source.path))
+
+
+def drafts_of(
+    table: CellTable, genes: Sequence[Sequence[str]], source: InputFile
+) -> Iterator[Draft]:
+    """`genes` are those of each row."""
+    used = (PATIENT, TREE, CLONE, PARENT, GENE, IS_DRIVER, WEIGHT, ("Mutation_ID",))
+    source.remarks += table.unused([table.find(*headings) for headings in used])
+    patients = _patients(table, source)
     trees, clones = names_in(table, TREE, ""), names_in(table, CLONE)
     parents = table.column(*PARENT).reworded(as_name).texts()
-    weights = [1.0] * len(table) if table.find("weight") is None else weights_in(table)
+    weights = [1.0] * len(table) if table.find(*WEIGHT) is None else weights_in(table)
     rows_of = defaultdict(list)
     for row, key in enumerate(zip(patients, trees, strict=True)):
         rows_of[key].append(row)
@@ -68,12 +112,12 @@ def drafts_of(table: CellTable, genes: Sequence[Sequence[str]], patient: str) ->
             # A clone may have a row for each mutation, and two of those may be in one gene.
             earlier = drivers_of.get(clone, ())
             drivers_of[clone] = (*earlier, *(gene for gene in genes[row] if gene not in earlier))
-        roots = [p for p in parent_of.values() if p and (p in ("0", "-1") or is_wild_type(p))]
+        roots = [p for p in parent_of.values() if p and (p in _ROOTS or is_wild_type(p))]
         yield Draft(patient, name, dict.fromkeys(roots) | parent_of, drivers_of, weights[rows[0]])
 
 
 def weights_in(table: CellTable) -> list[float]:
-    column = table.column("weight", "weights", "x")
+    column = table.column(*WEIGHT, "x")
     weights = column.numbers()
     column.refuse(~np.isfinite(weights) | (weights <= 0), "is not a finite weight above 0")
     return weights[:, 0].tolist()

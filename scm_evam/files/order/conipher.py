@@ -10,7 +10,7 @@ from scm_evam.files.order.columns import as_name
 from scm_evam.files.order.drafts import Draft, link, trees_of, with_roots
 from scm_evam.files.order.drivers import Drivers, drivers_in, with_drivers
 from scm_evam.files.tables.cells import cleaned
-from scm_evam.files.tables.input_file import InputFile, at, opened
+from scm_evam.files.tables.input_file import InputFile, at, opened, stem_of
 from scm_evam.model.errors import InputError, Parameter, counted
 
 PATTERN = "*allTrees*.txt"
@@ -45,12 +45,12 @@ def _drivers(options: Options) -> Drivers:
             "cluster and gene as ",
             Parameter("mutations"),
         )
-    return drivers_in(options.mutations)
+    return drivers_in(options.mutations, options.gene_names)
 
 
 def _patient(path: Path, drivers: Drivers) -> str:
     """The name of the file or of a folder above it; if possible, one that has mutations."""
-    own = re.sub(r"(?i)allTrees|\.txt(\.gz)?$", "", path.name).strip("._-")
+    own = re.sub("(?i)allTrees", "", stem_of(path)).strip("._-")
     names = [own, *(folder.name for folder in path.absolute().parents)]
     names = [name for name in names if name not in ("", "Trees")]
     return next((name for name in names if name in drivers), [*names, path.stem][0])

@@ -8,13 +8,11 @@ from scm_evam.data.trees import ROOT, Tree, Trees, from_the_root, place_of, tidi
 from scm_evam.files.options import Options
 from scm_evam.files.order.choice import chosen_genes
 from scm_evam.files.supplement import GENES
-from scm_evam.files.tables.cells import folded
 from scm_evam.files.tables.input_file import at
 from scm_evam.model.errors import InputError, Message, Parameter, TooLargeError, counted
 
 # A chain of 3,200 mutations reaches this, and so do 500,000 clones of ten.
 MOST_CARRIED = 5_000_000
-_WILD_TYPES = ("root", "wt", "wildtype", "germline", "gl", "normal", "diploid")
 
 
 @dataclass(frozen=True)
@@ -30,10 +28,6 @@ class Draft:
     @property
     def place(self) -> str:
         return place_of(self.patient, self.name)
-
-
-def is_wild_type(name: str) -> bool:
-    return folded(name) in _WILD_TYPES
 
 
 def link(parent_of: dict[str, str | None], clone: str, parent: str | None) -> None:

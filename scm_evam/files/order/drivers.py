@@ -4,7 +4,15 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from scm_evam.files.order.columns import CLONE, GENE, PATIENT, as_name, genes_in, names_in
+from scm_evam.files.order.columns import (
+    CLONE,
+    GENE,
+    IS_DRIVER,
+    PATIENT,
+    as_name,
+    drivers_of_rows,
+    names_in,
+)
 from scm_evam.files.order.drafts import Draft
 from scm_evam.files.tables.input_file import FilePath, opened
 from scm_evam.model.errors import InputError, Parameter, counted
@@ -12,23 +20,20 @@ from scm_evam.model.errors import InputError, Parameter, counted
 # By patient and then by clone. A table that names no patient has the one key NOBODY.
 Drivers = dict[str, dict[str, tuple[str, ...]]]
 NOBODY = ""
-_IS_DRIVER = ("is.driver", "driver_mutation", "DriverMut")
 
 
-def drivers_in(path: FilePath) -> Drivers:
-    """If a column such as is.driver marks the drivers, the other mutations do not count."""
+def drivers_in(path: FilePath, named: Sequence[str]) -> Drivers:
     with opened(path) as file:
         header = file.sheet.header_with_any(CLONE)
         if header is None:
             raise InputError("a table of mutations needs the columns patient, cluster and gene")
-        table = file.sheet.table(header, (*PATIENT, *CLONE, *GENE, *_IS_DRIVER))
-        if table.find(*_IS_DRIVER) is not None:
-            table = table.rows(table.column(*_IS_DRIVER).states()[:, 0] == 1)
-        patients, genes = names_in(table, PATIENT, NOBODY), genes_in(table.column(*GENE))
+        table = file.sheet.table(header, (*PATIENT, *CLONE, *GENE, *IS_DRIVER))
+        patients, genes = names_in(table, PATIENT, NOBODY), drivers_of_rows(table, named)
         clones = table.column(*CLONE).reworded(as_name).texts()
     drivers: Drivers = defaultdict(dict)
     for patient, clone, some in zip(patients, clones, genes, strict=True):
-        drivers[patient][clone] = tuple(dict.fromkeys(drivers[patient].get(clone, ()) + some))
+        if some:
+            drivers[patient][clone] = tuple(dict.fromkeys(drivers[patient].get(clone, ()) + some))
     return dict(drivers)
 
 

@@ -10,7 +10,7 @@ from scm_evam.data.pairs import Pairs
 from scm_evam.files.cohorts import binary
 from scm_evam.files.options import Options
 from scm_evam.files.order.pairs import TIME, pairs_of, times_in
-from scm_evam.files.tables.cells import is_number
+from scm_evam.files.tables.cells import is_text
 from scm_evam.files.tables.input_file import InputFile, opened
 from scm_evam.files.tables.sheet import Row
 from scm_evam.model.errors import InputError, Parameter, counted
@@ -19,26 +19,15 @@ from scm_evam.model.errors import InputError, Parameter, counted
 def read(source: InputFile, options: Options) -> Pairs:
     options = replace(options, missing=None)  # Dropping a row from one table would shift the pairs.
     after = states_in(source, options)
-    with opened(options.before or "") as earlier:
-        before = states_in(earlier, options)
-        if odd := set(before.columns) ^ set(after.columns):
-            raise InputError(f"gene {min(odd)!r} is in only one of the two tables")
-        _require_rows(len(before), len(after))
-        # Rows go together by position, unless the two tables name them alike.
-        if before.index.isin(after.index).any() and not before.index.equals(after.index):
-            if before.index.has_duplicates or set(before.index) != set(after.index):
-                raise InputError(
-                    "its rows have only some of the later states' names, or repeat one"
-                )
-            before = before.loc[after.index]
-    times = np.full(len(after), np.nan)
+    before, times = 0 * after, np.full(len(after), np.nan)
+    if options.before is not None:
+        with opened(options.before) as file:
+            before = _aligned(states_in(file, options), after.index)
+            if odd := set(before.columns) ^ set(after.columns):
+                raise InputError(f"gene {min(odd)!r} is in only one of the two tables")
     if options.times is not None:
         with opened(options.times) as file:
-            first = file.sheet.head[0]
-            header = Row(first.line - 1, ["time"]) if is_number(first.cells[0]) else None
-            table = file.sheet.table(header or file.sheet.header_with_any(TIME, alone=True))
-            times = times_in(table.column(*TIME) if len(table.names) > 1 else table)
-            _require_rows(len(times), len(after))
+            times = _aligned(_times(file), after.index)["time"].to_numpy()
     is_named = after.index.name is not None and after.index.nunique() > 1
     patients = list(after.index) if is_named else [f"row {k + 1}" for k in range(len(after))]
     genes = tuple(after.columns)
@@ -62,6 +51,27 @@ def states_in(source: InputFile, options: Options, top: int | None = sys.maxsize
     return table
 
 
-def _require_rows(found: int, needed: int) -> None:
-    if found != needed:
-        raise InputError(f"it has {counted(found, 'row')}, but there are {needed:,} later states")
+def _times(source: InputFile) -> pd.DataFrame:
+    """A time on each line, perhaps under a heading and after a name."""
+    sheet, headings = source.sheet, (*TIME, "x")
+    header = sheet.header_with_any(headings, alone=True)
+    if header is None and not any(map(is_text, (first := sheet.head[0]).filled)):
+        if len(first.filled) > 1:
+            raise InputError(f"line {first.line}: a pair has one time, and not a start and an end")
+        header = Row(first.line - 1, ["time"])
+    table = sheet.table(header)
+    times = times_in(table.column(*headings) if len(table.names) > 1 else table)
+    names = table.texts() if table.names[0] and table.find(*headings) else None
+    return pd.DataFrame({"time": times}, names)
+
+
+def _aligned(table: pd.DataFrame, later: pd.Index) -> pd.DataFrame:
+    """Rows go together by position, unless the two tables name them alike."""
+    if len(table) != len(later):
+        found = counted(len(table), "row")
+        raise InputError(f"it has {found}, but there are {len(later):,} later states")
+    if not table.index.isin(later).any() or table.index.equals(later):
+        return table
+    if table.index.has_duplicates or set(table.index) != set(later):
+        raise InputError("its rows have only some of the later states' names, or repeat one")
+    return table.loc[later]

@@ -1,28 +1,36 @@
 """A table with a row for each pair: the genotype before, the genotype after, perhaps a time."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from scm_evam.data.pairs import Pairs
-from scm_evam.files.genotype_cells import labelled, spelled
+from scm_evam.engine.machine import require_memory
+from scm_evam.files.genotype_cells import spelled
 from scm_evam.files.models.edge_table import value_column
 from scm_evam.files.options import Options
 from scm_evam.files.order.choice import chosen_genes
-from scm_evam.files.order.columns import PATIENT, names_in
-from scm_evam.files.order.drafts import is_wild_type
+from scm_evam.files.order.columns import PATIENT, as_name, genes_in, names_in
 from scm_evam.files.order.timing import scaled
 from scm_evam.files.supplement import Supplement
 from scm_evam.files.tables.cell_table import CellTable
-from scm_evam.files.tables.cells import folded, is_gap
+from scm_evam.files.tables.cells import folded, is_gap, is_wild_type
 from scm_evam.files.tables.input_file import InputFile
 from scm_evam.files.tables.sheet import Row
 from scm_evam.model.errors import InputError, Parameter
-from scm_evam.model.genotypes import WILD_TYPE, Bools, Floats
+from scm_evam.model.genotypes import WILD_TYPE, Bools, Floats, as_rows
 
-_SIDES = (("from", "to"), ("before", "after"), ("ancestor", "descendant"))
-TIME = ("time", "times", "interval", "duration", "elapsed", "dt", "days", "months", "years")
+_SIDES = (
+    *(("from", "to"), ("before", "after"), ("ancestor", "descendant"), ("earlier", "later")),
+    ("genotype_before", "genotype_after"),
+)
+TIME = (
+    *("time", "times", "interval", "duration", "elapsed", "dt", "delta_t", "t", "branch_length"),
+    *("days", "weeks", "months", "years"),
+)
+_BITS = re.compile(r"""['\[(]?(\d+|[01]([ ,]+[01])+)[])]?""")
 _COUNT = ("count", "counts", "freq", "frequency", "n", "weight")
 MOST_COUNTED = 1_000_000
 _WINDOW = ("start", "end", "start_time", "end_time", "start_times", "end_times", "t1", "t2")
@@ -47,9 +55,7 @@ def read(source: InputFile, options: Options) -> Pairs:
     header, sides = _header(source)
     table = source.sheet.table(header)
     time, count = _time_column(table), table.find(*_COUNT)
-    known = {table.find(*headings) for headings in (sides[:1], sides[1:], PATIENT)} | {time, count}
-    if left := [name for k, name in enumerate(table.names) if name and k not in known]:
-        source.remarks.append(f"not used: {', '.join(map(repr, left))}")
+    source.remarks += table.unused([*map(table.find, sides), table.find(*PATIENT), time, count])
     unnamed = [f"line {line}" for line in table.lines]
     if count is not None:
         counts = table.columns([count]).whole_numbers()
@@ -70,7 +76,8 @@ def _time_column(table: CellTable) -> int | None:
     if (usual := table.find(*TIME)) is not None:
         return usual
     alike = [k for k, name in enumerate(table.names) if folded(name).startswith(TIME[:3])]
-    if len(alike) > 1 or table.find(*_WINDOW) is not None:
+    is_end = any(re.search("start|end", folded(table.names[k])) for k in alike)
+    if len(alike) > 1 or is_end or table.find(*_WINDOW) is not None:
         raise InputError(
             f"line {table.header_line}: a start and an end cannot be read, since a pair has one "
             "time; give that between the two genotypes in a column called time"
@@ -113,7 +120,9 @@ def _genotypes(
     name = " or ".join(column.names[0] for column in both)
     cells = replace(table, names=[name], codes=codes, lines=table.lines.repeat(2))
     words = cells.distinct()
-    if 2 * sum(map(str.isdigit, words)) > len(words):
+    if 2 * sum(bool(_BITS.fullmatch(as_name(word))) for word in words) > len(words):
+        cells = cells.reworded(lambda word: re.sub(r"[]['(), ]", "", as_name(word)))
+        words = cells.distinct()
         if not any(word[:1] == "0" and word != "0" for word in words):
             # A spreadsheet made numbers of them, and dropped the zeros before the first 1.
             width = len(supplement.given_genes)
@@ -124,7 +133,9 @@ def _genotypes(
         supplement.remark("an empty cell taken as the wild type")
         cells = cells.reworded(lambda word: word or WILD_TYPE)
     cells.refuse_cells(is_gap, "is no genotype; write WT for the wild type, or delete the pair")
-    if all(map(is_wild_type, cells.distinct())):
+    listed = genes_in(cells, supplement.options.gene_names)
+    number_of = {genes: k for k, genes in enumerate(dict.fromkeys(listed))}
+    if not (genes := sorted(set().union(*number_of))):
         raise InputError("no pair has a mutation")
-    genes, present = labelled(cells)
-    return sorted(genes), present[:, 0, np.argsort(genes)]
+    require_memory((len(listed) + len(number_of)) * len(genes), "this table", "check its genotypes")
+    return genes, as_rows(number_of, genes)[[number_of[some] for some in listed]]

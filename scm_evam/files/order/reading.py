@@ -67,16 +67,7 @@ def read_trees(
     ...     read_trees(path)[0].lineages
     (('TP53',), ('TP53', 'KRAS'))
     """
-    options = Options(
-        format=format,
-        sheet=sheet,
-        genes=genes,
-        top=top,
-        tree_weights=tree_weights,
-        mutations=mutations,
-        merge_repeats=merge_repeats or None,
-    )
-    return load(path, options, TREES)
+    return load(path, Options.among(locals()), TREES)
 
 
 def read_pairs(
@@ -109,7 +100,8 @@ def read_pairs(
         A 0/1 table of the earlier genotypes, as HyperTraPS takes it. `path` is then the table of
         the later ones, row for row.
     times : str or path, optional
-        With `before`, a file that has each pair's time on a line.
+        For a 0/1 table, a file that has each pair's time on a line. Without `before`, every pair
+        starts at the wild type.
     time_scale : float, optional
         A factor on all the times.
     min_time : float, optional
@@ -136,17 +128,7 @@ def read_pairs(
     ...     read_pairs(path)
     <2 pairs (all timed) and 2 genes>
     """
-    options = Options(
-        sheet=sheet,
-        genes=genes,
-        top=top,
-        losses=losses,
-        before=before,
-        times=times,
-        time_scale=time_scale,
-        min_time=min_time,
-    )
-    return load(path, options, PAIRS)
+    return load(path, Options.among(locals()), PAIRS)
 
 
 def read_phylogeny(
@@ -206,14 +188,4 @@ def read_phylogeny(
     0       x    A     A   1.0
     1       y    A  A, B   2.0
     """
-    options = Options(
-        format="newick",
-        genes=genes,
-        top=top,
-        missing=missing,
-        tips=tips,
-        drop_tips=drop_tips or None,
-        time_scale=time_scale,
-        min_time=min_time,
-    )
-    return load(newick, options, PAIRS)
+    return load(newick, Options.among(locals(), format="newick"), PAIRS)

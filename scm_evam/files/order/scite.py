@@ -7,17 +7,10 @@ from pathlib import Path
 
 from scm_evam.data.trees import Trees
 from scm_evam.files.options import Options
-from scm_evam.files.order.drafts import (
-    Draft,
-    is_wild_type,
-    link,
-    numbered_genes,
-    trees_of,
-    with_roots,
-)
+from scm_evam.files.order.drafts import Draft, link, numbered_genes, trees_of, with_roots
 from scm_evam.files.supplement import GENES
-from scm_evam.files.tables.cells import cleaned
-from scm_evam.files.tables.input_file import InputFile, at, opened
+from scm_evam.files.tables.cells import cleaned, is_wild_type
+from scm_evam.files.tables.input_file import InputFile, at, opened, stem_of
 from scm_evam.model.errors import InputError
 
 PATTERN = "*.gv"
@@ -47,13 +40,13 @@ def _edges(source: InputFile) -> dict[str, str | None]:
     if graph is None:
         raise InputError("a graph is digraph G { ... }; is the file truncated?")
     parent_of: dict[str, str | None] = {}
-    for statement in map(str.strip, re.split(r"[;\r\n]", graph[1])):
+    for statement in map(str.strip, re.split(r"//.*|[;\r\n]", graph[1])):
         if re.match(r"node\s*\[", statement) and parent_of:
             break  # The rest attaches cells to the tree.
         if "label" in statement.partition("[")[2]:
             raise InputError(f"{statement[:60]!r} has a label; name each node by its gene instead")
         names = [cleaned(name) for name in statement.partition("[")[0].split("->")]
-        if len(names) > 1 and not all(names):
+        if len(names) > 1 and (not all(names) or "{" in statement):
             raise InputError(f"{statement[:60]!r} is not an edge such as A -> B")
         with at(f"patient {_patient(source.path)!r}"):
             for parent, child in itertools.pairwise(names):
@@ -66,7 +59,7 @@ def _edges(source: InputFile) -> dict[str, str | None]:
 
 
 def _patient(path: Path) -> str:
-    return _NUMBER_OF_TREE.sub("", path.name.removesuffix(".gz").rpartition(".")[0] or path.name)
+    return _NUMBER_OF_TREE.sub("", stem_of(path))
 
 
 def _trees(

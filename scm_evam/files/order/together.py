@@ -22,7 +22,8 @@ Part: TypeAlias = pd.DataFrame | Trees | Pairs
 def load_together(paths: Sequence[FilePath], options: Options) -> tuple[Part, ...]:
     """The data over the genes that all have.
 
-    Each file takes the options that apply to it. `format` and `before` are about the first.
+    Each file takes the options that apply to it. `format`, `before` and `times` are about the
+    first.
     """
     formats: list[Format] = []
     parts, whole = [], replace(options, top=sys.maxsize)
@@ -30,7 +31,7 @@ def load_together(paths: Sequence[FilePath], options: Options) -> tuple[Part, ..
         parts.append(load(path, whole, None, formats))
         if formats[-1].gives == MODEL:
             raise InputError(f"{path}: this is a model, and only data can be read together")
-        whole = replace(whole, format=None, before=None)
+        whole = replace(whole, format=None, before=None, times=None)
     refuse_idle_options(formats, options, "format", "sheet")
     carriers = [_carriers(part) for part in parts]
     totals = {gene: sum(some.get(gene, 0) for some in carriers) for gene in carriers[0]}

@@ -8,7 +8,7 @@ import numpy as np
 from scm_evam.data.trees import Trees
 from scm_evam.files.models.r_objects import RValue, r_object
 from scm_evam.files.options import Options
-from scm_evam.files.order.clones import TREE, drafts_of, header_of, weights_in
+from scm_evam.files.order.clones import TREE, WEIGHT, drafts_of, header_of, weights_in
 from scm_evam.files.order.columns import GENE, names_in
 from scm_evam.files.order.drafts import Draft, numbered_genes, trees_of
 from scm_evam.files.supplement import Supplement
@@ -75,7 +75,7 @@ def _drafts(table: CellTable, names: dict[int, str], source: InputFile) -> list[
     numbers = column.whole_numbers()
     column.refuse(~np.isin(numbers, [0, *names]), f"is not one of the {len(names):,} mutations")
     genes = [(names[number],) if number else () for number in numbers.tolist()]
-    drafts = list(drafts_of(table, genes, source.path.stem))
+    drafts = list(drafts_of(table, genes, source))
     for draft in drafts:
         empty = [node for node, drivers in draft.drivers_of.items() if not drivers]
         if len(empty) > 1:
@@ -101,7 +101,7 @@ def _names_in(table: CellTable) -> dict[int, str]:
 def _weights_in(path: FilePath, drafts: Sequence[Draft], remarks: list[str]) -> list[float]:
     """By Tree_ID, or else in the order of the trees."""
     with opened(path) as file:
-        table = file.sheet.table(file.sheet.header_with_any(("weight", "weights", "x"), alone=True))
+        table = file.sheet.table(file.sheet.header_with_any((*WEIGHT, "x"), alone=True))
         remarks.append(f"weights from {file.path.name}")
         if table.find(*TREE) is None:
             return weights_in(table)

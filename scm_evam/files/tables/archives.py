@@ -1,6 +1,7 @@
 """A zipped study, unpacked where it can do no harm."""
 
 import gzip
+import lzma
 import os
 import re
 import shutil
@@ -24,7 +25,14 @@ Source = TypeVar("Source")
 
 MOST_ENTRIES = 10_000
 _LONGEST_HEADER = 2**20
-_DAMAGED = (zipfile.BadZipFile, tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError)
+_DAMAGED = (
+    zipfile.BadZipFile,
+    tarfile.TarError,
+    gzip.BadGzipFile,
+    zlib.error,
+    lzma.LZMAError,
+    EOFError,
+)
 
 
 class _Entry(NamedTuple):
@@ -38,7 +46,7 @@ class _Entry(NamedTuple):
 def is_archive(source: object) -> bool:
     if not isinstance(source, str | os.PathLike):
         return False
-    return os.fspath(source).lower().endswith((".zip", ".tar", ".tar.gz", ".tgz"))
+    return re.search(r"(?i)\.(zip|tgz|tar(\.gz|\.bz2|\.xz)?)$", os.fspath(source)) is not None
 
 
 @contextmanager
@@ -83,7 +91,7 @@ def _unpack(archive: Path, folder: Path) -> None:
     except (*_DAMAGED, NotImplementedError, UnicodeDecodeError, RecursionError):
         raise InputError("the archive is truncated or damaged") from None
     except OSError as error:
-        raise InputError(f"cannot unpack this archive: {error.strerror}") from None
+        raise InputError(f"cannot unpack this archive: {error.strerror or error}") from None
     if not folder.exists():
         raise InputError("the archive holds no file")
 
@@ -94,8 +102,10 @@ def _write(entry: _Entry, folder: Path) -> None:
         raise InputError(f"the path {entry.name!r} leads out of the archive, so nothing was read")
     if entry.is_special:
         raise InputError(f"{entry.name!r} is a link or a device, so nothing was read")
-    is_hidden = any(re.match(r"\..|__MACOSX$", part) for part in parts)
-    if not entry.is_folder and not is_hidden:
+    is_no_data = any(
+        re.match(r"(?i)\..|__MACOSX$|(readme|licen[cs]e)(\.txt|\.md)?$", part) for part in parts
+    )
+    if not entry.is_folder and not is_no_data:
         path = folder.joinpath(*parts)
         path.parent.mkdir(parents=True, exist_ok=True)
         with entry.open() as content, path.open("xb") as file:

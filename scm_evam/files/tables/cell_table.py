@@ -1,7 +1,7 @@
 """A table of text cells that knows the place of each, and turns them into values."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NoReturn
@@ -121,6 +121,11 @@ class CellTable:
             usual = " or ".join(headings[:4])
             raise InputError(f"line {self.header_line}: there is no column {usual}")
         return self.columns([found])
+
+    def unused(self, used: Collection[int | None]) -> list[str]:
+        """A remark that names the other columns, if there are any."""
+        left = [repr(name) for k, name in enumerate(self.names) if name and k not in used]
+        return [f"not used: {', '.join(left)}"] if left else []
 
     @property
     def empty(self) -> Bools:

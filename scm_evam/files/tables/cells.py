@@ -82,6 +82,10 @@ def is_gap(cell: str) -> bool:
     return as_state(cell) == NOT_PROFILED
 
 
+def is_wild_type(cell: str) -> bool:
+    return folded(cell) in ("wt", "wildtype", "root", "germline", "normal", "diploid")
+
+
 def is_text(cell: str) -> bool:
     """Whether it is neither a number nor a word for 0, 1 or a gap."""
     return as_state(cell) is None and not is_number(cell)

@@ -16,7 +16,7 @@ MOST_BYTES = 16 * 2**30
 _MOST_GROWTH, _HARMLESS_BYTES = 200, 2**28
 _OPENERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
-    b"BZh91AY": bz2.open,
+    **{b"BZh%d1AY" % level: bz2.open for level in range(1, 10)},
     b"\xfd7zXZ": lzma.open,
 }
 

@@ -171,11 +171,15 @@ def at(place: str | Parameter) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        if error.message.startswith(
-            f"{str(place).rstrip(os.sep)}{os.sep}"
-        ):  # It names a file in this folder.
+        names_file_inside = error.message.startswith(f"{str(place).rstrip(os.sep)}{os.sep}")
+        if names_file_inside:
             raise
         raise type(error)(place, ": ", error.message) from None
+
+
+def stem_of(path: Path) -> str:
+    """A file's name without its ending, or its two endings if it is compressed."""
+    return Path(re.sub(r"\.(gz|bz2|xz)$", "", path.name)).stem
 
 
 def is_folder(path: FilePath) -> bool:
