@@ -25,7 +25,7 @@ _FILE_NAME = re.compile(r"\.(txt|csv|tsv|xlsx|gz)$", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Options:
-    """The keywords of the public readers, which describe them. None or the default means not given."""
+    """The keywords of the public readers, which describe them. A default means not given."""
 
     format: str | None = None
     sheet: str | None = None

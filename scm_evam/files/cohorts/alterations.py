@@ -29,7 +29,7 @@ from scm_evam.files.cohorts.selection import (
     commonest,
     limit,
     named_genes,
-    shares,
+    shares_of,
 )
 from scm_evam.files.cohorts.study import Content, Study
 from scm_evam.files.options import Options, as_names
@@ -111,7 +111,10 @@ def cohort_of_profiles(
         events = [event for event in events if event.frequency]
     if not events:
         raise InputError(_NOTHING)
-    if options.merge_neighbours or (options.merge_neighbours is None and not options.gene_names):
+    merges = (
+        not options.gene_names if options.merge_neighbours is None else options.merge_neighbours
+    )
+    if merges and not kinds.keys().isdisjoint(_COPY_NUMBER):
         chromosomes = {gene: of for p in profiles for gene, of in p.calls.chromosomes.items()}
         events = with_neighbours_joined(
             events, chromosomes, options.grouped_genes, limit(options, among)
@@ -166,31 +169,30 @@ def _candidates(
 
 
 def _of_each_kind(genes: pd.Index, kinds: dict[str, States]) -> list[Event]:
-    events = []
+    events, frequency = [], {kind: shares_of(states) for kind, states in kinds.items()}
     for row, gene in enumerate(genes.tolist()):
         for kind, states in kinds.items():
             changes = {kind: states[row]} if kind in _COPY_NUMBER else {}
             name = f"{gene}_{SUFFIXES[kind]}"
-            events.append(Event(name, gene, states[row], _share(states[row]), changes))
+            events.append(Event(name, gene, states[row], frequency[kind][row], changes))
     return events
 
 
 def _of_any_kind(genes: pd.Index, kinds: dict[str, States]) -> list[Event]:
     """A gene is 0 only in a sample that was tested for each kind that matters in that gene."""
-    events = []
-    for row, gene in enumerate(genes.tolist()):
-        calls = {kind: states[row] for kind, states in kinds.items()}
-        states = reduce(np.maximum, calls.values())
-        frequency = _share(states)  # Among the samples with any test of it, as in cBioPortal.
-        if len(calls) > 1:
-            parts = [*map(_share, calls.values())]
-            for some, part in zip(calls.values(), parts, strict=True):
-                if part > _NEGLIGIBLE * sum(parts):
-                    states[(some == NOT_PROFILED) & (states == 0)] = NOT_PROFILED
-        changes = {kind: some for kind, some in calls.items() if kind in _COPY_NUMBER}
-        events.append(Event(gene, gene, states, frequency, changes))
-    return events
-
-
-def _share(states: States) -> float:
-    return float(shares(np.count_nonzero(states > 0), np.count_nonzero(states >= 0), len(states)))
+    states = reduce(np.maximum, kinds.values())
+    frequency = shares_of(states).tolist()  # Among the samples with any test, as in cBioPortal.
+    if len(kinds) > 1:
+        parts = np.array([shares_of(some) for some in kinds.values()])
+        for some, matters in zip(
+            kinds.values(), parts > _NEGLIGIBLE * parts.sum(axis=0), strict=True
+        ):
+            for row in np.flatnonzero(matters):
+                states[row, (some[row] == NOT_PROFILED) & (states[row] == 0)] = NOT_PROFILED
+    changes = {kind: some for kind, some in kinds.items() if kind in _COPY_NUMBER}
+    return [
+        Event(
+            gene, gene, states[row], frequency[row], {k: some[row] for k, some in changes.items()}
+        )
+        for row, gene in enumerate(genes.tolist())
+    ]

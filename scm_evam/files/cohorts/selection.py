@@ -54,6 +54,16 @@ def shares(carriers: ArrayLike, profiled: ArrayLike, samples: int) -> Floats:
     return np.divide(carriers, np.maximum(profiled, max(samples / 10, 1)))
 
 
+def shares_of(states: States) -> Floats:
+    """The same from a row of states for each gene."""
+    # NumPy counts many times faster without an axis.
+    not_0 = np.array([np.count_nonzero(row) for row in states])
+    gaps = (
+        np.array([np.count_nonzero(row < 0) for row in states]) if states.min(initial=0) < 0 else 0
+    )
+    return shares(not_0 - gaps, states.shape[1] - gaps, states.shape[1])
+
+
 def commonest(frequency: Floats, names: Sequence[str]) -> Ints:
     """The positions of the genes, from the commonest down. Ties go by name."""
     return np.lexsort((np.array(names, dtype=str), -frequency))
@@ -153,8 +163,7 @@ def cohort_of(
         kept = np.flatnonzero(states.min(axis=0, initial=0) != NOT_PROFILED)
         remarks.append(f"{counted(len(genes) - len(kept), 'gene')} with gaps dropped")
     if (top := limit(options, among)) and top < len(kept):
-        common = shares((states == 1).sum(axis=0), (states >= 0).sum(axis=0), len(states))
-        common = np.array([*map((frequency or {}).get, genes, common)])
+        common = np.array([*map((frequency or {}).get, genes, shares_of(states.T))])
         if options.top is None:  # Groups were asked for, so they all stay.
             common, top = common + np.isin(genes, list(members)), max(top, len(members))
         kept = kept[np.sort(commonest(common[kept], [genes[i] for i in kept.tolist()])[:top])]

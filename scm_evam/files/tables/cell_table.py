@@ -18,6 +18,7 @@ NOT_BINARY = "is not 0 or 1"
 _UNREADABLE = -2
 # An empty cell, a Markdown fence or a comment, though not a spreadsheet's error such as #DIV/0!.
 _NO_ROW = re.compile(r"|`{3}|#(?!N/A$|[A-Z/0]+[!?]$).*")
+_PLAIN = re.compile(r"[\w.#+-]*", re.ASCII)  # One look spares cleaning 100,000 names.
 THOUSANDS = re.compile(r"-?[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -212,6 +213,8 @@ def _coded(columns: list[Any]) -> tuple[Ints, NDArray[np.object_]]:
             which, texts = column.codes, column.categories
         else:
             which, texts = pd.factorize(column, size_hint=256)
-        known = [code_of.setdefault(cleaned(text), len(code_of)) for text in texts.tolist()]
+        words = texts.tolist()
+        words = words if _PLAIN.fullmatch("".join(words)) else map(cleaned, words)
+        known = [code_of.setdefault(word, len(code_of)) for word in words]
         codes[:, k] = np.array(known, dtype=np.intp)[which]
     return codes, np.array(list(code_of), dtype=object)
