@@ -13,7 +13,7 @@ from scm_evam.files.tables.cells import NOT_PROFILED, as_state, folded, is_wild_
 from scm_evam.files.tables.input_file import at
 from scm_evam.files.tables.sheet import TOTAL
 from scm_evam.model.errors import InputError, Parameter
-from scm_evam.model.genotypes import Bools, checked_names, is_run_together, require_known
+from scm_evam.model.genotypes import Bools, as_rows, checked_names, is_run_together, require_known
 
 HEADINGS = ("Genotype", "Genotypes", "sequences", "sequence")
 
@@ -80,17 +80,18 @@ def labelled(cells: CellTable, order: Sequence[str] = ()) -> tuple[tuple[str, ..
         require_known(found, order)
     genes = checked_names(order or found)
     require_memory(2 * len(cells.words) * len(genes), "this table", "check that it has genotypes")
-    column = {gene: index for index, gene in enumerate(genes)}
-    present = np.zeros((len(cells.words), len(genes)), dtype=bool)
-    listed = [labels.get(word, ()) for word in cells.words]
-    rows = np.repeat(np.arange(len(listed)), [len(names) for names in listed])
-    present[rows, [column[gene] for names in listed for gene in names]] = True
-    return genes, present[cells.codes]
+    return genes, as_rows((labels.get(word, ()) for word in cells.words), genes)[cells.codes]
 
 
 def _names_in(label: str) -> list[str]:
     is_wild = len(label) < 10 and (is_wild_type(label) or (label != "-" and not folded(label)))
     return [] if is_wild else [name.strip() for name in label.split(",")]
+
+
+def as_bits(strings: Sequence[str], width: int) -> Bools:
+    """From strings of 0 and 1, whose leading zeros a spreadsheet may have dropped."""
+    digits = "".join(string.zfill(width) for string in strings).encode()
+    return np.frombuffer(digits, np.uint8).reshape(-1, width) == ord("1")
 
 
 def spelled(cells: CellTable, wild_type: str | None) -> Bools:

@@ -1,7 +1,8 @@
 """The errors that bad input raises, and the checks on plain numbers."""
 
+import difflib
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from numbers import Real
 from typing import Self
@@ -101,6 +102,19 @@ def checked_choice(value: object, what: str, choices: tuple[str, ...]) -> str:
         if isinstance(value, str) and value.casefold().replace("-", "_") == choice.casefold():
             return choice
     raise InputError(what, f" must be one of {', '.join(choices)}, not {value!r}")
+
+
+def nearest_or_all(name: str, known: Collection[str], all_are: str) -> str:
+    """Help with a name that is not known.
+
+    >>> nearest_or_all("kra", ["KRAS"], "the genes are"), nearest_or_all("x", "AB", "the genes are")
+    ("did you mean 'KRAS'?", 'the genes are A, B')
+    """
+    typed, spelling = name.casefold(), {one.casefold(): one for one in known}
+    near = [one for one in spelling if len(typed) > 1 and one.startswith(typed)]
+    near = [typed] if typed in spelling else near or difflib.get_close_matches(typed, spelling, 1)
+    listed = ", ".join(list(known)[:12]) + (", ..." if len(known) > 12 else "")
+    return f"did you mean {spelling[near[0]]!r}?" if near else f"{all_are} {listed}"
 
 
 def counted(count: int, noun: str) -> str:

@@ -1,6 +1,5 @@
 """Gene names, and genotypes as labels, boolean rows and sortable keys."""
 
-import difflib
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence, Set
@@ -10,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from scm_evam.model.errors import InputError
+from scm_evam.model.errors import InputError, nearest_or_all
 
 Bools = NDArray[np.bool_]
 Floats = NDArray[np.float64]
@@ -47,12 +46,7 @@ def require_known(names: Iterable[Any], genes: Collection[str], where: str = "")
     for name in names:
         if name in genes:
             continue
-        folded = {gene.casefold(): gene for gene in genes}
-        typed = str(name).casefold()
-        near = [gene for gene in folded if len(typed) > 1 and gene.startswith(typed)]
-        near = [typed] if typed in folded else near or difflib.get_close_matches(typed, folded, 1)
-        listed = ", ".join(list(genes)[:12]) + (", ..." if len(genes) > 12 else "")
-        hint = f"did you mean {folded[near[0]]!r}?" if near else f"the genes are {listed}"
+        hint = nearest_or_all(str(name), genes, "the genes are")
         if is_run_together(str(name), genes):
             hint = "separate genes with commas"
         raise InputError(f"unknown gene {name!r}{where and ' in ' + where}; {hint}")

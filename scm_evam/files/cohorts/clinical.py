@@ -1,6 +1,5 @@
 """Clinical tables, and their rows for a cohort's samples."""
 
-import difflib
 import os
 import re
 from collections.abc import Iterable, Mapping
@@ -24,7 +23,7 @@ from scm_evam.files.tables.archives import unpacked
 from scm_evam.files.tables.cells import folded
 from scm_evam.files.tables.input_file import FilePath, at, is_folder, opened, summary
 from scm_evam.files.tables.name_lists import PATIENT_HEADINGS
-from scm_evam.model.errors import InputError, counted
+from scm_evam.model.errors import InputError, counted, nearest_or_all
 
 
 def read_clinical(
@@ -196,8 +195,5 @@ def required_column(clinical: pd.DataFrame, name: str) -> str:
     """The column as the table spells it. A misspelt one is refused, with the nearest."""
     if (found := column_named(clinical, str(name))) is not None:
         return found
-    spelling = {folded(str(column)): str(column) for column in clinical.columns}
-    near = difflib.get_close_matches(folded(str(name)), spelling, 1)
-    listed = ", ".join(list(spelling.values())[:12]) + (", ..." if len(spelling) > 12 else "")
-    hint = f"did you mean {spelling[near[0]]!r}?" if near else f"its columns are {listed}"
+    hint = nearest_or_all(str(name), [*map(str, clinical.columns)], "its columns are")
     raise InputError(f"the clinical table has no column {name!r}; {hint}")

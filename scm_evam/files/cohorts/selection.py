@@ -49,6 +49,18 @@ def limit(options: Options, among: int) -> int | None:
     return USUAL_TOP if among > MOST_WHOLE and not options.gene_names else None
 
 
+def on_the_commonest(among: int) -> Message:
+    return Message(f"the answer is about the commonest of {among:,} genes (", CHOOSE_GENES, ")")
+
+
+def on_absent_genes(options: Options, found: int) -> list[str]:
+    """A remark, if some genes that a file lists were not found."""
+    listed = len(options.genes) if isinstance(options.genes, ListedGenes) else 0
+    return (
+        [f"{listed - found:,} of the {listed:,} listed genes not found"] if found < listed else []
+    )
+
+
 def shares(carriers: ArrayLike, profiled: ArrayLike, samples: int) -> Floats:
     """How common each gene is. One that was profiled in very few samples must not lead by luck."""
     return np.divide(carriers, np.maximum(profiled, max(samples / 10, 1)))
@@ -149,10 +161,8 @@ def cohort_of(
     index = pd.RangeIndex(len(states)) if samples is None else pd.Index(samples, name="sample")
     if repeated := index.duplicated().sum():
         remarks.append(f"{counted(repeated, 'row')} with the name of an earlier sample kept")
-    if isinstance(options.genes, ListedGenes) and (among or len(genes)) < len(options.genes):
-        absent = len(options.genes) - (among or len(genes))
-        remarks.append(f"{absent:,} of the {len(options.genes):,} listed genes not found")
     among = among or len(genes)
+    remarks += on_absent_genes(options, among)
     states, genes, members = _grouped(states, genes, options.gene_groups, remarks)
     kept = np.arange(len(genes))
     if options.missing == "drop_genes":
@@ -168,8 +178,7 @@ def cohort_of(
             common, top = common + np.isin(genes, list(members)), max(top, len(members))
         kept = kept[np.sort(commonest(common[kept], [genes[i] for i in kept.tolist()])[:top])]
         if among > MOST_WHOLE:
-            remark = f"the answer is about the commonest of {among:,} genes ("
-            remarks.append(Message(remark, CHOOSE_GENES, ")"))
+            remarks.append(on_the_commonest(among))
     if len(kept) < len(genes):
         states = states[:, kept]
     cohort = _frame(states, index, [genes[i] for i in kept.tolist()], options.missing, remarks)

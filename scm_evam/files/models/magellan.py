@@ -2,9 +2,7 @@
 
 import re
 
-import numpy as np
-
-from scm_evam.files.genotype_cells import repeats
+from scm_evam.files.genotype_cells import as_bits, repeats
 from scm_evam.files.models.fitness import landscape_of
 from scm_evam.files.options import Options
 from scm_evam.files.supplement import Supplement
@@ -35,7 +33,7 @@ def read(source: InputFile, options: Options) -> SCM:
         if len(words) <= count or len(alleles[-1]) != count or alleles[-1].strip("01"):
             raise line.fault(f"{count} alleles, 0 or 1, and a fitness are needed; is it truncated?")
         values.append(words[count])
-    genotypes = np.frombuffer("".join(alleles).encode(), np.uint8).reshape(-1, count) == ord("1")
+    genotypes = as_bits(alleles, count)
     cells = CellTable.of_columns({"fitness": values}, [line.number for line in lines])
     last = ~repeats(as_keys(genotypes)[::-1])[::-1]
     if not last.all():

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scm_evam.files.genotype_cells import labelled, repeats
+from scm_evam.files.genotype_cells import as_bits, labelled, repeats
 from scm_evam.files.supplement import Supplement
 from scm_evam.files.tables.cell_table import CellTable
 from scm_evam.files.tables.cells import is_number
@@ -85,9 +85,7 @@ def _bits(starts: CellTable, ends: CellTable) -> list[Bools]:
     sides = (starts, ends)
     words = [word for side in sides for word in side.distinct()]
     if all(word and not word.strip("01") for word in words):
-        width = max(map(len, words))  # A spreadsheet drops the leading zeros.
-        texts = ("".join(word.zfill(width) for word in side.texts()).encode() for side in sides)
-        return [np.frombuffer(text, np.uint8).reshape(-1, width) == ord("1") for text in texts]
+        return [as_bits(side.texts(), max(map(len, words))) for side in sides]
     numbers = [side.whole_numbers() for side in sides]
     places = np.arange(int(np.max(numbers)).bit_length())[::-1]
     return [(side[:, None] >> places) & 1 == 1 for side in numbers]

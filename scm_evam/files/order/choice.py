@@ -6,10 +6,16 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from scm_evam.files.cohorts.selection import CHOOSE_GENES, MOST_WHOLE, commonest, limit
+from scm_evam.files.cohorts.selection import (
+    MOST_WHOLE,
+    commonest,
+    limit,
+    on_absent_genes,
+    on_the_commonest,
+)
 from scm_evam.files.options import ListedGenes, Options
 from scm_evam.files.supplement import GENES
-from scm_evam.model.errors import InputError, Message, counted
+from scm_evam.model.errors import InputError, Message
 from scm_evam.model.genotypes import checked_names, require_known
 
 
@@ -28,14 +34,13 @@ def chosen_genes(
     slips = [gene for gene in unseen if _plain(gene) in spellings or unseen == genes]
     require_known(slips, carriers, Message(GENES))
     if unseen and isinstance(options.genes, ListedGenes):
-        remarks.append(f"{len(unseen):,} of the {len(genes):,} listed genes not found")
         genes = [gene for gene in genes if gene in carriers]
+        remarks += on_absent_genes(options, len(genes))
     elif unseen:
         remarks.append(f"never seen: {', '.join(unseen)}")
     if (top := limit(options, len(genes))) and top < len(genes):
-        if options.top is None or len(genes) > MOST_WHOLE:
-            remark = f"the answer is about the commonest of {counted(len(genes), 'gene')} ("
-            remarks.append(Message(remark, CHOOSE_GENES, ")"))
+        if len(genes) > MOST_WHOLE:
+            remarks.append(on_the_commonest(len(genes)))
         order = commonest(np.array([carriers.get(gene, 0) for gene in genes]), genes)
         genes = [genes[k] for k in sorted(order[:top])]
     for gene in genes:

@@ -12,7 +12,7 @@ from scm_evam.data.pairs import Pairs
 from scm_evam.data.phylogeny import Phylogeny
 from scm_evam.files.options import Options
 from scm_evam.files.order.matrices import states_in
-from scm_evam.files.order.timing import scaled
+from scm_evam.files.order.pairs import scaled
 from scm_evam.files.tables.input_file import InputFile, opened
 from scm_evam.model.errors import InputError, Parameter, TooLargeError, counted
 

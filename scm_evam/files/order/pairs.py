@@ -13,13 +13,12 @@ from scm_evam.files.models.edge_table import value_column
 from scm_evam.files.options import Options
 from scm_evam.files.order.choice import chosen_genes
 from scm_evam.files.order.columns import PATIENT, as_name, genes_in, names_in
-from scm_evam.files.order.timing import scaled
 from scm_evam.files.supplement import Supplement
 from scm_evam.files.tables.cell_table import CellTable
 from scm_evam.files.tables.cells import folded, is_gap, is_wild_type
 from scm_evam.files.tables.input_file import InputFile
 from scm_evam.files.tables.sheet import Row
-from scm_evam.model.errors import InputError, Parameter
+from scm_evam.model.errors import InputError, Message, Parameter, checked_number, counted
 from scm_evam.model.genotypes import WILD_TYPE, Bools, Floats, as_rows
 
 _SIDES = (
@@ -102,6 +101,22 @@ def pairs_of(
     if not options.losses:
         pairs.require_no_loss("; if genes can be lost, give ", Parameter("losses", True))
     return pairs
+
+
+def scaled(times: Floats, options: Options, remarks: list[str]) -> Floats:
+    """Apply `time_scale=`, and then `min_time=`."""
+    if options.time_scale is not None:
+        factor = checked_number(options.time_scale, Message(Parameter("time_scale")), 1e100)
+        if factor == 0 or np.isnan(times).all():
+            raise InputError(Parameter("time_scale"), " must be above 0, and needs times to scale")
+        times = times * factor
+        remarks.append(f"times multiplied by {factor:g}")
+    if options.min_time is not None:
+        least = checked_number(options.min_time, Message(Parameter("min_time")))
+        is_short = (times >= 0) & (times < least)
+        times = np.where(is_short, least, times)
+        remarks.append(f"{counted(is_short.sum(), 'time')} raised to {least:g}")
+    return times
 
 
 def times_in(column: CellTable) -> Floats:

@@ -1,6 +1,5 @@
 """JSON text as plain data, and plain data as typed values. A complaint names its place."""
 
-import difflib
 import json
 import re
 import sys
@@ -12,7 +11,7 @@ from typing import Annotated, Any, TypeVar, get_args
 import msgspec
 
 from scm_evam.files.tables.input_file import at
-from scm_evam.model.errors import InputError
+from scm_evam.model.errors import InputError, nearest_or_all
 from scm_evam.model.genotypes import checked_names, names_in
 
 T = TypeVar("T")
@@ -85,6 +84,5 @@ def require_keys(given: Iterable[str], known: Sequence[str]) -> None:
     """Refuse the first key that is not known, and suggest the nearest."""
     unknown = next((key for key in given if key not in known), None)
     if unknown is not None:
-        near = difflib.get_close_matches(unknown.lower(), known, 1)
-        hint = f"did you mean {near[0]!r}?" if near else f"the keys here are {', '.join(known)}"
+        hint = nearest_or_all(unknown, known, "the keys here are")
         raise InputError(f"unknown key {unknown!r}; {hint}")
