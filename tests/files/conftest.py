@@ -11,6 +11,7 @@ def saved(tmp_path):
     def save(content, name="file.csv"):
         path = tmp_path / name
         path.parent.mkdir(exist_ok=True)
+        path.unlink(missing_ok=True)  # Writing over a file makes some file systems flush it.
         path.write_bytes(content.encode() if isinstance(content, str) else content)
         return path
 

@@ -3,6 +3,7 @@
 import json
 import math
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -57,7 +58,9 @@ def again(tmp_path_factory):
     path = tmp_path_factory.mktemp("json") / "model.json"
 
     def written_and_read(model):
-        se.write(model, path)
+        path.unlink(missing_ok=True)
+        with mock.patch("os.fsync"):  # Waiting for the disk would take most of the time.
+            se.write(model, path)
         json.loads(path.read_text("utf-8"), parse_constant=pytest.fail)
         return se.read(path)
 

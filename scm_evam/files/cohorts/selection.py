@@ -56,9 +56,8 @@ def on_the_commonest(among: int) -> Message:
 def on_absent_genes(options: Options, found: int) -> list[str]:
     """A remark, if some genes that a file lists were not found."""
     listed = len(options.genes) if isinstance(options.genes, ListedGenes) else 0
-    return (
-        [f"{listed - found:,} of the {listed:,} listed genes not found"] if found < listed else []
-    )
+    absent = listed - found
+    return [f"{absent:,} of the {listed:,} listed genes not found"] if absent > 0 else []
 
 
 def shares(carriers: ArrayLike, profiled: ArrayLike, samples: int) -> Floats:

@@ -91,6 +91,7 @@ def is_text(cell: str) -> bool:
     return as_state(cell) is None and not is_number(cell)
 
 
+@lru_cache(maxsize=4096)
 def folded(heading: str) -> str:
     """A heading without letter case and punctuation: "Sample ID" is "sample_id"'s equal."""
     return heading.casefold().translate(_PUNCTUATION)
