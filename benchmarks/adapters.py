@@ -37,10 +37,11 @@ def both_views() -> None:
     cases = [(family, 10, drug) for family in inputs.FAMILIES]
     six = {f"drug {k}": se.Scale(f"G{k}", 0.5) for k in range(6)}
     cases += [("cbn", 3, drug), ("cbn", 40, drug), ("mhn", 13, six), ("mhn", 20, drug)]
+    cases += [("ot", 4, drug), ("ot", 20, drug), ("oncobn", 40, drug)]
     for family, genes, treatments in cases:
         model = inputs.model_of(family, genes, 0)
         observed, full = (
-            cpu_time(partial(_export_and_sample, gcm, model, treatments, view), 2)
+            cpu_time(partial(_export_and_sample, gcm, model, treatments, view), 5)
             for view in ("observed", "full")
         )
         what = f"DoWhy, {family} of {genes} genes, {len(treatments)} treated"

@@ -11,9 +11,9 @@ import pandas as pd
 import scm_evam as se
 from scm_evam_adapters.shared import node_names
 from scm_evam_adapters.shared.added_variables import graph_of, hidden_nodes
-from scm_evam_adapters.shared.checks import LOG, STATE_OF_WORD
+from scm_evam_adapters.shared.checks import LOG
+from scm_evam_adapters.shared.columns import column_named, column_of
 from scm_evam_adapters.shared.genotypes import DIED_OUT, labels_of
-from scm_evam_adapters.shared.observed import nearest
 
 
 def patient_table(
@@ -71,8 +71,8 @@ def patient_table(
     if clinical is not None:
         joined = se.join_clinical(cohort, clinical).reset_index(drop=True)
         source = source.join(joined.drop(columns=source.columns, errors="ignore"))
-    table = _seen(graph, source, is_network=graph is study)
-    table = table.assign(**{name: _column(source, name) for name in kept if name not in graph})
+    table = _seen(graph, source)
+    table = table.assign(**{name: column_named(source, name) for name in kept if name not in graph})
     gaps = table.isna()
     table = table.dropna().infer_objects()
     reasons = {
@@ -99,52 +99,22 @@ def patient_table(
     return table
 
 
-def _seen(graph: nx.DiGraph, source: pd.DataFrame, is_network: bool) -> pd.DataFrame:
-    """Each node that a clinic records, in the node's own spelling. A missing value stays so."""
-    switched = graph.graph["switched"]
-    gene_of = {node: gene for gene, node in switched.gene_nodes.items()}
-    derived = {*hidden_nodes(graph), *([node_names.GENOTYPE] if switched.is_observed else [])}
+def _seen(graph: nx.DiGraph, source: pd.DataFrame) -> pd.DataFrame:
+    """Each node that a clinic records."""
+    is_observed = graph.graph["switched"].is_observed
+    derived = [node_names.GENOTYPE] if is_observed else hidden_nodes(graph)
     table = pd.DataFrame(index=source.index)
-    for node in (node for node in graph if node not in derived):
-        mechanism = graph.nodes[node].get("causal_mechanism")
-        states = graph.states_of(node) if is_network else ()
-        if node in gene_of:
-            table[node] = _states(_column(source, node if node in source else gene_of[node]))
-        elif node == node_names.EXTINCT and node in graph.graph["fixed"]:
-            table[node] = _states(source[node]) if node in source else 0
-        elif node in switched.covariate_states:
-            variable = switched.covariates.variable(node)
-            table[node] = _column(source, node).map(variable.checked, na_action="ignore")
-            if is_network and not variable.levels:
-                table[node] = table[node].mask(table[node].notna(), nearest(table[node], states))
-        elif endpoint := getattr(mechanism, "endpoint", None):
+    for node, mechanism in graph.nodes(data="causal_mechanism"):
+        if endpoint := getattr(mechanism, "endpoint", None):
             table[node] = se.survival(source, endpoint)["time"]
-        elif getattr(mechanism, "is_binary", states == [0, 1]):
-            table[node] = _states(_column(source, node))
-        else:
-            table[node] = _column(source, node)
+        elif node == node_names.EXTINCT and node in graph.graph["fixed"] and node not in source:
+            table[node] = 0
+        elif node not in derived:
+            table[node] = column_of(graph, node, source)
     return table
-
-
-def _column(source: pd.DataFrame, name: str) -> pd.Series:
-    alike = [column for column in source if str(column).casefold() == name.casefold()]
-    if not alike:
-        raise se.InputError(
-            f"neither the cohort nor the clinical table has a column {name!r}; rename one, or add "
-            f"it, as clinical[{name!r}] = 0 does for a treatment that nobody had"
-        )
-    column = source[name if name in alike else alike[0]]
-    return column.astype(object).where(column.notna(), np.nan)
-
-
-def _states(column: pd.Series) -> pd.Series:
-    states = column.astype(str).str.strip().str.casefold().map(STATE_OF_WORD)
-    if len(odd := column[states.isna() & column.notna()]):
-        raise se.InputError(f"column {column.name!r} must hold 0 and 1, not {odd.tolist()[0]!r}")
-    return states.dropna().astype(int).astype(object).reindex(column.index)
 
 
 def _genotypes(graph: nx.DiGraph, table: pd.DataFrame) -> np.ndarray:
     switched = graph.graph["switched"]
-    labels = labels_of(table[list(switched.gene_nodes.values())].to_numpy(bool), switched.genes)
+    labels = labels_of(table[list(switched.gene_nodes.values())].to_numpy() == 1, switched.genes)
     return np.where(table[node_names.EXTINCT], DIED_OUT, labels) if switched.risks else labels

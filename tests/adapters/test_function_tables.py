@@ -209,6 +209,16 @@ def test_distribution_change(view, change, cause):
     assert gcm.draw_samples(study, 8000)["dies"].mean() == pytest.approx(deaths(), abs=0.02)
 
 
+@views
+def test_a_change_in_a_0_1_root_is_measured(view):
+    study = to_dowhy(se.cbn({"A": []}, {"A": 1}), {"drug": se.Scale("A", 2)}, view)
+    usual = gcm.draw_samples(study, 1000).assign(drug=np.arange(1000) % 2)
+    mostly = usual.assign(drug=np.sign(np.arange(1000) % 10))
+    shares = gcm.distribution_change(study, usual, mostly, "drug", **dict.fromkeys(TESTS, g_test))
+    assert shares["drug"] == pytest.approx(divergence(0.5, 0.9), rel=0.25)
+    assert gcm.draw_samples(study, 2000)["drug"].mean() == pytest.approx(0.5, abs=0.05)
+
+
 @row("distribution_change_of_graphs")
 @views
 def test_distribution_change_of_graphs(view):
@@ -233,11 +243,12 @@ def test_distribution_change_robust():
 
 @row("estimate_distribution_change_scores")
 def test_scores_of_change():
-    study, tables = study_of("observed"), (table_of("observed", 8000, rate=r) for r in (1, 9))
+    study, tables = study_of("observed"), [table_of("observed", 8000, rate=r) for r in (1, 9)]
+    options = dict.fromkeys(TESTS, g_test)
+    with pytest.raises(se.InputError, match="in place of the study"):
+        estimate_distribution_change_scores(study, *tables, **options)
     unprotected = gcm.StructuralCausalModel(study.graph)
-    scores = estimate_distribution_change_scores(
-        unprotected, *tables, **dict.fromkeys(TESTS, g_test)
-    )
+    scores = estimate_distribution_change_scores(unprotected, *tables, **options)
     assert scores.pop("genotype") > 0.1 and not any(scores.values())
 
 
@@ -316,8 +327,8 @@ def test_intrinsic_influence():
 
 @row("intrinsic_causal_influence_sample")
 def test_intrinsic_influence_of_one_patient():
-    study = to_dowhy(se.cbn({"A": []}, {"A": 1}))
-    table = patient_table(study, pd.DataFrame({"A": [1, 0]}))
+    study = to_dowhy(se.cbn({"A": []}, {"A": 1}), {"placebo": se.Scale("A", 1)})
+    table = patient_table(study, pd.DataFrame({"A": [1, 0], "placebo": 1}))
     options = {"prediction_model": "exact", "num_noise_feature_samples": 3000}
     shares = intrinsic_causal_influence_sample(study, "observed(A)", table, **options)
     assert [sum(one.values()) for one in shares] == pytest.approx([0.5, -0.5], abs=0.03)
@@ -334,6 +345,10 @@ def test_evaluate(view):
     errors = {node: one.mse for node, one in result.mechanism_performances.items()}
     assert errors["observed(B)"] == 0 and errors["dies"] == pytest.approx(0.14, abs=0.07)
     assert result.overall_kl_divergence < 0.2
+    if view == "observed":
+        study = to_dowhy(se.cbn({"A": []}, {"A": 1}), {"drug": se.Scale("A", 2)}, view)
+        result = gcm.evaluate_causal_model(study, gcm.draw_samples(study, 30), **options)
+        assert result.mechanism_performances["drug"].kl_divergence > 0
 
 
 @row("falsify_graph", "refute_causal_structure")

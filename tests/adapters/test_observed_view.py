@@ -114,6 +114,21 @@ def test_covariates_go_together_as_in_the_cohort_and_take_any_value():
     assert_sampled_from(old, patient(model, "yes", 83))
 
 
+def test_in_pgmpy_a_do_on_any_covariate_leaves_the_others_alone():
+    model = adjusted(CHAIN, 3)
+    network, full = (to_pgmpy(model, view=view) for view in ("observed", "full"))
+    age, asked = {"age at onset": 70}, ["smoker", "observed(A)"]
+    assert ask(network, ["smoker"], age) == pytest.approx([0.6, 0.4])
+    assert ask(network, asked, age) == pytest.approx(ask(full, asked, age))
+    both = {"smoker": "yes"} | age
+    assert ask(network, asked[1:], both) == pytest.approx(ask(full, asked[1:], both))
+    assert set(network.simulate(5, do=age, show_progress=False)) == set(network)
+    with pytest.raises(se.InputError, match="cut the edges first"):
+        CausalInference(network).query(["observed(A)"], age)
+    add_variable(network, "smoker", list(age), mechanism=network.get_cpds("smoker"))
+    assert ask(network, ["smoker"], age) == pytest.approx([0.4, 0.6])
+
+
 def test_a_rate_that_differs_for_every_patient():
     study = to_dowhy(se.cbn({"A": []}, {"A": 1}), view="observed")
     add_variable(study, "dose", mean=5, sd=1)

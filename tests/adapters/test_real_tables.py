@@ -97,7 +97,7 @@ def test_pgmpy_gets_the_nearest_states_and_fits_them(view):
 @pytest.mark.parametrize(
     ("change", "reason"),
     [
-        (lambda cohort: cohort.drop(columns="drug"), "has a column 'drug'"),
+        (lambda cohort: cohort.drop(columns="drug"), "has no column 'drug'"),
         (lambda cohort: cohort.assign(A=2), "'A' must hold 0 and 1, not 2"),
         (lambda cohort: cohort.assign(smoker="often"), "one of no, yes"),
         (lambda cohort: cohort.assign(B=np.nan), "0 of the cohort's 1"),
@@ -108,6 +108,24 @@ def test_a_bad_table_is_refused(change, reason):
     cohort = pd.DataFrame([{"A": 1, "B": 0, "drug": 0, "smoker": "no", "age at onset": 50}])
     with pytest.raises(se.InputError, match=reason):
         patient_table(to_dowhy(adjusted(CHAIN), DRUG, "observed"), change(cohort))
+
+
+@views
+@pytest.mark.parametrize("levels", [("False", "True"), ("no", "yes"), ("0", "1")])
+def test_columns_and_dos_may_have_a_spelling_of_their_own(view, levels):
+    smoker = se.Covariate("smoker", levels)
+    covariates = se.Covariates((smoker,), tuple(zip(levels)), (0.5, 0.5), {"A": (0, np.log(4))})
+    model = se.SCM(CHAIN.natural, covariates=covariates)
+    data = pd.DataFrame({"SMOKER": [False, False, True, True], "Drug": ["No", "Yes"] * 2})
+    data = data.assign(coughs=[0, 0, 1, 0])
+    study, network = to_dowhy(model, DRUG, view), to_pgmpy(model, DRUG, view)
+    for export in (study, network):
+        add_variable(export, "coughs", ["smoker", "drug"], data=data)
+    assert network.get_cpds("coughs").get_value(coughs=1, smoker=levels[1], drug=0) == 1
+    for yes in (True, 1, "YES"):
+        do = setting({"smoker": yes, "drug": 0})
+        rows = gcm.interventional_samples(study, do, num_samples_to_draw=2000)
+        assert rows["coughs"].all() and rows["observed(A)"].mean() == pytest.approx(0.8, abs=0.04)
 
 
 def test_an_outcome_of_a_hidden_node_cannot_be_completed():

@@ -25,11 +25,11 @@ from scm_evam_adapters.shared import node_names
 from scm_evam_adapters.shared.added_variables import (
     AddedVariable,
     ParentFunction,
-    columns_for,
     evaluated,
     parent_nodes,
 )
 from scm_evam_adapters.shared.checks import LOG
+from scm_evam_adapters.shared.columns import columns_for
 
 
 def add_to_causal_model(graph: nx.DiGraph, variable: AddedVariable) -> None:
@@ -61,16 +61,10 @@ def _checked_mechanism(variable: AddedVariable) -> object:
     return variable.mechanism
 
 
-def _frame(graph: nx.DiGraph, nodes: Sequence[str], data: pd.DataFrame) -> pd.DataFrame:
-    columns = columns_for(graph, nodes, data)
-    frame = pd.DataFrame({node: column.to_numpy() for node, column in columns.items()})
-    return frame.astype(dict.fromkeys(frame.select_dtypes(bool), int))
-
-
 def _fitted(graph: nx.DiGraph, variable: AddedVariable, data: pd.DataFrame) -> object:
     """Fitted by gcm on a graph of its own, so that a failure leaves the model as it was."""
     name, parents = variable.name, sorted(variable.parents.values())
-    frame = _frame(graph, [name, *parents], data)
+    frame = columns_for(graph, [name, *parents], data, new=name)
     part = gcm.ProbabilisticCausalModel(nx.DiGraph([(parent, name) for parent in parents]))
     part.graph.add_node(name)
 
@@ -108,7 +102,7 @@ def _survival(graph: nx.DiGraph, variable: AddedVariable, data: pd.DataFrame) ->
     known = followed["time"].notna().to_numpy()
     times, events = followed[known].to_numpy().T
     mechanism = SurvivalTime(name, variable.parents, variable.survival)
-    frame = _frame(graph, parents, data[known])
+    frame = columns_for(graph, parents, data[known])
     mechanism.follow({node: np.asarray(frame[node]) for node in parents}, times, events == 1)
     return mechanism
 

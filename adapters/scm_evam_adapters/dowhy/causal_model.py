@@ -48,7 +48,7 @@ class ProtectedCausalModel(gcm.InvertibleStructuralCausalModel):
 def causal_model_of(
     switched: SwitchedModel, nodes: Iterable[tuple[str, Any]]
 ) -> ProtectedCausalModel:
-    graph = nx.DiGraph()
+    graph = nx.DiGraph(switched=switched)
     for node, mechanism in nodes:
         require_new(node, graph)
         set_node(graph, node, mechanism, getattr(mechanism, "parents", ()))
@@ -69,10 +69,8 @@ def scale_thresholds(graph: nx.DiGraph, scaling: ScaledThreshold) -> None:
 
 def _switches(switched: SwitchedModel) -> Nodes:
     for node, chance in switched.switch_chances.items():
-        yield (
-            node,
-            Coin(chance) if node in switched.treatments else RandomRoot("binomial", n=1, p=chance),
-        )
+        is_free = node in switched.treatments
+        yield node, Coin(chance) if is_free else RandomRoot("binomial", n=1, p=chance)
 
 
 def _covariates(switched: SwitchedModel) -> Nodes:
@@ -115,10 +113,8 @@ def _with_times(switched: SwitchedModel) -> Nodes:
         yield node_names.time(gene), WaitingTime(switched, gene, switched.gene_graph.pred[gene])
     if switched.observation_mechanisms:
         yield node_names.SAMPLING_THRESHOLD, EXPONENTIAL
-        yield (
-            node_names.SAMPLING,
-            WaitingTime(switched, None, parents_of(switched.observation_mechanisms)),
-        )
+        causes = parents_of(switched.observation_mechanisms)
+        yield node_names.SAMPLING, WaitingTime(switched, None, causes)
     else:
         yield node_names.SAMPLING, _sampling_time(switched)
     for gene in switched.genes:
@@ -130,22 +126,16 @@ def _simulated(switched: SwitchedModel) -> Nodes:
     if simulation.is_stepped:
         yield from ((node, EXPONENTIAL) for node in simulation.races())
         yield from ((node, UNIFORM) for node in simulation.successes())
-        yield (
-            node_names.SAMPLING,
-            RandomRoot("choice", a=len(switched.step_weights), p=switched.step_weights),
-        )
+        weights = switched.step_weights
+        yield node_names.SAMPLING, RandomRoot("choice", a=len(weights), p=weights)
     else:
-        yield from (
-            (node, EXPONENTIAL) for gene in switched.genes for node in simulation.thresholds(gene)
-        )
+        for gene in switched.genes:
+            yield from ((node, EXPONENTIAL) for node in simulation.thresholds(gene))
         if switched.observation_mechanisms:
             yield node_names.SAMPLING_THRESHOLD, EXPONENTIAL
-        yield (
-            node_names.SAMPLING,
-            SimulatedSampling(simulation)
-            if switched.observation_mechanisms
-            else _sampling_time(switched),
-        )
+            yield node_names.SAMPLING, SimulatedSampling(simulation)
+        else:
+            yield node_names.SAMPLING, _sampling_time(switched)
     if switched.risks:
         yield node_names.EXTINCT, SimulatedState(simulation)
     for gene in switched.genes:

@@ -11,6 +11,7 @@ from scm_evam_adapters.dowhy.mechanisms import Columns, Equation, Rows, rows_ali
 from scm_evam_adapters.dowhy.shares import Choice, Text
 from scm_evam_adapters.shared import node_names
 from scm_evam_adapters.shared.checks import Floats
+from scm_evam_adapters.shared.columns import numbers_of
 from scm_evam_adapters.shared.switched_model import SwitchedModel
 from scm_evam_adapters.shared.switches import Applied
 
@@ -50,18 +51,6 @@ class LevelOfStratum(OfStratum, Text):
         return ((pd.Series({levels[rows[0]]: 1.0}), rows) for rows in rows_alike([levels], count))
 
 
-def numbers_of(variable: se.Covariate, column: Any) -> np.ndarray:
-    """The values of a number, or the place of each value among the levels."""
-    values = np.asarray(column)
-    if not variable.levels and values.dtype.kind in "iuf" and np.isfinite(values).all():
-        return values.astype(float)
-    which, distinct = pd.factorize(values, use_na_sentinel=False)
-    checked: list[Any] = list(map(variable.checked, distinct.tolist()))
-    return np.array(list(map(variable.levels.index, checked)) if variable.levels else checked)[
-        which
-    ]
-
-
 def nearest_stratum(covariates: se.Covariates, patient: Mapping[str, Any]) -> int:
     """By the levels first, and then by the numbers."""
 
@@ -81,9 +70,8 @@ def covariates_of(switched: SwitchedModel, genes: Iterable[str]) -> list[str]:
 def rate_factors(switched: SwitchedModel, gene: str, columns: Columns) -> Floats:
     """For each row. The values may be any that a do gives, and not only those of the strata."""
     logs = np.zeros(1)
-    for one, effects in (
-        switched.covariates.effects_on(gene) if switched.covariates else {}
-    ).items():
+    effects_on = switched.covariates.effects_on(gene) if switched.covariates else {}
+    for one, effects in effects_on.items():
         numbers = numbers_of(one, columns[one.name])
         logs = logs + (
             np.array(effects)[numbers] if one.levels else effects[0] * (numbers - one.centre)

@@ -12,6 +12,7 @@ from scm_evam_adapters.dowhy.mechanisms import (
     Equation,
     RandomRoot,
     Rows,
+    global_generator,
     rows_alike,
     stacked,
 )
@@ -20,11 +21,6 @@ from scm_evam_adapters.shared import node_names
 from scm_evam_adapters.shared.checks import Floats, bits, checked_probabilities
 from scm_evam_adapters.shared.switched_model import OBSERVATION, SwitchedModel
 from scm_evam_adapters.shared.switches import Applied, Switches
-
-
-def global_generator() -> np.random.Generator:
-    """A generator for the engine, seeded from the global state that gcm draws from."""
-    return np.random.default_rng(np.random.randint(1 << 31, size=4))  # noqa: NPY002
 
 
 class SamplingTime(RandomRoot):

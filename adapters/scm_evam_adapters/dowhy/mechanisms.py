@@ -23,46 +23,77 @@ from scipy.stats import ks_2samp
 
 import scm_evam as se
 from scm_evam_adapters.shared.checks import Floats
+from scm_evam_adapters.shared.columns import spelled
 
 Columns = Mapping[str, Any]
 Rows = NDArray[np.intp]
 
 
 class Mechanism:
-    """`is_held` marks the model's own mechanisms as the study gives them: `fit` changes none."""
+    """What gcm may fit, clone and draw from.
 
-    is_binary = is_held = is_in_study = False
+    The study gives out copies, whose `original` is in the graph. Those of the model's own nodes
+    are held: `fit` changes none. gcm compares two laws by fitting a clone, which marks that clone
+    `is_compared`, and its `source` too if the study gave that.
+    """
+
+    is_binary = is_held = is_compared = False
+    original: "Mechanism | None" = None
+    source: "Mechanism | None" = None
 
     def fit(self, X: np.ndarray, Y: np.ndarray | None = None) -> None:
         if not self.is_held:
             self.refit(X, Y)
+            if self.original:
+                self.original.refit(X, Y)
+        if self.source:
+            self.is_compared = True
+            if self.source.original:
+                self.source.is_compared = True
 
-    @abstractmethod
-    def refit(self, X: np.ndarray, Y: Any) -> None: ...
+    def refit(self, X: np.ndarray, Y: Any) -> None:
+        """Learn from a table, if there is anything to learn."""
 
     def clone(self) -> Self:
-        return copy.copy(self)
+        return self._with(original=None, source=self)
 
     def as_in_study(self, is_held: bool) -> Self:
-        if not (is_held or self.is_binary):
-            return self
-        shown = copy.copy(self)
-        shown.is_held, shown.is_in_study = is_held, True
-        return shown
+        return self._with(original=self, source=None, is_held=is_held, is_compared=False)
+
+    def _with(self, **attributes: Any) -> Self:
+        copied = copy.copy(self)
+        vars(copied).update(attributes)
+        return copied
+
+    def for_gcm(self, draws: np.ndarray) -> np.ndarray:
+        """gcm takes 0 and 1 for a continuous variable, and finds no change, so it gets booleans.
+
+        Those of a root would be noise as well, which must be numbers unless it is only compared.
+        """
+        if self.original and self.is_compared and (self.is_held or self.is_binary):
+            raise se.InputError(
+                "the study's own mechanisms would be scored as unchanged; give gcm "
+                "gcm.StructuralCausalModel(study.graph) in place of the study"
+            )
+        is_noise = isinstance(self, StochasticModel) and not self.is_compared
+        if self.original or is_noise or not self.is_binary:
+            return draws
+        draws = draws.astype(bool)
+        return draws.view(Unanimous) if draws.all() or not draws.any() else draws
 
 
 class RandomRoot(Mechanism, StochasticModel):
     """A root: the function of `numpy.random` that is named, with its arguments."""
 
     def __init__(self, law: str, **arguments: Any) -> None:
-        self.law, self.arguments = law, arguments
+        self.law, self.arguments, self.is_binary = law, arguments, law == "binomial"
 
     def draw_samples(self, num_samples: int) -> np.ndarray:
-        return getattr(np.random, self.law)(**self.arguments, size=(num_samples, 1))
+        return self.for_gcm(getattr(np.random, self.law)(**self.arguments, size=(num_samples, 1)))
 
     def refit(self, X: np.ndarray, Y: Any) -> None:
         """Noise that was drawn to suit a cohort shows only a part of how that cohort differs."""
-        drawn = self.draw_samples(20_000).ravel()
+        drawn = typed(np.ravel(self.draw_samples(20_000)))
         if ks_2samp(np.ravel(X).astype(float), drawn, method="asymp").pvalue < 1e-3:
             raise se.InputError(
                 "these tumours do not follow the model, and the full view cannot learn how they "
@@ -77,6 +108,8 @@ class Equation(Mechanism, FunctionalCausalModel):
     """A function of named parents. gcm hands them over as unlabelled columns, sorted by name."""
 
     noise: StochasticModel | None = None
+    # The parents that are covariates with levels, which a do may spell in its own way.
+    covariates: Sequence[se.Covariate] = ()
 
     def __init__(self, parents: Iterable[str]) -> None:
         self.parents = sorted(set(parents))
@@ -110,12 +143,7 @@ class Equation(Mechanism, FunctionalCausalModel):
         return self.explain(self.columns(parent_samples), values).reshape(-1, 1)
 
     def draw_samples(self, parent_samples: np.ndarray) -> np.ndarray:
-        draws = super().draw_samples(parent_samples)
-        if self.is_in_study or not self.is_binary:
-            return draws
-        # distribution_change takes 0 and 1 for a continuous variable, and then finds no change.
-        draws = draws.astype(bool)
-        return draws.view(Unanimous) if draws.all() or not draws.any() else draws
+        return self.for_gcm(super().draw_samples(parent_samples))
 
     def columns(self, parent_samples: np.ndarray) -> Columns:
         samples = shape_into_2d(np.asarray(parent_samples))
@@ -124,7 +152,8 @@ class Equation(Mechanism, FunctionalCausalModel):
                 f"an edge was added to or removed from a node whose parents are {self.parents}; "
                 "use add_variable or scale_rate, which keep the columns in place"
             )
-        return dict(zip(self.parents, map(typed, samples.T), strict=True))
+        columns = dict(zip(self.parents, map(typed, samples.T), strict=True))
+        return columns | {one.name: spelled(one, columns[one.name]) for one in self.covariates}
 
 
 class Unanimous(np.ndarray):
@@ -135,30 +164,31 @@ class Unanimous(np.ndarray):
     """
 
     def var(self, *args: Any, **options: Any) -> Any:
-        return negligible(1e-40)
+        # Of so uneven a size that a running mean does not seem to converge.
+        return 1e-40 * UNIFORM.draw_samples(1).item() ** 20
 
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
         return array[()] if return_scalar else np.asarray(array)
 
 
-def negligible(most: float) -> float:
-    """Of so uneven a size that a running mean of them does not seem to converge."""
-    return most * UNIFORM.draw_samples(1).item() ** 20
+def global_generator() -> np.random.Generator:
+    """A generator that is seeded from the global state."""
+    return np.random.default_rng(np.random.randint(1 << 31, size=4))  # noqa: NPY002
 
 
 def typed(column: np.ndarray) -> np.ndarray:
     """gcm hands over every column as objects if their types differ. False and True are 0 and 1."""
     if column.dtype == object and len(column) and isinstance(column[0], Real | np.bool_):
         column = np.array(column.tolist())
-    return column.astype(int) if column.dtype == bool else column
+    return np.asarray(column, dtype=int) if column.dtype == bool else column
 
 
 def rows_alike(columns: Iterable[Any], count: int) -> list[Rows]:
     """The rows, in groups that agree in every column."""
     codes = np.zeros(count, dtype=np.intp)
-    for column in columns:
+    for place, column in enumerate(columns):
         own, values = pd.factorize(np.asarray(column), use_na_sentinel=False)
-        codes = pd.factorize(codes * len(values) + own)[0]
+        codes = pd.factorize(codes * len(values) + own)[0] if place else own
     sizes = np.bincount(codes)
     order = np.argsort(codes.astype(np.min_scalar_type(len(sizes))), kind="stable")
     return np.split(order, np.cumsum(sizes))[:-1]
@@ -178,6 +208,9 @@ def uniform_between(low: Floats, high: Floats, node: str, values: np.ndarray) ->
 def set_node(graph: nx.DiGraph, node: str, mechanism: Any, parents: Iterable[str]) -> None:
     """Give a node a mechanism that is ready for use, and the edges that go with it."""
     parents = sorted(parents)
+    if isinstance(mechanism, Equation) and "switched" in graph.graph:
+        variables = graph.graph["switched"].variables
+        mechanism.covariates = [one for one in variables if one.levels and one.name in parents]
     graph.add_node(node, **{CAUSAL_MECHANISM: mechanism, PARENTS_DURING_FIT: parents})
     graph.remove_edges_from(list(graph.in_edges(node)))
     graph.add_edges_from((parent, node) for parent in parents)

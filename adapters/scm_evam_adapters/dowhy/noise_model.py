@@ -1,7 +1,5 @@
 """One node as a function of noise alone, which is all that intrinsic influence is shared among."""
 
-from typing import Any
-
 import networkx as nx
 import numpy as np
 from dowhy import gcm
@@ -29,9 +27,6 @@ class NoiseOf(Mechanism, StochasticModel):
 
     def draw_samples(self, num_samples: int) -> np.ndarray:
         return prior_noise(self.graph, self.node, num_samples)[:, None]
-
-    def refit(self, X: np.ndarray, Y: Any) -> None:
-        """There is nothing of its own to fit."""
 
 
 class OfNoise(Equation):

@@ -22,11 +22,11 @@ from scm_evam_adapters.dowhy.causal_model import (
     scale_thresholds,
 )
 from scm_evam_adapters.dowhy.mechanisms import (
-    UNIFORM,
     Columns,
     Equation,
     Mechanism,
     Rows,
+    global_generator,
     has_noise,
     prior_noise,
     rows_alike,
@@ -67,10 +67,10 @@ def _covariate(switched: SwitchedModel, name: str, parents: Sequence[str]) -> An
     strata = strata_of(switched)
     causes = {parent: strata[parent].to_numpy() for parent in parents}
     shares = Shares(causes, strata[name].to_numpy(), switched.covariates.shares)
-    if not parents:
-        return Choice(shares.overall)
     kind = Levels if switched.covariates.variable(name).levels else Resampled
-    return kind(name, parents, shares)
+    mechanism = kind(name, parents, shares) if parents else Choice(shares.overall)
+    mechanism.is_binary = switched.covariate_states[name] == [0, 1]
+    return mechanism
 
 
 class FoldedModel:
@@ -115,9 +115,8 @@ class FoldedModel:
         return stacked([prior_noise(self.graph, node, count) for node in self.noisy], count)
 
     def genotypes(self, columns: Columns, noise: Floats) -> np.ndarray:
-        values = solved(
-            self.graph, dict(zip(self.noisy, noise.T, strict=True)), columns, len(noise)
-        )
+        own = dict(zip(self.noisy, noise.T, strict=True))
+        values = solved(self.graph, own, columns, len(noise))
         states = [values[node] for node in self.graph.graph["genes"].values()]
         extinct = values.get(node_names.EXTINCT, np.zeros(len(noise)))
         return self.labels.written(np.array([*states, extinct], dtype=bool))
@@ -141,12 +140,14 @@ class NoiseBatch:
         states = [model.switched.covariate_states.get(node, (0, 1)) for node in model.causes]
         size = math.prod(map(len, states)) * (len(genes) + 1)
         if all(map(is_category, states)) and not model.scalings and size <= _BITS:
-            numbers = pd.Series(1 + np.arange(1 << len(genes)), _all_labels(genes))
+            numbers = pd.Series(
+                1 + np.arange(1 << len(genes)), labels_of(all_rows(len(genes)), genes)
+            )
             kinds = np.zeros(len(self.values))
             for setting in itertools.product(*states):
-                columns = dict(
-                    zip(model.causes, (np.full(len(kinds), x) for x in setting), strict=True)
-                )
+                columns = {
+                    n: np.full(len(kinds), x) for n, x in zip(model.causes, setting, strict=True)
+                }
                 labels = model.genotypes(columns, self.values)
                 kinds = kinds * 2 * len(numbers) + numbers.reindex(labels, fill_value=0).to_numpy()
             if len(np.unique(kinds)) <= _MOST_KINDS:
@@ -155,10 +156,6 @@ class NoiseBatch:
             "the noise of so many kinds of tumour does not fit in one number; ask the full view, "
             "or give noise_model(study, target) to gcm with prediction_model='exact'"
         )
-
-
-def _all_labels(genes: Sequence[str]) -> np.ndarray:
-    return labels_of(all_rows(len(genes)), genes)
 
 
 class TumourNoise:
@@ -187,7 +184,7 @@ class Genotype(Levels):
             raise se.TooLargeError(
                 f"this lists every genotype, so it takes {_MOST_LISTED_GENES} genes at most"
             )
-        return [*_all_labels(genes), DIED_OUT]
+        return [*labels_of(all_rows(len(genes)), genes), DIED_OUT]
 
     def laws(self, columns: Columns, count: int) -> Iterator[tuple[pd.Series, Rows]]:
         if self.is_refitted:
@@ -207,11 +204,25 @@ class Genotype(Levels):
 
     def draw_samples(self, parent_samples: np.ndarray) -> np.ndarray:
         columns, count, model = self.columns(parent_samples), len(parent_samples), self.model
-        settings = math.prod(len(pd.unique(column)) for column in columns.values())
+        treatments = model.switched.treatments
+        settings = math.prod(2 if n in treatments else len(pd.unique(columns[n])) for n in columns)
         is_small = settings <= min(_MOST_SETTINGS, _MOST_FREQUENCIES >> len(model.switched.genes))
         if is_small or self.is_refitted or model.switched.model.losses:
-            return self.picked(columns, UNIFORM.draw_samples(count).ravel())[:, None]
-        return model.genotypes(columns, model.prior(count))[:, None]
+            return self.for_gcm(self._drawn_from_laws(columns, count)[:, None])
+        return self.for_gcm(model.genotypes(columns, model.prior(count))[:, None])
+
+    def _drawn_from_laws(self, columns: Columns, count: int) -> np.ndarray:
+        """To count each genotype and shuffle is far quicker than to look up each tumour's."""
+        rng, which, drawn = global_generator(), np.empty(count, dtype=np.intp), list[str]()
+        for law, rows in self.laws(columns, count):
+            chances = law.to_numpy()
+            counts = rng.multinomial(len(rows), chances / chances.sum())
+            seen = np.flatnonzero(counts)
+            places = np.repeat(len(drawn) + np.arange(len(seen)), counts[seen])
+            rng.shuffle(places)
+            which[rows] = places
+            drawn += law.index[seen].tolist()
+        return self.model.labels.listed(np.array(drawn, dtype=object), which)
 
     def draw_noise_samples(self, num_samples: int) -> np.ndarray:
         return NoiseBatch(self.model, self.model.prior(num_samples)).column()[:, None]
@@ -252,29 +263,39 @@ class RootGenotype(Mechanism, StochasticModel):
 class Labels:
     """Between genotypes and their states: a row for each gene, and a last one for extinction.
 
-    It keeps the last column of genotypes, since every gene is read from that one in turn.
+    It keeps the last column of genotypes, since every gene is read from that one in turn. It knows
+    that column by its bytes, the addresses of the labels, which are far quicker to compare than
+    text. Each address stays taken, since its label is kept too.
     """
 
     def __init__(self, genes: Sequence[str]) -> None:
-        self.genes = genes
-        self._last = np.empty(0, dtype=object), np.empty((len(genes) + 1, 0))
+        self.genes, self._addresses = genes, b"none"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Addresses mean nothing in another process."""
+        return Labels, (self.genes,)
 
     def written(self, states: np.ndarray) -> np.ndarray:
         labels = labels_of(states[:-1].T, self.genes)
         labels[states[-1]] = DIED_OUT
-        self._last = labels.copy(), states
+        self._addresses, self._kept = labels.tobytes(), labels.copy()
+        self._states, self._which = states, np.arange(len(labels))
         return labels
 
-    def read(self, labels: np.ndarray) -> np.ndarray:
-        last, states = self._last
-        # The bytes of objects are their addresses, which are far quicker to compare than text.
-        if labels.dtype != object or labels.tobytes() != last.tobytes():
+    def listed(self, distinct: np.ndarray, which: Rows) -> np.ndarray:
+        genotypes, labels = [genes_in(one, self.genes) for one in distinct], distinct.take(which)
+        rows = [[gene in genotype for genotype in genotypes] for gene in self.genes]
+        self._addresses, self._kept = labels.tobytes(), distinct
+        self._states, self._which = np.array([*rows, distinct == DIED_OUT]), which
+        return labels
+
+    def read(self, labels: np.ndarray, row: int) -> np.ndarray:
+        labels = np.asarray(labels, dtype=object)
+        if (addresses := labels.tobytes()) != self._addresses:
             which, distinct = pd.factorize(labels, use_na_sentinel=False)
-            genotypes = [genes_in(label, self.genes) for label in distinct]
-            rows = [[gene in genotype for genotype in genotypes] for gene in self.genes]
-            states = np.array([*rows, distinct == DIED_OUT]).take(which, axis=1)
-            self._last = labels.astype(object), states
-        return states
+            self.listed(distinct, which)
+            self._addresses, self._kept = addresses, labels.copy()
+        return self._states[row].astype(int).take(self._which)
 
 
 class Reading(Equation):
@@ -287,4 +308,4 @@ class Reading(Equation):
         self.labels, self.row = labels, labels.genes.index(gene) if gene else -1
 
     def solve(self, columns: Columns, noise: Floats) -> np.ndarray:
-        return self.labels.read(columns[node_names.GENOTYPE])[self.row].astype(int)
+        return self.labels.read(columns[node_names.GENOTYPE], self.row)

@@ -14,6 +14,7 @@ from scm_evam_adapters.dowhy.tumour_noise import cohort_noise, tumour_noise
 from scm_evam_adapters.dowhy.user_equations import SurvivalTime
 from scm_evam_adapters.shared import node_names
 from scm_evam_adapters.shared.added_variables import hidden_nodes
+from scm_evam_adapters.shared.columns import spelled
 from scm_evam_adapters.shared.genotypes import genes_in
 from scm_evam_adapters.shared.switched_model import SwitchedModel
 
@@ -38,8 +39,8 @@ def patient_noise(
             "noise_data takes the full view; in the observed view, give gcm the patient's row of "
             "patient_table, repeated, as observed_data"
         )
-    variables = switched.covariates.variables if switched.covariates else ()
-    patient = {one.name: one.checked(given[one.name]) for one in variables if one.name in given}
+    named = (one for one in switched.variables if one.name in given)
+    patient = {one.name: spelled(one, [given[one.name]]).item() for one in named}
     known = _known(graph, {node: given[node] for node in given if node not in patient})
     columns = tumour_noise(graph, genotype, known | patient, n)
     present = genes_in(genotype, switched.genes) if isinstance(genotype, str) else genotype

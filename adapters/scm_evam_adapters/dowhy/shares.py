@@ -37,7 +37,7 @@ class Choice(Mechanism, StochasticModel):
         self.law = law
 
     def draw_samples(self, num_samples: int) -> np.ndarray:
-        return quantiles(self.law, UNIFORM.draw_samples(num_samples))
+        return self.for_gcm(quantiles(self.law, UNIFORM.draw_samples(num_samples)))
 
     def refit(self, X: np.ndarray, Y: Any) -> None:
         self.law = pd.Series(typed(np.ravel(X))).value_counts(normalize=True).sort_index()
@@ -52,10 +52,7 @@ class Coin(Mechanism, StochasticModel):
         self.chance = chance
 
     def draw_samples(self, num_samples: int) -> np.ndarray:
-        return (UNIFORM.draw_samples(num_samples) < self.chance).astype(int)
-
-    def as_in_study(self, is_held: bool) -> Self:
-        return self
+        return self.for_gcm((UNIFORM.draw_samples(num_samples) < self.chance).astype(int))
 
     def refit(self, X: np.ndarray, Y: Any) -> None:
         self.chance = float(bits("the data of a 0/1 variable", X).mean())
@@ -109,21 +106,16 @@ class Resampled(Equation):
         return self.shares.laws(columns, count)
 
     def solve(self, columns: Columns, noise: Floats) -> np.ndarray:
-        return self.picked(columns, noise)
-
-    def picked(self, columns: Columns, uniform: Floats) -> np.ndarray:
-        values = np.empty(len(uniform), dtype=object if isinstance(self, Text) else float)
-        for law, rows in self.laws(columns, len(uniform)):
-            values[rows] = quantiles(law, uniform[rows])
+        values = np.empty(len(noise), dtype=object if isinstance(self, Text) else float)
+        for law, rows in self.laws(columns, len(noise)):
+            values[rows] = quantiles(law, noise[rows])
         return values
 
     def explain(self, columns: Columns, values: np.ndarray) -> np.ndarray:
         high, chances = np.empty((2, len(values)))
         for law, rows in self.laws(columns, len(values)):
-            high[rows], chances[rows] = (
-                law.cumsum().reindex(values[rows]),
-                law.reindex(values[rows]),
-            )
+            high[rows] = law.cumsum().reindex(values[rows])
+            chances[rows] = law.reindex(values[rows])
         return uniform_between(high - chances, high, f"until gcm.fit sees it, {self.name}", values)
 
     def refit(self, X: np.ndarray, Y: Any) -> None:

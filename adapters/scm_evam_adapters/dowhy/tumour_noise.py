@@ -11,8 +11,13 @@ from dowhy.gcm.causal_models import CAUSAL_MECHANISM
 
 import scm_evam as se
 from scm_evam_adapters.dowhy.covariates import nearest_stratum
-from scm_evam_adapters.dowhy.equations import global_generator
-from scm_evam_adapters.dowhy.mechanisms import Columns, mechanism_of, prior_noise, rows_alike
+from scm_evam_adapters.dowhy.mechanisms import (
+    Columns,
+    global_generator,
+    mechanism_of,
+    prior_noise,
+    rows_alike,
+)
 from scm_evam_adapters.dowhy.simulated import Simulation
 from scm_evam_adapters.dowhy.user_equations import ScaledThreshold
 from scm_evam_adapters.shared import node_names
@@ -118,11 +123,7 @@ def _model_columns(graph: nx.DiGraph, model: se.SCM, noise: se.Noise) -> dict[st
         columns |= zip(simulation.successes(), noise.successes.T, strict=True)
         return columns | {node_names.SAMPLING: noise.sampling.astype(int)}
     columns = dict(zip(map(node_names.threshold, switched.genes), noise.genes.T, strict=True))
-    columns |= {
-        node_names.threshold(gene, t): values for (t, gene), values in noise.renewals.items()
-    }
-    return columns | {
-        node_names.SAMPLING_THRESHOLD
-        if switched.observation_mechanisms
-        else node_names.SAMPLING: noise.sampling
-    }
+    columns |= {node_names.threshold(g, t): values for (t, g), values in noise.renewals.items()}
+    if switched.observation_mechanisms:
+        return columns | {node_names.SAMPLING_THRESHOLD: noise.sampling}
+    return columns | {node_names.SAMPLING: noise.sampling}

@@ -1,8 +1,8 @@
 """The mechanisms of the variables that users add around a DoWhy export."""
 
-import copy
 from collections.abc import Mapping
-from typing import Any, Self
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -25,34 +25,18 @@ from scm_evam_adapters.shared.checks import Floats, bits, checked_probabilities
 _EVENTS_TO_REFIT = 50
 
 
-class Formula:
-    """A function of the parents, under the names that the user gave them."""
-
-    def __init__(self, name: str, function: ParentFunction) -> None:
-        self.name, self.function = name, function
-
-    def __call__(self, parents: pd.DataFrame) -> Floats:
-        return evaluated(self.function, parents, self.name)
-
-
 class UserEquation(Equation):
     """`labels` maps each parent's name, as the user wrote it, to its node."""
 
-    def __init__(self, name: str, labels: Mapping[str, str], function: ParentFunction) -> None:
+    def __init__(self, name: str, labels: Mapping[str, str], formula: ParentFunction) -> None:
         super().__init__(labels.values())
-        self.name, self.labels, self.formula = name, labels, Formula(name, function)
+        self.name, self.labels, self.formula = name, labels, formula
 
     def labelled(self, columns: Columns) -> pd.DataFrame:
         return pd.DataFrame({label: columns[node] for label, node in self.labels.items()})
 
     def values(self, columns: Columns) -> Floats:
-        return self.formula(self.labelled(columns))
-
-    def clone(self) -> Self:
-        """`as_in_study` shares the formula, so that a fit reaches the graph. A clone must not."""
-        clone = copy.copy(self)
-        clone.formula = copy.copy(self.formula)
-        return clone
+        return evaluated(self.formula, self.labelled(columns), self.name)
 
 
 class Binary(UserEquation):
@@ -67,7 +51,7 @@ class Binary(UserEquation):
         return coin_noise(self.name, self.values(columns), values)
 
     def refit(self, X: np.ndarray, Y: Any) -> None:
-        self.formula.function = FittedMean(self.labelled(self.columns(X)), bits(self.name, Y))
+        self.formula = FittedMean(self.labelled(self.columns(X)), bits(self.name, Y))
 
 
 def coin_noise(node: str, chances: Floats, values: np.ndarray) -> Floats:
@@ -91,7 +75,7 @@ class Normal(UserEquation, InvertibleFunctionalCausalModel):
         self, name: str, labels: Mapping[str, str], mean: ParentFunction, sd: float
     ) -> None:
         super().__init__(name, labels, mean)
-        self.noise, self.shape = NormalRoot(0, sd), Formula(name, mean)
+        self.noise, self.shape = NormalRoot(0, sd), partial(evaluated, mean, name=name)
 
     def solve(self, columns: Columns, noise: Floats) -> np.ndarray:
         return self.values(columns) + noise
@@ -101,7 +85,7 @@ class Normal(UserEquation, InvertibleFunctionalCausalModel):
 
     def refit(self, X: np.ndarray, Y: Any) -> None:
         columns, values = self.columns(X), np.ravel(Y).astype(float)
-        self.formula.function = FittedMean(self.labelled(columns), values, self.shape)
+        self.formula = FittedMean(self.labelled(columns), values, self.shape)
         self.noise = NormalRoot(0, self.explain(columns, values).std())
 
 
@@ -152,9 +136,8 @@ class Classifier(ClassifierFCM):
         values, chances = np.ravel(target_samples), self.estimate_probabilities(parent_samples)
         seen = values[:, None] == np.array(self.classifier_model.classes, dtype=object)
         high = (chances.cumsum(axis=1) * seen).sum(axis=1)
-        return uniform_between(high - (chances * seen).sum(axis=1), high, "a level", values)[
-            :, None
-        ]
+        low = high - (chances * seen).sum(axis=1)
+        return uniform_between(low, high, "a level", values)[:, None]
 
     def clone(self) -> "Classifier":
         return Classifier(self.classifier_model.clone())

@@ -4,7 +4,7 @@ import copy
 import itertools
 import sys
 import traceback
-from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 import networkx as nx
@@ -22,10 +22,10 @@ from scm_evam_adapters.pgmpy.unrolled import tables_of
 from scm_evam_adapters.shared import node_names
 from scm_evam_adapters.shared.added_variables import (
     AddedVariable,
-    columns_for,
     hidden_nodes,
     remember_model,
 )
+from scm_evam_adapters.shared.columns import columns_for
 from scm_evam_adapters.shared.switched_model import SwitchedModel
 
 
@@ -51,15 +51,44 @@ class ProtectedNetwork(DiscreteBayesianNetwork):
                 f"a do on {gene!r} must act from time 0, and {node_names.observed(gene)} is "
                 f"only its state at sampling; export with treatments={{'drug': Kill({gene!r})}}"
             )
-        cut = super().do(nodes, inplace)
-        # pgmpy may leave a state at probability 0, where simulate hangs and a query is not defined.
-        for cpd in map(cut.get_cpds, nodes):
-            cpd.values = np.full(cpd.variable_card, 1 / cpd.variable_card)
+        cut = self if inplace else self.copy()
+        for node in nodes:
+            states = cut.get_cpds(node).state_names
+            cut._spare_later_covariates(node)
+            # pgmpy's do may leave a state at probability 0, where simulate hangs.
+            cut.set_node(_cpd([node], states, np.full(len(states[node]), 1 / len(states[node]))))
         return cut
 
+    def _later_covariates(self, node: str) -> list[str]:
+        """The children that only go together with a covariate, and are not its effects."""
+        return [child for child in self.succ[node] if child in self.graph.get("associated", ())]
+
+    def _spare_later_covariates(self, node: str) -> None:
+        """They go on following the value that the node would have had, as a latent twin."""
+        if not (later := self._later_covariates(node)):
+            return
+        twin = f"without do({node})"
+        for cpd in [self.get_cpds(one) for one in (node, *later)]:
+            nodes = [twin if one == node else one for one in cpd.variables]
+            self.set_node(_cpd(nodes, {**cpd.state_names, twin: cpd.state_names[node]}, cpd.values))
+        self.latents |= {twin}
+        if node in self.graph["associated"]:
+            self.graph["associated"] |= {twin}
+
     def check_model(self) -> bool:
-        if query := _call_of(CausalInference.query):
-            self._require_adjustable(query["do"], query["evidence"], set(query["adjustment_set"]))
+        """Also refuse the queries that CausalInference would get wrong.
+
+        Once it adjusts, it drops the other evidence, and it adjusts for effects of the do too.
+        """
+        if (query := _call_of(CausalInference.query)) and (do := list(query["do"])):
+            adjusted = set(query["adjustment_set"])
+            effects = set(do).union(*(nx.descendants(self, node) for node in do))
+            is_wrong = adjusted and (adjusted & effects or query["evidence"].keys() - adjusted)
+            if is_wrong or any(map(self._later_covariates, do)):
+                raise se.InputError(
+                    "pgmpy's CausalInference would get this query wrong; cut the edges first, "
+                    f"with CausalInference(network.do({do}))"
+                )
         return super().check_model()
 
     def get_cpds(self, node: Any = None) -> Any:
@@ -69,17 +98,6 @@ class ProtectedNetwork(DiscreteBayesianNetwork):
                 "it starts from; use network.simulate"
             )
         return super().get_cpds(node)
-
-    def _require_adjustable(
-        self, do: Collection[str], evidence: Collection[str], adjusted: set[str]
-    ) -> None:
-        """Once it adjusts, CausalInference drops other evidence, and adjusts for effects too."""
-        effects = set(do).union(*(nx.descendants(self, node) for node in do))
-        if do and adjusted and (adjusted & effects or not adjusted.issuperset(evidence)):
-            raise se.InputError(
-                "pgmpy's CausalInference would get this query wrong; cut the edges first, with "
-                f"CausalInference(network.do({list(do)}))"
-            )
 
     def fit(
         self, data: pd.DataFrame, estimator: Any = None, sample_weight: Any = None
@@ -109,10 +127,6 @@ class ProtectedNetwork(DiscreteBayesianNetwork):
         codes, states = {}, {}
         for node, column in columns_for(self, list(part), data).items():
             states[node] = self.states_of(node) or _states_in(column)
-            if node_names.EXTINCT in states[node] and node_names.EXTINCT in data:
-                column = column.astype(object).mask(
-                    data[node_names.EXTINCT] == 1, node_names.EXTINCT
-                )
             number = {state: place for place, state in enumerate(states[node])}
             if odd := [value for value in column.unique() if value not in number]:
                 raise se.InputError(f"column {node!r} holds {odd[0]!r}, not one of {states[node]}")
@@ -138,7 +152,8 @@ class ProtectedNetwork(DiscreteBayesianNetwork):
 def _call_of(function: Callable[..., Any]) -> Mapping[str, Any] | None:
     """The variables of a function of pgmpy's, if that is what is asking the network.
 
-    pgmpy has no other way for a network to turn down a question that it would get wrong.
+    pgmpy never tells a network the question. Its one way to refuse, marking the parents of a do as
+    `latents`, would also refuse a plain confounded treatment, and drop those parents from samples.
     """
     callers = (frame for frame, _ in itertools.islice(traceback.walk_stack(sys._getframe(1)), 4))
     return next((frame.f_locals for frame in callers if frame.f_code is function.__code__), None)
@@ -153,6 +168,7 @@ def network_of(switched: SwitchedModel) -> ProtectedNetwork:
         network.cpds.append(_cpd([node, *table.parents], states, table.values))
     remember_model(network, switched)
     network.latents = set(hidden_nodes(network))
+    network.graph["associated"] = frozenset(switched.covariate_states) - network.graph["fixed"]
     return network
 
 
@@ -175,6 +191,7 @@ def add_to_network(network: ProtectedNetwork, variable: AddedVariable) -> None:
     if has_children and cpd.state_names[name] != network.states_of(name):
         raise se.InputError(f"{name!r} must keep its states, {network.states_of(name)}")
     network.set_node(cpd)
+    network.graph["associated"] -= {name}
 
 
 def _checked_table(variable: AddedVariable, states: Mapping[str, list[Hashable]]) -> TabularCPD:

@@ -43,13 +43,14 @@ def observed_tables(switched: SwitchedModel) -> NetworkTables:
 
 
 def _shares(switched: SwitchedModel, covariates: list[str]) -> Floats:
-    """The chances of the first covariate, given the others."""
+    """The chances of the first covariate, given the others. Where no stratum has those, of all."""
     assert switched.covariates
     states, strata = switched.covariate_states, strata_of(switched)
     shares = np.zeros([len(states[name]) for name in covariates])
     cells = tuple(strata[name].map(list(states[name]).index) for name in covariates)
     np.add.at(shares, cells, switched.covariates.shares)
-    return normalised(shares)
+    overall = shares.sum(axis=tuple(range(1, shares.ndim)), keepdims=True)
+    return normalised(np.where(shares.any(axis=0), shares, overall))
 
 
 def _frequencies(switched: SwitchedModel, tables: NetworkTables, causes: list[str]) -> pd.DataFrame:

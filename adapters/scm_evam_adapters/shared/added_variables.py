@@ -95,21 +95,3 @@ def require_free(graph: nx.DiGraph, name: str) -> None:
             "export with treatments= and give that treatment its causes"
         )
     require_new(name, ())
-
-
-def columns_for(
-    graph: nx.DiGraph, nodes: Sequence[str], data: pd.DataFrame
-) -> dict[str, pd.Series]:
-    """Each node's column, which for a gene may have the gene's own name, as in a cohort."""
-    if not isinstance(data, pd.DataFrame) or data.empty:
-        raise se.InputError("the data must be a DataFrame with a row for each patient")
-    gene_of = {node: gene for gene, node in graph.graph["genes"].items()}
-    columns = {}
-    for node in nodes:
-        name = node if node in data else gene_of.get(node, node)
-        if name not in data:
-            raise se.InputError(f"the data has no column {name!r}")
-        if data[name].isna().any():
-            raise se.InputError(f"column {name!r} has missing values; drop or fill those rows")
-        columns[node] = data[name]
-    return columns

@@ -15,7 +15,7 @@ from scm_evam_adapters.shared.switched_model import SwitchedModel
 def observed_graph(switched: SwitchedModel) -> nx.DiGraph:
     """Parents come before their children.
 
-    Covariates go together in a cohort, and no hidden node may explain that, so each is a cause of
+    Covariates go together in a cohort, and no hidden node may explain that, so each points to
     the later ones. Numbers such as age come first, since they are seldom the effect of another.
     """
     graph = nx.DiGraph(view="observed")
@@ -31,8 +31,8 @@ def observed_graph(switched: SwitchedModel) -> nx.DiGraph:
     order = sorted(states, key=lambda name: is_category(states[name]))
     if len(order) > 1:
         LOG.info(
-            f"This export takes each covariate as a cause of the later ones: {', '.join(order)}. "
-            "add_variable gives one other causes."
+            "Each covariate has an arrow to the later ones, which DoWhy takes for a cause: "
+            f"{', '.join(order)}. add_variable gives one other causes."
         )
     for place, name in enumerate(order):
         add(name, "covariate", order[:place])

@@ -50,6 +50,7 @@ class SwitchedModel:
         self.model = model = model.best
         self.genes = model.genes
         self.covariates = model.covariates if model.is_stratified else None
+        self.variables = self.covariates.variables if self.covariates else ()
         self.treatments = _checked_treatments(treatments, model)
         self.interventions = [
             self._switched(scheduled, None, f"coin({place})")
@@ -130,11 +131,8 @@ class SwitchedModel:
     @cached_property
     def covariate_states(self) -> dict[str, Sequence[str | float]]:
         """The levels of each covariate, or the numbers that stand for it."""
-        if not self.covariates:
-            return {}
-        columns = zip(
-            self.covariates.variables, zip(*self.covariates.strata, strict=True), strict=True
-        )
+        strata = self.covariates.strata if self.covariates else ()
+        columns = zip(self.variables, zip(*strata, strict=True), strict=True)
         return {one.name: one.levels or sorted(set(values)) for one, values in columns}
 
     @property
