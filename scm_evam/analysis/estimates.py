@@ -34,6 +34,8 @@ _TUMOURS_FOR_A_SAMPLE, _USUAL_SAMPLES = 20, 500
 _GENES_IN_USUAL_TIME = 40
 # More than these repay loading the kernel that sweeps them all at once.
 _TARGETS_ONE_BY_ONE = 64
+# A mean over the members that is so many times their median says nothing about most of them.
+_SWAMPED = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +63,27 @@ class Estimates:
     @property
     def mean(self) -> Floats:
         return self.weights @ self.values
+
+    @property
+    def is_swamped(self) -> bool:
+        """Whether a few members make up nearly all of the untreated mean."""
+        return bool(self.mean[0] > _SWAMPED * self._median_untreated > 0)
+
+    @property
+    def _median_untreated(self) -> float:
+        untreated = self.values[:, 0]
+        return float(np.quantile(untreated, 0.5, weights=self.weights, method="inverted_cdf"))
+
+    def on_one_scale(self) -> "Estimates":
+        """Each member's values in proportion, so that untreated they are the median member's."""
+        untreated = self.values[:, :1]
+        scales = self._median_untreated / np.where(untreated > 0, untreated, np.inf)
+        scaled = replace(self, values=self.values * scales, noise=self.noise * scales**2)
+        if self.errors is None:
+            return scaled
+        variances = self.weights**2 @ scaled.noise
+        errors = np.sqrt(variances[:, None] + variances) * ~np.eye(len(variances), dtype=bool)
+        return replace(scaled, errors=errors, value_errors=errors[0])
 
     def of_treatments(self, kept: Bools) -> "Estimates":
         """Only some of the treatments, of which no intervention must be one."""

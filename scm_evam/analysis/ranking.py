@@ -1,6 +1,7 @@
 """Which gene should we target?"""
 
 import itertools
+import logging
 from collections.abc import Mapping
 from contextlib import nullcontext
 from dataclasses import replace
@@ -190,11 +191,13 @@ def ranked_with_members(
                 "small to rank them by; give another ",
                 Parameter("time"),
             )
-    start = question.start
+    start, description = question.start, objective.description
+    if objective.counts_subclones:
+        estimates, description = _without_explosions(estimates, description)
     about = Ranking(
         pd.DataFrame(),
         objective=objective.name,
-        description=objective.description,
+        description=description,
         direction=objective.direction,
         focal=objective.focal_label,
         kind=question.kind,
@@ -224,6 +227,18 @@ def ranked_with_members(
         named = tuple(itertools.compress(labels, foregone))
         ranking = replace(ranking, foregone=named, of_the_rest=among(~foregone))
     return ranking, estimates.of_treatments(~foregone)
+
+
+def _without_explosions(estimates: Estimates, description: str) -> tuple[Estimates, str]:
+    """Trees can grow faster than exponentially, so members' counts may differ a billionfold."""
+    if estimates.is_swamped:
+        estimates, description = estimates.on_one_scale(), f"{description} in a typical member"
+        logging.getLogger(__name__).warning(
+            "A few members predict rare, huge trees that would swamp the mean, so each member's "
+            "effects are taken in proportion. Trust their order, and not the number of subclones."
+        )
+    # The noise is nearly all in a few members, so taking it from the spread of all would be wrong.
+    return replace(estimates, noise=np.zeros_like(estimates.noise)), description
 
 
 def _with_table(

@@ -18,9 +18,8 @@ from numba.core import caching, event
 
 def compiled(function: Callable[..., Any], fastmath: set[str]) -> Any:
     """numba's dispatcher for the function, with a cache where one can be had."""
-    dispatcher: Any = numba.njit(
-        nogil=True, error_model="numpy", fastmath=fastmath, no_cfunc_wrapper=True
-    )(function)
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    dispatcher: Any = numba.njit(fastmath=fastmath, **options)(function)
     # numba raises this if neither the installation nor the home folder is writable.
     with contextlib.suppress(RuntimeError, OSError):
         dispatcher._cache = _Cache(function, fingerprint(function, sorted(fastmath)))

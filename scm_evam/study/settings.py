@@ -115,7 +115,11 @@ class Settings:
         if not isinstance(clonal, bool):
             raise InputError(f"clonal must be true or false, not {clonal!r}")
         population = Population(size=cells, mutation_rate=mutation_rate)
-        chosen = _each(methods, "methods", checked_method)
+        chosen = _each(
+            methods,
+            "methods",
+            lambda name: checked_choice(checked_method(name), "a method of a study", METHODS),
+        )
         settings = cls(
             _named_truths(truths, time_of(sampling)),
             checked_genes(genes),

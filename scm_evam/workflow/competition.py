@@ -31,12 +31,13 @@ _MUTANTS_IN_A_GENERATION, _FEWEST_GENES = 1.0, 10
 _FEWEST_CELLS, _MOST_CELLS = 100, 10_000
 _MOST_MEMBERS, _RIVALS, _TIMES = 8, 5, 128
 # Tumours: for each trial of the scale of time, and at most in a round over the targets in play.
-_PILOT, _MOST_IN_A_ROUND, _ROUNDS = 200, 3000, 3
+_PILOT, _MOST_IN_A_ROUND, _ROUNDS = 200, 3000, 10
 _FEWEST_TUMOURS = 8
 # A round has so many steps, about half a second's worth. A step is shorter in a small population.
 _STEPS_IN_A_ROUND, _LONGEST_STEP, _CELLS_FOR_A_GENERATION = 200_000, 45, 45
-# A target is behind the best by more than noise past so many standard errors.
-_CLEAR = 2.0
+# A target is behind the best by more than noise past so many standard errors. That is Pocock's 5%
+# bound for ten looks at the same data.
+_CLEAR, _CLEAR_AT_ONE_LOOK = 2.56, 1.96
 # Hitting ignores sampling, so tumours are followed for some mean times of sampling.
 _FOLLOWED_FOR = 4.0
 
@@ -155,7 +156,7 @@ def _competition(
         is_behind = means - means.min() > _CLEAR * errors[means.argmin()]
         leaders = tuple(names[row] for row in np.argsort(means) if not is_behind[row])
         # Any rival could overtake by luck, so this test allows for their number.
-        beaten = beaten_beyond_noise(means, errors)[inside]
+        beaten = beaten_beyond_noise(means, errors * _CLEAR / _CLEAR_AT_ONE_LOOK)[inside]
         overtaking = tuple(name for row, name in enumerate(names) if beaten[:, row].all())
         if overtaking or set(leaders) <= set(contenders):
             break

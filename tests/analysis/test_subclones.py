@@ -185,3 +185,22 @@ def test_next_mutations_equal_those_of_treemhn(shared):
     wanted = list(zip(theirs["Tree_ID"].map(patient_of), theirs["Path"], strict=True))
     found = ours.set_index(["tumour", paths])["probability"].loc[wanted]
     assert found.to_numpy() == pytest.approx(theirs["Probability"].to_numpy(), rel=1e-9)
+
+
+def test_a_member_with_huge_trees_does_not_decide_for_all():
+    genes = list("ABCDEFGH")
+
+    def independent(rates):
+        return se.cbn({gene: [] for gene in genes}, dict(zip(genes, rates, strict=True)))
+
+    usual, huge = independent([0.3] + [0.02] * 7), independent([5, 50] + [5] * 6)
+    ranking = se.rank(se.Ensemble([usual] * 9 + [huge]), "subclones")
+    shares = [se.rank(one, "subclones")["value"] for one in (usual, huge)]
+    shares = [values / values["(none)"] for values in shares]
+    assert ranking.index[0] == "A"
+    assert "typical member" in ranking.attrs["description"]
+    assert ranking.loc["A", "value"] / ranking.loc["(none)", "value"] == pytest.approx(
+        0.9 * shares[0]["A"] + 0.1 * shares[1]["A"]
+    )
+    alike = se.rank(se.Ensemble([FORK, CHAIN]), "subclones")
+    assert alike.loc["(none)", "value"] == pytest.approx((2 + 7 / 8) / 2)

@@ -203,6 +203,7 @@ def test_toml_gives_what_keywords_give_and_keywords_win():
         ("bootstrap = 1", "bootstrap must be"),
         ("truths = ['absent.csv']", "absent.csv: cannot read"),
         ("methods = ['cpm']", "the method must be one of"),
+        ("methods = ['reversible']", "a method of a study must be one of"),
         ("sampling = 'daily'", "sampling must be one of"),
         ("false_negative = 5", "from 0 to 0.5"),
         ("replicates = 1e9", "up to 1,000,000 tasks"),

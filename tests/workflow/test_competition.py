@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -38,9 +40,10 @@ def test_a_valley_changes_the_best_target():
     assert "B" in found.overtaking
 
 
-def test_a_near_tie_is_left_open():
-    twins = se.to_landscape(se.cbn({"A": [], "B": []}, {"A": 1.1, "B": 1}), a=0.1)
-    found = checked(twins)
+def test_a_tie_is_left_open():
+    twins = se.to_landscape(se.cbn({"A": [], "B": []}, {"A": 1, "B": 1}), a=0.1)
+    ranking = replace(rank_targets(twins, se.Question(), se.Computation()), contenders=("A",))
+    found = under_competition(twins, se.Question(), ranking)
     assert (found.stay_the_same, set(found.leaders)) == (None, {"A", "B"})
 
 
