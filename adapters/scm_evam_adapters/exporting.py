@@ -59,7 +59,8 @@ def export(
     chosen = str(format).casefold()
     if chosen not in FORMATS:
         raise se.InputError(f"the format must be one of {', '.join(FORMATS)}, not {format!r}")
-    switched = SwitchedModel(model, treatments, _network_view(chosen, view))
+    is_network = chosen == "xmlbif" or str(view).casefold() == OBSERVED
+    switched = SwitchedModel(model, treatments, view if view is not None and is_network else FULL)
     names = [*switched.genes, *switched.treatments]
     for variable in model.covariates.variables if model.covariates else ():
         names += [variable.name, *variable.levels]
@@ -78,12 +79,6 @@ def export(
     if chosen == "graphml":
         return _xml_file(as_graphml(graph))
     return as_dot(graph) if chosen == "dot" else as_dagitty(graph)
-
-
-def _network_view(format: str, view: str | None) -> str:
-    if view is not None and (format == "xmlbif" or str(view).casefold() == OBSERVED):
-        return view
-    return FULL
 
 
 def _xml_file(xml: str) -> str:

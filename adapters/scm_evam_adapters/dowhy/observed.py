@@ -5,7 +5,7 @@ The noise of that node is all the noise of a tumour, so both views give the same
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -21,9 +21,9 @@ from scm_evam_adapters.dowhy.causal_model import (
     full_nodes,
     scale_thresholds,
 )
+from scm_evam_adapters.dowhy.labels import Labels, Reading
 from scm_evam_adapters.dowhy.mechanisms import (
     Columns,
-    Equation,
     Mechanism,
     Rows,
     global_generator,
@@ -38,7 +38,7 @@ from scm_evam_adapters.dowhy.tumour_noise import cohort_noise
 from scm_evam_adapters.dowhy.user_equations import ScaledThreshold
 from scm_evam_adapters.shared import node_names
 from scm_evam_adapters.shared.checks import Floats
-from scm_evam_adapters.shared.genotypes import DIED_OUT, all_rows, genes_in, labels_of
+from scm_evam_adapters.shared.genotypes import DIED_OUT, all_rows, labels_of
 from scm_evam_adapters.shared.observed import is_category, observed_graph, strata_of
 from scm_evam_adapters.shared.switched_model import SwitchedModel
 
@@ -77,7 +77,7 @@ class FoldedModel:
     """The tumours of each kind of patient: their frequencies, and the full view that makes them."""
 
     def __init__(
-        self, switched: SwitchedModel, labels: "Labels", scalings: Mapping[str, ScaledThreshold]
+        self, switched: SwitchedModel, labels: Labels, scalings: Mapping[str, ScaledThreshold]
     ) -> None:
         self.switched, self.labels, self.scalings = switched, labels, scalings
         scaling = (parent for one in scalings.values() for parent in one.parents)
@@ -111,14 +111,14 @@ class FoldedModel:
         own = (node for node in self.graph if node not in (*self.causes, node_names.STRATUM))
         return [node for node in own if has_noise(self.graph, node)]
 
-    def prior(self, count: int) -> Floats:
-        return stacked([prior_noise(self.graph, node, count) for node in self.noisy], count)
+    def prior(self, count: int) -> list[Floats]:
+        """A column for each of the `noisy` nodes."""
+        return [prior_noise(self.graph, node, count) for node in self.noisy]
 
-    def genotypes(self, columns: Columns, noise: Floats) -> np.ndarray:
-        own = dict(zip(self.noisy, noise.T, strict=True))
-        values = solved(self.graph, own, columns, len(noise))
+    def genotypes(self, columns: Columns, noise: Iterable[Floats], count: int) -> np.ndarray:
+        values = solved(self.graph, dict(zip(self.noisy, noise, strict=True)), columns, count)
         states = [values[node] for node in self.graph.graph["genes"].values()]
-        extinct = values.get(node_names.EXTINCT, np.zeros(len(noise)))
+        extinct = values.get(node_names.EXTINCT, np.zeros(count))
         return self.labels.written(np.array([*states, extinct], dtype=bool))
 
 
@@ -148,7 +148,7 @@ class NoiseBatch:
                 columns = {
                     n: np.full(len(kinds), x) for n, x in zip(model.causes, setting, strict=True)
                 }
-                labels = model.genotypes(columns, self.values)
+                labels = model.genotypes(columns, self.values.T, len(kinds))
                 kinds = kinds * 2 * len(numbers) + numbers.reindex(labels, fill_value=0).to_numpy()
             if len(np.unique(kinds)) <= _MOST_KINDS:
                 return kinds.tolist()
@@ -209,7 +209,7 @@ class Genotype(Levels):
         is_small = settings <= min(_MOST_SETTINGS, _MOST_FREQUENCIES >> len(model.switched.genes))
         if is_small or self.is_refitted or model.switched.model.losses:
             return self.for_gcm(self._drawn_from_laws(columns, count)[:, None])
-        return self.for_gcm(model.genotypes(columns, model.prior(count))[:, None])
+        return self.for_gcm(model.genotypes(columns, model.prior(count), count)[:, None])
 
     def _drawn_from_laws(self, columns: Columns, count: int) -> np.ndarray:
         """To count each genotype and shuffle is far quicker than to look up each tumour's."""
@@ -225,7 +225,8 @@ class Genotype(Levels):
         return self.model.labels.listed(np.array(drawn, dtype=object), which)
 
     def draw_noise_samples(self, num_samples: int) -> np.ndarray:
-        return NoiseBatch(self.model, self.model.prior(num_samples)).column()[:, None]
+        noise = stacked(self.model.prior(num_samples), num_samples)
+        return NoiseBatch(self.model, noise).column()[:, None]
 
     def solve(self, columns: Columns, noise: np.ndarray) -> np.ndarray:
         if self.is_refitted:
@@ -233,7 +234,7 @@ class Genotype(Levels):
                 "a genotype that was fitted anew has no noise; use the study itself"
             )
         values = np.array([one.batch.values[one.row] for one in noise])
-        return self.model.genotypes(columns, values)
+        return self.model.genotypes(columns, values.T, len(values))
 
     def explain(self, columns: Columns, values: np.ndarray) -> np.ndarray:
         noise = cohort_noise(self.model.graph, values, columns, self.model.noisy)
@@ -258,54 +259,3 @@ class RootGenotype(Mechanism, StochasticModel):
     def refit(self, X: np.ndarray, Y: Any) -> None:
         self.genotype = Genotype(self.model)
         self.genotype.refit(np.empty((len(X), 0)), X)
-
-
-class Labels:
-    """Between genotypes and their states: a row for each gene, and a last one for extinction.
-
-    It keeps the last column of genotypes, since every gene is read from that one in turn. It knows
-    that column by its bytes, the addresses of the labels, which are far quicker to compare than
-    text. Each address stays taken, since its label is kept too.
-    """
-
-    def __init__(self, genes: Sequence[str]) -> None:
-        self.genes, self._addresses = genes, b"none"
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        """Addresses mean nothing in another process."""
-        return Labels, (self.genes,)
-
-    def written(self, states: np.ndarray) -> np.ndarray:
-        labels = labels_of(states[:-1].T, self.genes)
-        labels[states[-1]] = DIED_OUT
-        self._addresses, self._kept = labels.tobytes(), labels.copy()
-        self._states, self._which = states, np.arange(len(labels))
-        return labels
-
-    def listed(self, distinct: np.ndarray, which: Rows) -> np.ndarray:
-        genotypes, labels = [genes_in(one, self.genes) for one in distinct], distinct.take(which)
-        rows = [[gene in genotype for genotype in genotypes] for gene in self.genes]
-        self._addresses, self._kept = labels.tobytes(), distinct
-        self._states, self._which = np.array([*rows, distinct == DIED_OUT]), which
-        return labels
-
-    def read(self, labels: np.ndarray, row: int) -> np.ndarray:
-        labels = np.asarray(labels, dtype=object)
-        if (addresses := labels.tobytes()) != self._addresses:
-            which, distinct = pd.factorize(labels, use_na_sentinel=False)
-            self.listed(distinct, which)
-            self._addresses, self._kept = addresses, labels.copy()
-        return self._states[row].astype(int).take(self._which)
-
-
-class Reading(Equation):
-    """`observed(A)` for a gene; without one, `extinct`."""
-
-    is_binary = True
-
-    def __init__(self, labels: Labels, gene: str | None) -> None:
-        super().__init__([node_names.GENOTYPE])
-        self.labels, self.row = labels, labels.genes.index(gene) if gene else -1
-
-    def solve(self, columns: Columns, noise: Floats) -> np.ndarray:
-        return self.labels.read(columns[node_names.GENOTYPE], self.row)
