@@ -272,6 +272,3 @@ class _Query:
     @cached_property
     def _stream(self) -> Stream:
         return self.stream_of(self.treatments.model)
-
-
-_variances = variances_of_differences

@@ -70,7 +70,7 @@ class Fixations:
     @cached_property
     def landscape(self) -> Landscape:
         """The arrays from which kernels find z for any one genotype."""
-        words, (genotypes, values) = _random_words(len(self.held)), self.residuals()
+        words, (genotypes, values) = random_words(len(self.held)), self.residuals()
         entries = 1 + len(values) + int(np.count_nonzero(genotypes))
         size = 1 << min(entries.bit_length() + 1, len(words))
         slots, heads = np.zeros(size, np.uint64), np.zeros((size, 2), np.uint32)
@@ -94,5 +94,5 @@ def falls_of(gains: Floats) -> Floats:
 
 
 @cache
-def _random_words(count: int) -> Array:
+def random_words(count: int) -> Array:
     return np.random.default_rng(0).integers(1, 1 << 64, count, dtype=np.uint64)

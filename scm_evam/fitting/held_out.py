@@ -22,7 +22,7 @@ from scm_evam.fitting.checks.likelihood import (
 )
 from scm_evam.fitting.checks.ordered_chances import log_chances_of_histories
 from scm_evam.fitting.checks.shares import QUICK, shares_of
-from scm_evam.fitting.ensemble.weighing import error_of_sum
+from scm_evam.fitting.ensemble.weighing import FOLDS, error_of_sum
 from scm_evam.fitting.methods import (
     GENERAL_METHODS,
     METHODS,
@@ -33,7 +33,6 @@ from scm_evam.fitting.methods import (
 from scm_evam.model.errors import InputError, Message, Parameter, checked_count
 from scm_evam.model.genotypes import Floats
 
-FOLDS = 3
 # Past so many genes, a method takes minutes, and is tried only if it is named.
 _SLOW_PAST = {"cbn": 10, "hesbcn": 10, "oncobn": 50, "hypertraps": 50}
 _COLUMNS = ["held_out", "difference", "standard_error", "impossible", "misfit", "not_fitted"]

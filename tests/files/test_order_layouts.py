@@ -124,3 +124,10 @@ def test_other_kinds_of_packing(saved):
 def test_a_landscape_may_call_its_fitness_value(saved):
     table = "L1,L2,{}\n0,0,1\n1,0,1.5\n0,1,0.5\n1,1,2\n"
     assert se.read(saved(table.format("value"))) == se.read(saved(table.format("Fitness")))
+
+
+@pytest.mark.parametrize("rows", [["A,-1,1", "B,1,-1"], ["A,-1,1,0", "B,1,-1,0", "C,0,2,-2"]])
+def test_a_typed_mhn_whose_rows_sum_to_0_is_still_an_mhn(rows, tmp_path):
+    genes = [row[0] for row in rows]
+    (tmp_path / "typed.csv").write_text("\n".join([",".join(["", *genes]), *rows]))
+    assert se.read(tmp_path / "typed.csv").natural["B"].log_rate == -1

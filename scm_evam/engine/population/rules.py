@@ -3,12 +3,13 @@
 import ctypes
 import math
 from collections.abc import Mapping, Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from scm_evam.engine.exact.sweeps import Array
+from scm_evam.engine.fixations import random_words
 from scm_evam.engine.population.settings import Population
 from scm_evam.model.errors import InputError, Message, Parameter
 from scm_evam.model.genotypes import FITNESS, Bools, Floats, require_known
@@ -167,7 +168,7 @@ def _arrays(
     tables: Sequence[_Table], genes: tuple[str, ...]
 ) -> tuple[Array, Array, Array, Array, Array]:
     """The last row of words is over all the genes, and gives the keys of the clones."""
-    every = _random_words(len(genes))
+    every = random_words(len(genes))
     words = np.zeros((len(tables) + 1, len(genes)), np.uint64)
     words[-1] = every
     keys, values = [], []
@@ -181,8 +182,3 @@ def _arrays(
     bounds = np.cumsum([0, *map(len, keys)])
     defaults = np.array([table.default for table in tables], dtype=float)
     return words, bounds, np.concatenate(keys), np.concatenate(values), defaults
-
-
-@cache
-def _random_words(count: int) -> Array:
-    return np.random.default_rng(0).integers(1, 1 << 64, count, dtype=np.uint64)

@@ -74,7 +74,7 @@ def _lookalike(values: Floats, words: list[str]) -> str | None:
     """Other square tables with genes on both axes."""
     if len(values) > 2 and (values > 0).all() and 4 * (values == 1).sum() > values.size:
         return "theta itself (no value is negative, and many are 1)"
-    if is_of_rates(values):
+    if len(values) > 2 and len(values).bit_count() == 1 and is_of_rates(values):
         return "rates between genotypes, as HyperMk's are (which need no labels)"
     if set(words) == {"0", "1"} and not values.diagonal().any():
         return "an adjacency matrix"
