@@ -158,7 +158,8 @@ def when_sampled(model: "SCM", time: Any = None) -> str | None:
         return f"at {time.dist.name}({', '.join(texts)})"
     if isinstance(time, str):
         return "in the long run"
-    return "at " + ", ".join(f"{t:g}" for t in (time if isinstance(time, Iterable) else [time]))
+    times = ", ".join(f"{t:g}" for t in (time if isinstance(time, Iterable) else [time]))
+    return f"after step {times}" if model.clock.counts_steps else f"at {times}"
 
 
 def from_best(model: "SCM", subject: str) -> list[str]:
