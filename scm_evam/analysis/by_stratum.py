@@ -11,13 +11,12 @@ from scm_evam.analysis.computation import Computation
 from scm_evam.analysis.question import Question
 from scm_evam.analysis.ranking import ranked_with_members, without_noise
 from scm_evam.analysis.verdict import tied
-from scm_evam.engine.exact.chain import require_model
 from scm_evam.engine.machine import progress
 from scm_evam.engine.simulation.noise import Seed, generator_of
 from scm_evam.model.covariates import Covariates, Value, shown
 from scm_evam.model.errors import InputError, Parameter
 from scm_evam.model.genotypes import NO_TARGET
-from scm_evam.model.scm import SCM
+from scm_evam.model.scm import SCM, require_model
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,6 @@ from scm_evam.analysis.members import member_count
 from scm_evam.analysis.probabilities import exact_frequencies, simulated_frequencies
 from scm_evam.analysis.results import COMPARED, Comparison
 from scm_evam.engine.distribution import Distribution
-from scm_evam.engine.exact.chain import require_model
 from scm_evam.engine.exact.storage import Budget
 from scm_evam.engine.population.settings import Population
 from scm_evam.engine.simulation.noise import Seed
@@ -23,7 +22,7 @@ from scm_evam.model.genotypes import (
     reading_order,
 )
 from scm_evam.model.sampling_times import Time
-from scm_evam.model.scm import SCM
+from scm_evam.model.scm import SCM, require_model
 
 MOST_ROWS = 1 << 22
 

@@ -6,7 +6,6 @@ from scm_evam.analysis.computation import DRAWS
 from scm_evam.analysis.members import allotted, member_count
 from scm_evam.analysis.probabilities import likelihood
 from scm_evam.engine.distribution import Distribution
-from scm_evam.engine.exact.chain import require_model
 from scm_evam.engine.machine import progress
 from scm_evam.engine.moves import can_go_extinct, start_row
 from scm_evam.engine.simulation.noise import Seed, batches, generator_of
@@ -15,7 +14,7 @@ from scm_evam.engine.simulation.simulator import Simulator, Tumours, require_roo
 from scm_evam.model.errors import InputError, Parameter, checked_count
 from scm_evam.model.genotypes import Floats, Genotype, as_labels, as_rows
 from scm_evam.model.interventions import Intervention
-from scm_evam.model.scm import SCM
+from scm_evam.model.scm import SCM, require_model
 
 
 def counterfactual(

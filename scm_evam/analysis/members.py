@@ -14,6 +14,7 @@ from scm_evam.engine.exact.storage import Budget, Space
 from scm_evam.engine.machine import progress
 from scm_evam.engine.scope import Scope
 from scm_evam.model.genotypes import Floats, distinct
+from scm_evam.model.schedule import Branch
 from scm_evam.model.scm import SCM
 
 
@@ -42,6 +43,17 @@ def allotted(weights: Floats, n: int, rng: np.random.Generator) -> Iterable[tupl
     counts = rng.multinomial(n, weights / weights.sum()).tolist()
     drawn = [(position, count) for position, count in enumerate(counts) if count]
     return progress(drawn, "members") if len(drawn) > 1 else drawn
+
+
+def allotted_branches(
+    model: SCM, n: int, rng: np.random.Generator
+) -> Iterator[tuple[SCM, Branch, int]]:
+    """Each member and branch that any of `n` tumours falls to, and how many do."""
+    for position, count in allotted(model.weights, n, rng):
+        member = model.members[position]
+        shares = np.array([branch.weight for branch in member.branches])
+        for number, tumours in allotted(shares, count, rng):
+            yield member, member.branches[number], tumours
 
 
 def mixture(model: SCM, of_member: Callable[[SCM], Distribution]) -> Distribution:

@@ -10,7 +10,6 @@ from scm_evam.analysis.members import member_count, weighted
 from scm_evam.analysis.verdict import interval
 from scm_evam.data.pairs import Pairs
 from scm_evam.data.trees import ROOT, Trees
-from scm_evam.engine.exact.chain import require_model
 from scm_evam.engine.machine import require_memory
 from scm_evam.engine.moves import Survives, moved, require_rows
 from scm_evam.engine.rates import Rates
@@ -26,7 +25,7 @@ from scm_evam.model.genotypes import (
     distinct,
     require_known,
 )
-from scm_evam.model.scm import SCM
+from scm_evam.model.scm import SCM, require_model
 
 
 class _Clones(NamedTuple):

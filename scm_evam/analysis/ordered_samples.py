@@ -6,19 +6,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from scm_evam.analysis.members import allotted, weighted
+from scm_evam.analysis.members import allotted, allotted_branches, weighted
 from scm_evam.data.pairs import Pairs
 from scm_evam.data.trees import ROOT, Tree, Trees
 from scm_evam.engine.branching.rates import require_branching
 from scm_evam.engine.branching.simulation import Branching, Generation
-from scm_evam.engine.exact.chain import require_model
 from scm_evam.engine.moves import first_genotype, start_row
 from scm_evam.engine.simulation.noise import Seed, generator_of, prior_noise
 from scm_evam.engine.simulation.simulator import Simulator, Tumours, require_room
 from scm_evam.model.errors import InputError, Parameter, TooLargeError, checked_count
 from scm_evam.model.genotypes import Floats
 from scm_evam.model.sampling_times import Time
-from scm_evam.model.scm import SCM
+from scm_evam.model.scm import SCM, require_model
 
 # The parents and the drivers of a tree's clones.
 Shape = tuple[tuple[int, ...], tuple[tuple[str, ...], ...]]
@@ -82,27 +81,23 @@ def sample_trees(
 def _shapes(model: SCM, n: int, rng: np.random.Generator, time: Time) -> Iterator[Shape]:
     """Genes that are activated from the start make a tree's trunk."""
     room = MOST_CLONES
-    for position, count in allotted(model.weights, n, rng):
-        member = model.members[position]
-        shares = np.array([branch.weight for branch in member.branches])
-        for number, tumours in allotted(shares, count, rng):
-            branch = member.branches[number]
-            origin = first_genotype(member, branch.phases[0], start_row(member, None))
-            if origin is None:
-                yield from [((), ())] * tumours
-                continue
-            growth = Branching(model.genes, branch, origin, member.clock.sampling(time))
-            generations = []
-            for clones in growth.generations(tumours, rng):
-                generations.append(clones)
-                if (room := room - len(clones.born)) < 0:
-                    raise TooLargeError(
-                        f"these trees have over {MOST_CLONES:,} subclones; draw fewer, or give an "
-                        "earlier ",
-                        Parameter("time"),
-                    )
-            trunk = tuple(np.array(model.genes, dtype=object)[origin[0]])
-            yield from _assembled(generations, model.genes, trunk)
+    for member, branch, tumours in allotted_branches(model, n, rng):
+        origin = first_genotype(member, branch.phases[0], start_row(member, None))
+        if origin is None:
+            yield from [((), ())] * tumours
+            continue
+        growth = Branching(model.genes, branch, origin, member.clock.sampling(time))
+        generations = []
+        for clones in growth.generations(tumours, rng):
+            generations.append(clones)
+            if (room := room - len(clones.born)) < 0:
+                raise TooLargeError(
+                    f"these trees have over {MOST_CLONES:,} subclones; draw fewer, or give an "
+                    "earlier ",
+                    Parameter("time"),
+                )
+        trunk = tuple(np.array(model.genes, dtype=object)[origin[0]])
+        yield from _assembled(generations, model.genes, trunk)
 
 
 def _assembled(

@@ -11,7 +11,7 @@ from scm_evam.analysis.computation import Computation
 from scm_evam.analysis.question import Question
 from scm_evam.analysis.ranking import rank_targets
 from scm_evam.analysis.survival_model import SurvivalModel
-from scm_evam.engine.exact.chain import Chain, require_model
+from scm_evam.engine.exact.chain import Chain
 from scm_evam.engine.exact.control import Control
 from scm_evam.engine.exact.storage import NO_BUDGET, Job, space_for
 from scm_evam.engine.moves import first_genotype, start_row
@@ -22,7 +22,7 @@ from scm_evam.model.interventions import OBSERVATION, Policy
 from scm_evam.model.mechanisms import Table
 from scm_evam.model.refusals import ROUNDING
 from scm_evam.model.sampling_law import EXPONENTIAL
-from scm_evam.model.scm import SCM
+from scm_evam.model.scm import SCM, require_model
 
 
 def best_policy(

@@ -13,7 +13,7 @@ from scm_evam.analysis.members import member_budget, mixture, weighted
 from scm_evam.analysis.samples import simulated
 from scm_evam.analysis.treatments import Treatments
 from scm_evam.engine.distribution import Distribution, require_possible
-from scm_evam.engine.exact.chain import Chain, FirstVisits, require_model
+from scm_evam.engine.exact.chain import Chain, FirstVisits
 from scm_evam.engine.exact.storage import Budget
 from scm_evam.engine.moves import start_row
 from scm_evam.engine.population.settings import Population
@@ -27,7 +27,7 @@ from scm_evam.model.genotypes import (
     require_known,
 )
 from scm_evam.model.sampling_times import Time
-from scm_evam.model.scm import SCM
+from scm_evam.model.scm import SCM, require_model
 
 States = Mapping[str, int]
 

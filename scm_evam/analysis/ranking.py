@@ -18,7 +18,6 @@ from scm_evam.analysis.question import Question
 from scm_evam.analysis.results import Ranking, sole_winner
 from scm_evam.analysis.survival_model import SurvivalModel
 from scm_evam.analysis.ties import ranks, tied_throughout
-from scm_evam.engine.exact.chain import require_model
 from scm_evam.engine.population.settings import Population
 from scm_evam.engine.simulation.noise import Seed
 from scm_evam.engine.workers import one_blas_thread
@@ -27,7 +26,7 @@ from scm_evam.model.errors import InputError, Parameter
 from scm_evam.model.fit_record import FitRecord
 from scm_evam.model.genotypes import NO_TARGET, Bools, Floats, Genotype, as_labels, as_rows
 from scm_evam.model.sampling_times import Time
-from scm_evam.model.scm import SCM
+from scm_evam.model.scm import SCM, require_model
 
 Columns = dict[str, np.ndarray]
 

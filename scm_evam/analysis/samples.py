@@ -6,7 +6,6 @@ import pandas as pd
 from scm_evam.analysis.competing_clones import able_to_grow, note_crowding
 from scm_evam.analysis.members import allotted, member_count, weighted
 from scm_evam.engine.distribution import Distribution
-from scm_evam.engine.exact.chain import require_model
 from scm_evam.engine.moves import can_go_extinct, start_row
 from scm_evam.engine.population.settings import Population
 from scm_evam.engine.population.simulator import grown, require_cells
@@ -15,7 +14,7 @@ from scm_evam.engine.simulation.simulator import Tumours, drawn, require_room
 from scm_evam.model.errors import checked_count
 from scm_evam.model.genotypes import Genotype, Ints
 from scm_evam.model.sampling_times import Time
-from scm_evam.model.scm import SCM
+from scm_evam.model.scm import SCM, require_model
 
 
 def sample(

@@ -12,7 +12,6 @@ from scm_evam.analysis.computation import Computation
 from scm_evam.analysis.question import Question
 from scm_evam.analysis.ranking import rank, rank_targets
 from scm_evam.data.cohort import Cohort, Data
-from scm_evam.engine.exact.chain import require_model
 from scm_evam.engine.workers import one_blas_thread
 from scm_evam.fitting.ensemble.fit import refits_of_family
 from scm_evam.fitting.hypertraps import Walks
@@ -30,7 +29,7 @@ from scm_evam.fitting.refits import Refit, checked_refits, members_from
 from scm_evam.model.ensemble import Ensemble
 from scm_evam.model.errors import InputError, Parameter
 from scm_evam.model.fit_record import FitRecord
-from scm_evam.model.scm import SCM
+from scm_evam.model.scm import SCM, require_model
 
 
 def bootstrap(

@@ -14,14 +14,13 @@ from scm_evam.analysis.objectives import OBJECTIVES
 from scm_evam.analysis.question import KINDS, Question
 from scm_evam.analysis.results import Ranking
 from scm_evam.analysis.survival_model import SurvivalModel
-from scm_evam.engine.exact.chain import require_model
 from scm_evam.engine.population.settings import Population
 from scm_evam.files.tables.atomic import write_atomically
 from scm_evam.files.tables.input_file import FilePath
 from scm_evam.model.errors import InputError, Parameter
 from scm_evam.model.genotypes import Genotype, names_in
 from scm_evam.model.sampling_times import Time
-from scm_evam.model.scm import SCM
+from scm_evam.model.scm import SCM, require_model
 from scm_evam.report import glossary, verdict, words
 from scm_evam.report.findings import Findings
 from scm_evam.report.inputs import basis, checked_data, inputs, subject

@@ -9,13 +9,12 @@ import pandas as pd
 from scm_evam.analysis.objectives import Hitting, Objective
 from scm_evam.analysis.ties import kendall_tau, ranks
 from scm_evam.analysis.verdict import beaten_beyond_noise, effects_of
-from scm_evam.engine.exact.chain import require_model
 from scm_evam.model.ensemble import Ensemble
 from scm_evam.model.errors import InputError, Parameter, checked_count
 from scm_evam.model.genotypes import Bools, Floats, as_labels
 from scm_evam.model.refusals import ROUNDING
 from scm_evam.model.sampling_times import Time
-from scm_evam.model.scm import SCM
+from scm_evam.model.scm import SCM, require_model
 from scm_evam.study.outcomes import Outcomes, predicted_outcomes, sampled_objectives, true_outcomes
 from scm_evam.study.truth_table import tabulated_outcomes
 

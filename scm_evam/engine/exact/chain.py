@@ -20,8 +20,7 @@ from scm_evam.model.errors import InputError, Parameter, TooLargeError, checked_
 from scm_evam.model.genotypes import Bools, Floats, Genotype, as_labels, distinct, reading_order
 from scm_evam.model.sampling_times import Sampling, Time
 from scm_evam.model.schedule import Branch, Phase
-from scm_evam.model.scm import SCM
-from scm_evam.model.scm import require_model as require_model
+from scm_evam.model.scm import SCM, require_model
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from scm_evam.engine.exact.chain import require_model
 from scm_evam.engine.moves import start_row
 from scm_evam.engine.population.growth import Clones, Growth
 from scm_evam.engine.population.settings import Population
@@ -24,7 +23,7 @@ from scm_evam.model.genotypes import (
     find_keys,
 )
 from scm_evam.model.schedule import Phase
-from scm_evam.model.scm import SCM
+from scm_evam.model.scm import SCM, require_model
 
 OTHER = "(other)"
 _MOST_POINTS = 100_000

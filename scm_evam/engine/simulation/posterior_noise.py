@@ -6,14 +6,13 @@ no more than a common one. The noise then follows from the path.
 
 import numpy as np
 
-from scm_evam.engine.exact.chain import require_model
 from scm_evam.engine.machine import require_memory
 from scm_evam.engine.moves import first_genotype, start_row
 from scm_evam.engine.processes import process_of
 from scm_evam.engine.simulation.noise import Noise, Seed, generator_of, noise_width, prior_noise
 from scm_evam.model.errors import InputError, TooLargeError, checked_count
 from scm_evam.model.genotypes import Bools, Genotype, as_labels, as_rows
-from scm_evam.model.scm import SCM
+from scm_evam.model.scm import SCM, require_model
 
 _LEAST_ACCEPTED = 1e-4
 

@@ -1,11 +1,10 @@
 """The genes that trees and pairs gain, and in what order: as observed, and as a model predicts."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from scm_evam.analysis.members import allotted
+from scm_evam.analysis.members import allotted_branches
 from scm_evam.data.cohort import Cohort
 from scm_evam.data.histories import NO_TIME, Clone
 from scm_evam.data.pairs import Pairs
@@ -40,7 +39,10 @@ def in_trees(model: SCM, cohort: Cohort, n: int, rng: np.random.Generator) -> tu
     """Those of the cohort's trees, and of the simulated ones, out of `n`, that are not bare."""
     require_rates(model)
     require_branching(model)
-    parts = [_grown(member, branch, count, rng) for member, branch, count in _drawn(model, n, rng)]
+    parts = [
+        _grown(member, branch, count, rng)
+        for member, branch, count in allotted_branches(model, n, rng)
+    ]
     gained = np.vstack([part.gained for part in parts])
     after = np.sum([part.after for part in parts], axis=0)
     return _of_trees(cohort), Gains(gained, np.ones(len(gained)), after)
@@ -60,7 +62,7 @@ def in_pairs(model: SCM, cohort: Cohort, n: int, rng: np.random.Generator) -> tu
     weights, times = np.array(counts), np.array(known)
     rows = np.searchsorted(weights.cumsum() / weights.sum(), (rng.permutation(n) + 0.5) / n)
     present, is_alive, done = before[rows], np.ones(n, dtype=bool), 0
-    for member, branch, count in _drawn(model, n, rng):
+    for member, branch, count in allotted_branches(model, n, rng):
         own, sampling = np.arange(done, done := done + count), member.clock.default_sampling()
         has_time = times[rows[own]] != NO_TIME
         ends = np.where(has_time, times[rows[own]], sampling.draw(rng, count))
@@ -110,14 +112,6 @@ def _totals(orders: np.ndarray, weights: Floats, genes: int) -> Floats:
     orders = np.sort(orders)
     tree, cell = np.divmod(orders[np.diff(orders, prepend=-1) > 0], genes * genes)
     return np.bincount(cell, weights[tree], genes * genes).reshape(genes, genes).astype(float)
-
-
-def _drawn(model: SCM, n: int, rng: np.random.Generator) -> Iterator[tuple[SCM, Branch, int]]:
-    for position, count in allotted(model.weights, n, rng):
-        member = model.members[position]
-        shares = np.array([branch.weight for branch in member.branches])
-        for number, tumours in allotted(shares, count, rng):
-            yield member, member.branches[number], tumours
 
 
 def _grown(member: SCM, branch: Branch, n: int, rng: np.random.Generator) -> Gains:

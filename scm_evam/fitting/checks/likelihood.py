@@ -12,14 +12,13 @@ from scm_evam.data.histories import Change, Clone, require_few_drivers
 from scm_evam.data.pairs import Pairs
 from scm_evam.data.phylogeny import Phylogeny
 from scm_evam.data.trees import Trees
-from scm_evam.engine.exact.chain import require_model
 from scm_evam.fitting.checks.chances import chances_of
 from scm_evam.fitting.checks.misreading import with_errors
 from scm_evam.fitting.checks.ordered_chances import log_chances_of_pairs, log_chances_of_trees
 from scm_evam.model.covariates import Value
 from scm_evam.model.errors import InputError, TooLargeError
 from scm_evam.model.genotypes import Bools, Floats, Ints, distinct
-from scm_evam.model.scm import SCM
+from scm_evam.model.scm import SCM, require_model
 
 # The covariates that are known of a sample, each with its value.
 Patient = tuple[tuple[str, Value], ...]

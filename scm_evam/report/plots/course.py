@@ -7,13 +7,12 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from scm_evam.analysis.probabilities import predict
-from scm_evam.engine.exact.chain import require_model
 from scm_evam.engine.simulation.noise import Seed, draw_noise, generator_of
 from scm_evam.engine.simulation.simulator import simulate
 from scm_evam.model.errors import checked_choice, checked_number
 from scm_evam.model.genotypes import Floats, Genotype, names_in
 from scm_evam.model.interventions import Intervention, Kill
-from scm_evam.model.scm import SCM
+from scm_evam.model.scm import SCM, require_model
 from scm_evam.report import words
 from scm_evam.report.plots import style
 

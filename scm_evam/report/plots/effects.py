@@ -8,13 +8,12 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
-from scm_evam.engine.exact.chain import require_model
 from scm_evam.model.errors import InputError
 from scm_evam.model.genotypes import FITNESS, Floats, Genotype, names_in, require_known
 from scm_evam.model.interventions import OBSERVATION
 from scm_evam.model.mechanisms import Constant, Hazards
 from scm_evam.model.mechanisms.epistasis import Epistasis
-from scm_evam.model.scm import SCM
+from scm_evam.model.scm import SCM, require_model
 from scm_evam.report.plots import style
 
 _MOST_NUMBERED, _MOST_NAMED = 25, 150

@@ -9,11 +9,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from scm_evam.engine.exact.chain import require_model
 from scm_evam.model.errors import Parameter, TooLargeError
 from scm_evam.model.genotypes import FITNESS, Floats, Genotype, names_in, require_known
 from scm_evam.model.mechanisms.epistasis import Epistasis
-from scm_evam.model.scm import SCM
+from scm_evam.model.scm import SCM, require_model
 from scm_evam.report.plots import style
 from scm_evam.report.plots.canvas import Canvas, box_size
 from scm_evam.report.plots.column import LEFT, RIGHT, in_column

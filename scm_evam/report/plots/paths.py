@@ -7,11 +7,10 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from scm_evam.analysis.paths import Path, likeliest_paths
-from scm_evam.engine.exact.chain import require_model
 from scm_evam.engine.moves import first_genotype, start_row
 from scm_evam.model.errors import checked_count
 from scm_evam.model.genotypes import Genotype, as_labels
-from scm_evam.model.scm import SCM
+from scm_evam.model.scm import SCM, require_model
 from scm_evam.report.plots import style
 from scm_evam.report.plots.canvas import Canvas, bend, box_size
 
